@@ -1,0 +1,46 @@
+# What LLVM 22 ships, as differences from the catalog. Measured on 22.1.8.
+version: 1
+release: 22
+isa: ptx
+ptx: "<=9.0"
+lacks:
+  - {id: f64-rounding, when: family == mma and rounding}
+  - {id: k16-kind, when: family == mma and kind and k == 16}
+  - {id: sparse-fp8-f16, when: family == mma.sp and narrow_into_f16 and not kind}
+  - {id: 4x-ue8m0, when: scale_vec == 4 and scale == ue8m0}
+  - {id: movmatrix, when: family == movmatrix}
+  - {id: widen-s4, when: type == s8.s4}
+faults:
+  - id: float-satfinite-kept
+    when: family == wmma.mma and satfinite and a == f16
+    ignores: float-satfinite
+    because: "emits floating-point .satfinite after PTX 6.5 removed it"
+  - id: bf16-tf32-on-turing
+    when: family == mma and shape == m16n8k8 and a in [bf16, tf32]
+    ignores: ampere-shapes
+    because: "emits it on sm_75, but it needs sm_80"
+  - id: fp8-f16-too-early
+    when: family == mma and k == 32 and a in fp8 and c == f16 and not kind
+    ignores: fp8-k16-or-f16
+    because: "emits it from PTX 8.4, but it needs 8.7"
+  - id: sparse-fp4-on-family
+    when: family == mma.sp.block_scale and kind != mxf8f6f4
+    ignores: sparse-fp4
+    because: "emits it on sm_120f and sm_121f, but it needs sm_120a or sm_121a"
+  - id: xor-popc-refused-on-turing
+    when: family == mma and shape == m8n8k128 and bitop == xor
+    targets: sm_80+
+    because: "refuses it on sm_75, which has it from PTX 7.0"
+  - id: kind-refused-before-sm120
+    when: kind == f8f6f4 and not below_fp8 and not narrow_into_f16
+    targets: sm_120f+
+    ptx: ">=8.7"
+    because: "refuses it on the a and f targets of sm_100 to sm_110, which have it"
+# C++ conditions on the subtarget. `sm` is 90 for sm_90a, whose `full` is 903.
+predicates:
+  sm_at_least: "Subtarget->getSmVersion() >= {sm}"
+  sm_is: "Subtarget->getFullSmVersion() == {full}"
+  ptx_at_least: "Subtarget->getPTXVersion() >= {ptx}"
+  ptx_at_most: "Subtarget->getPTXVersion() <= {ptx}"
+# The lit features under which a test may run ptxas.
+ptxas_feature: "ptxas-{target} && ptxas-isa-{version}"

@@ -1,0 +1,81 @@
+# The PTX instruction set: its versions, targets and registers (PTX ISA 11.1.2 and 13).
+version: 1
+isa: ptx
+lanes: 32
+versions:
+  "6.0": {cuda: "9.0"}
+  "6.1": {cuda: "9.1"}
+  "6.2": {cuda: "9.2"}
+  "6.3": {cuda: "10.0"}
+  "6.4": {cuda: "10.1"}
+  "6.5": {cuda: "10.2"}
+  "7.0": {cuda: "11.0"}
+  "7.1": {cuda: "11.1"}
+  "7.2": {cuda: "11.2"}
+  "7.3": {cuda: "11.3"}
+  "7.4": {cuda: "11.4"}
+  "7.5": {cuda: "11.5"}
+  "7.6": {cuda: "11.6"}
+  "7.7": {cuda: "11.7"}
+  "7.8": {cuda: "11.8"}
+  "8.0": {cuda: "12.0"}
+  "8.1": {cuda: "12.1"}
+  "8.2": {cuda: "12.2"}
+  "8.3": {cuda: "12.3"}
+  "8.4": {cuda: "12.4"}
+  "8.5": {cuda: ["12.5", "12.6"]}
+  "8.6": {cuda: "12.7"}
+  "8.7": {cuda: "12.8"}
+  "8.8": {cuda: "12.9"}
+  "9.0": {cuda: "13.0"}
+  "9.1": {cuda: "13.1"}
+  "9.2": {cuda: "13.2"}
+  "9.3": {cuda: "13.3"}
+  "9.4": {cuda: "13.4"}
+  "9.5": {cuda: "13.5"}
+
+# A target has every feature of those it extends, and `sm_80+` means sm_80 and all that
+# extend it. So `sm_120f+` is one family, and an `a` target passes its features to no other.
+targets:
+  sm_70: {since: "6.0", until: "8.8"}  # CUDA 13 generates no code for Volta
+  sm_72: {since: "6.1", until: "8.8", extends: sm_70}
+  sm_75: {since: "6.3", extends: sm_72}
+  sm_80: {since: "7.0", extends: sm_75}
+  sm_86: {since: "7.1", extends: sm_80}
+  sm_87: {since: "7.4", extends: sm_86}
+  sm_88: {since: "9.0", extends: sm_87}
+  sm_89: {since: "7.8", extends: [sm_87, sm_88]}
+  sm_90: {since: "7.8", extends: sm_89}
+  sm_90a: {since: "8.0", extends: sm_90}
+  sm_100: {since: "8.6", extends: sm_90}
+  sm_100f: {since: "8.8", extends: sm_100}
+  sm_100a: {since: "8.6", extends: sm_100f}
+  sm_101: {since: "8.6", until: "8.8", extends: sm_100, renamed: sm_110}
+  sm_101f: {since: "8.8", until: "8.8", extends: sm_101, renamed: sm_110f}
+  sm_101a: {since: "8.6", until: "8.8", extends: sm_101f, renamed: sm_110a}
+  sm_103: {since: "8.8", extends: sm_101}
+  sm_103f: {since: "8.8", extends: [sm_103, sm_100f]}
+  sm_103a: {since: "8.8", extends: sm_103f}
+  sm_107: {since: "9.4", extends: sm_103}
+  sm_107f: {since: "9.4", extends: [sm_107, sm_103f]}
+  sm_107a: {since: "9.4", extends: sm_107f}
+  sm_110: {since: "9.0", extends: sm_107}
+  sm_110f: {since: "9.0", extends: sm_110}
+  sm_110a: {since: "9.0", extends: sm_110f}
+  sm_120: {since: "8.7", extends: sm_110}
+  sm_120f: {since: "8.8", extends: sm_120}
+  sm_120a: {since: "8.7", extends: sm_120f}
+  sm_121: {since: "8.8", extends: sm_120}
+  sm_121f: {since: "8.8", extends: [sm_121, sm_120f]}
+  sm_121a: {since: "8.8", extends: sm_121f}
+groups:
+  blackwell_specific: [sm_100f+, sm_101f+, sm_110f+, sm_120f+]
+
+# A fragment lives in the register that holds its type, or else in the first one.
+registers:
+  b32: {bits: 32, llvm: i32, prefix: r}
+  f16x2: {bits: 32, llvm: v2f16, prefix: r, holds: f16}
+  f32: {bits: 32, llvm: f32, prefix: f, holds: f32}
+  f64: {bits: 64, llvm: f64, prefix: fd, holds: f64}
+  b16: {bits: 16, llvm: i16, prefix: rs}
+spaces: {generic: 0, global: 1, shared: 3}  # LLVM's address space numbers

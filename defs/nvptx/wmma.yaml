@@ -1,0 +1,113 @@
+version: 1
+part: wmma
+requirements:
+  - {id: rectangular, when: m != n, ptx: ">=6.1"}
+  - {id: integer, when: type.integer, targets: sm_72+, ptx: ">=6.3"}
+  - {id: sub-byte, when: k >= 32, targets: sm_75+, ptx: ">=6.3"}
+  - id: bf16-tf32-f64
+    when: type in [bf16, f64] or shape == m16n16k8
+    targets: sm_80+
+    ptx: ">=7.0"
+spellings:
+  - {id: unaligned, replace: .aligned, with: "", ptx: "<6.3", mandatory: true, llvm_modifier: aligned}
+---
+part: wmma-memory
+axes:
+  layout: [row, col]
+  space: [generic, global, shared]
+  stride: [false, true]
+let:
+  # No multiply has such an accumulator, so these forms get no intrinsic.
+  undocumented: k >= 32 and type == f32
+suffix: "[+{stride}]"
+---
+family: wmma.load
+manual: PTX ISA 9.1, 9.7.14.4.3
+uses: [memory, wmma, wmma-memory]
+geometries:
+  - {shape: [m16n16k16, m8n32k16, m32n8k16], matrix: [a, b], type: [f16, bf16, int8]}
+  - {shape: [m16n16k16, m8n32k16, m32n8k16], matrix: c, type: [f16, f32, s32]}
+  - {shape: m16n16k8, matrix: [a, b], type: tf32}
+  - {shape: m16n16k8, matrix: c, type: f32}
+  - {shape: m8n8k4, type: f64}
+  - {shape: m8n8k32, matrix: [a, b], type: int4}
+  - {shape: m8n8k128, matrix: [a, b], type: b1}
+  - {shape: [m8n8k32, m8n8k128], matrix: c, type: [s32, f32]}
+axes:
+  matrix: [a, b, c]
+let:
+  rows: k if matrix == b else m
+  cols: k if matrix == a else n
+  # An f16 input fills eight registers whatever its size, so its elements repeat.
+  copies: 512 / (rows * cols) if type == f16 and matrix != c else 1
+rules:
+  - id: sub-byte-layout
+    require: type.bits >= 8 or layout == (row if matrix == a else col)
+    because: "{type} is loaded along K: A as .row and B as .col"
+operands:
+  - {name: r, fragment: {rows: rows, cols: cols, type: type, copies: copies}, result: true}
+  - {name: p, address: space}
+  - {name: stride, register: b32, when: stride}
+opcode: "wmma.load.{matrix}.sync.aligned.{layout}.{shape}[.{space if space != generic}].{type}"
+llvm:
+  when: not undocumented
+  name: "llvm.nvvm.wmma.{shape}.load.{matrix}.{layout}[.{stride}].{type}"
+  record: "int_nvvm_wmma_{shape}_load_{matrix}_{type}_{layout}[_{stride}]"
+  properties: [IntrWillReturn, IntrReadMem, IntrArgMemOnly, IntrNoCallback]
+  spacing: {r: " \t"}
+---
+family: wmma.store
+manual: PTX ISA 9.1, 9.7.14.4.4
+uses: [memory, wmma, wmma-memory]
+geometries:
+  - {shape: [m16n16k16, m8n32k16, m32n8k16], type: [f16, f32, s32]}
+  - {shape: m16n16k8, type: f32}
+  - {shape: m8n8k4, type: f64}
+  - {shape: [m8n8k32, m8n8k128], type: [s32, f32]}
+axes:
+  matrix: [d]
+operands:
+  - {name: p, address: space}
+  - {name: r, fragment: {rows: m, cols: n, type: type}}
+  - {name: stride, register: b32, when: stride}
+opcode: "wmma.store.{matrix}.sync.aligned.{layout}.{shape}[.{space if space != generic}].{type}"
+llvm:
+  when: not undocumented
+  name: "llvm.nvvm.wmma.{shape}.store.d.{layout}[.{stride}].{type}"
+  record: "int_nvvm_wmma_{shape}_store_d_{type}_{layout}[_{stride}]"
+  properties: [IntrWriteMem, IntrArgMemOnly, IntrNoCallback]
+  spacing: {p: " \t", r: ""}
+---
+family: wmma.mma
+manual: PTX ISA 9.1, 9.7.14.4.5
+uses: [multiply, modes, wmma]
+geometries:
+  - {shape: [m16n16k16, m8n32k16, m32n8k16], a: f16, b: f16, c: [f16, f32], d: [f16, f32]}
+  - {shape: [m16n16k16, m8n32k16, m32n8k16], a: bf16, b: bf16, c: f32, d: f32}
+  - {shape: [m16n16k16, m8n32k16, m32n8k16], a: int8, b: int8, c: s32, d: s32}
+  - {shape: m16n16k8, a: tf32, b: tf32, c: f32, d: f32}
+  - {shape: m8n8k4, a: f64, b: f64, c: f64, d: f64}
+  - {shape: m8n8k32, a: int4, b: int4, c: s32, d: s32}
+  - {shape: m8n8k128, a: b1, b: b1, c: s32, d: s32}
+axes:
+  satfinite: [false, true]
+let:
+  type: a
+  a_copies: 512 / (m * k) if a == f16 else 1  # as wmma.load fills them
+  b_copies: 512 / (k * n) if a == f16 else 1
+rules:
+  - id: same-inputs
+    require: a == b
+    because: "wmma needs one type for A and B, not {a} and {b}"
+  - id: sub-byte-layout
+    require: a.bits >= 8 or (alayout == row and blayout == col)
+    because: "{a} inputs need .row.col"
+  - id: satfinite-needs-integers-or-f16
+    require: not satfinite or a.integer or a == f16
+    because: ".satfinite does not apply to {a} inputs"
+requirements:
+  - {id: float-satfinite, when: satfinite and a == f16, ptx: "<6.5"}
+opcode: "wmma.mma[.{bitop}.popc].sync.aligned.{alayout}.{blayout}.{shape}[.{rounding}]\
+  .{d}[.{a if a != f16}][.{b if a != f16}].{c}[.{satfinite}]"
+llvm:
+  name: "llvm.nvvm.wmma.{shape}.mma[.{bitop}.popc].{alayout}.{blayout}[.{rounding}].{signature}[.{satfinite}]"

@@ -1,0 +1,100 @@
+"""The catalog: all forms, to filter and to look up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from intrinsics.errors import Problem, QueryError, Text, unknown_message
+from intrinsics.family import Family
+from intrinsics.isa import Availability, Isa
+from intrinsics.language.compiler import compile_expression
+from intrinsics.language.values import BOOLEAN, Scope
+from intrinsics.model import Form
+from intrinsics.release import Release
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Catalog:
+    """An immutable sequence of forms, in the order of the definitions."""
+
+    forms: tuple[Form, ...]
+    isa: Isa
+    families: Mapping[str, Family]
+    releases: Mapping[int, Release]
+    scope: Scope  # of `where`: the variables of all families
+    inputs: tuple[Path, ...]  # the files and folders that were read
+
+    def __repr__(self) -> str:
+        return f"<Catalog of {len(self)} forms>"
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+    def __iter__(self) -> Iterator[Form]:
+        return iter(self.forms)
+
+    def __contains__(self, id: object) -> bool:
+        return id in self._by_id
+
+    def __getitem__(self, id: str) -> Form:
+        return self._by_id[id]
+
+    @cached_property
+    def _by_id(self) -> dict[str, Form]:
+        return {form.id: form for form in self.forms}
+
+    @cached_property
+    def by_intrinsic(self) -> Mapping[str, tuple[Form, ...]]:
+        index: dict[str, tuple[Form, ...]] = {}
+        for form in self.forms:
+            for binding in form.intrinsics:
+                index[binding.name] = (*index.get(binding.name, ()), form)
+        return index
+
+    def find(self, name: str) -> tuple[Form, ...]:
+        """The form with this id, or the forms that this intrinsic reaches. Empty if none."""
+        return (self[name],) if name in self else self.by_intrinsic.get(name, ())
+
+    def filter(
+        self,
+        *,
+        target: str | None = None,
+        ptx: str | None = None,
+        cuda: str | None = None,
+        where: str | None = None,
+    ) -> Catalog:
+        """The forms that match. A target alone means its newest version."""
+        forms: Iterable[Form] = self.forms
+        if (target, ptx, cuda) != (None, None, None):
+            pairs = self.select(target, ptx, cuda).mask
+            forms = [form for form in forms if form.availability.mask & pairs]
+        if where is not None:
+            try:
+                test = compile_expression(Text.argument(where, "--where"), self.scope, BOOLEAN)
+                forms = [form for form in forms if test.evaluate(form.attributes)]
+            except Problem as problem:
+                raise QueryError(f"in 'where': {problem.message}{problem.at.excerpt()}") from None
+        return replace(self, forms=tuple(forms))
+
+    def version(self, ptx: str | None, cuda: str | None) -> str | None:
+        if ptx is not None and cuda is not None:
+            raise QueryError("give a PTX version or a CUDA release, not both")
+        if cuda is not None:
+            return self.isa.version_of_toolkit(cuda)
+        return None if ptx is None else self.isa.version(ptx)
+
+    def select(self, target: str | None, ptx: str | None, cuda: str | None) -> Availability:
+        return self.isa.select(target, self.version(ptx, cuda))
+
+    def release(self, number: int) -> Release:
+        if number not in self.releases:
+            known = map(str, self.releases)
+            raise QueryError(unknown_message("LLVM release", str(number), known))
+        return self.releases[number]
+
+    def as_shipped(self, release: Release) -> Catalog:
+        """What an LLVM release has, with its own gates."""
+        return replace(self, forms=tuple(filter(None, map(release.as_shipped, self.forms))))

@@ -1,0 +1,148 @@
+"""Positions in source text, and errors that read like a compiler's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+SHOWN_COLUMNS = 120
+
+
+class Error(Exception):
+    """Bad definitions or a bad query. Its text is ready to show to a user."""
+
+
+class QueryError(Error):
+    """An unknown target or version, or a `where` expression that does not check."""
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str  # as errors show it
+    label: str  # as generated files cite it: the same on every machine
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Location:
+    source: Source
+    line: int = 1
+    column: int = 1
+    width: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+    @property
+    def citation(self) -> str:
+        return f"{self.source.label}:{self.line}"
+
+    def excerpt(self) -> str:
+        """The line, and a second one that underlines this location."""
+        lines = self.source.text.split("\n")
+        if self.line > len(lines) or not lines[self.line - 1].strip():
+            return ""
+        skipped = max(0, self.column - SHOWN_COLUMNS + 20)
+        shown = lines[self.line - 1][skipped : skipped + SHOWN_COLUMNS]
+        shown = "".join(char if char.isprintable() else " " for char in shown)
+        indent = self.column - 1 - skipped
+        return f"\n{shown}\n{' ' * indent}{'^' * max(1, min(self.width, len(shown) - indent))}"
+
+
+class Text(str):
+    """A string that remembers where it was written."""
+
+    at: Location
+
+    def __new__(cls, value: str, at: Location) -> Text:
+        text = super().__new__(cls, value)
+        text.at = at
+        return text
+
+    @classmethod
+    def argument(cls, value: str, name: str) -> Text:
+        return cls(value, Location(Source(name, name, value)))
+
+    def locate(self, offset: int, width: int = 1) -> Location:
+        """Where `self[offset]` stands, past any quotes and folded lines."""
+        text = self.at.source.text
+        index = sum(len(line) + 1 for line in text.split("\n")[: self.at.line - 1])
+        index += self.at.column - 2
+        for char in "".join(self[: offset + 1].split()):
+            index = text.find(char, index + 1)
+            if index < 0:
+                return self.at
+        if not self[: offset + 1].strip():
+            return self.at
+        line = text.count("\n", 0, index) + 1
+        return Location(self.at.source, line, index - text.rfind("\n", 0, index), width)
+
+
+class Problem(Exception):
+    """One error at one place. `missing` is the name that could not be found, if any."""
+
+    def __init__(self, at: Location, message: str, missing: str | None = None) -> None:
+        super().__init__(message)
+        self.at = at
+        self.message = message
+        self.missing = missing
+
+    def __str__(self) -> str:
+        return f"{self.at}: error: {self.message}{self.at.excerpt()}"
+
+
+class DefinitionError(Error):
+    """Every problem found in one reading of the definitions."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class Problems:
+    """Collects problems. As a context manager it records one and skips the rest of the block."""
+
+    def __init__(self) -> None:
+        self._found: dict[Location, Problem] = {}
+        self._unread: set[str] = set()
+        self.count = 0
+
+    def add(self, problem: Problem) -> None:
+        self.count += 1
+        self._found.setdefault(problem.at, problem)
+
+    def excuse(self, text: str) -> None:
+        """Names in `text` were lost to an error, so their absence is not a second error."""
+        self._unread.update(re.findall(r"[\w.-]+", text))
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, Problem):
+            self.add(error)
+        return isinstance(error, Problem)
+
+    def raise_any(self) -> None:
+        found = list(self._found.values())
+        if found:
+            found = [each for each in found if each.missing not in self._unread] or found
+            found.sort(key=lambda each: (each.at.source.name, each.at.line, each.at.column))
+            raise DefinitionError(found)
+
+
+def unknown_message(noun: str, word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    choices = sorted(known)
+    message = f"unknown {noun} {word[:60]!r}"
+    if close := get_close_matches(word[:60].lower(), choices, 1):
+        return f"{message}; did you mean {close[0]!r}?"
+    if 0 < len(choices) <= 12:
+        return f"{message}; expected one of {', '.join(choices)}"
+    return message
+
+
+def unknown(noun: str, word: str, known: Iterable[str], at: Location) -> Problem:
+    return Problem(at, unknown_message(noun, word, known), missing=word)

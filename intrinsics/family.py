@@ -1,0 +1,97 @@
+"""A checked family definition, and the enumeration of its candidates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import prod
+
+from intrinsics.errors import Location
+from intrinsics.isa import Isa
+from intrinsics.language.template import Template
+from intrinsics.language.values import Candidate, Expression, Scope, Value, Values
+from intrinsics.model import Operand, Requirement, Spelling
+
+
+@cache
+def dimensions(shape: str) -> dict[str, int]:
+    """m16n8k8 gives the variables m, n and k."""
+    return {letter: int(size) for letter, size in re.findall(r"([a-z])([0-9]+)", shape)}
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """The values that one record allows for every variable of its family."""
+
+    choices: Mapping[str, tuple[Value, ...]]
+    at: Location
+
+    @property
+    def size(self) -> int:
+        return prod(map(len, self.choices.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    require: Expression
+    because: Template
+    at: Location
+
+
+@dataclass(frozen=True, eq=False)
+class IntrinsicPattern:
+    """How LLVM names and prints the forms of a family."""
+
+    when: Expression
+    name: Template
+    record: Template | None
+    properties: tuple[str, ...]
+    convergent_instruction: bool
+    spacing: Mapping[str, str]  # the white space before an operand
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Family:
+    name: str
+    manual: str
+    isa: Isa
+    scope: Scope
+    lets: Mapping[str, Expression]
+    geometries: tuple[Geometry, ...]
+    rules: tuple[Rule, ...]
+    requirements: tuple[tuple[Expression, Requirement], ...]
+    spellings: tuple[Spelling, ...]
+    operands: Callable[[Values], tuple[Operand, ...]]
+    opcode: Template
+    suffix: Template | None
+    llvm: IntrinsicPattern | None
+    at: Location
+
+    def candidates(self, rules: Sequence[Rule] = ()) -> Iterator[tuple[Geometry, Candidate]]:
+        """The candidates that pass `rules`. A rule prunes as soon as its variables are set."""
+        for geometry in self.geometries:
+            partial: list[dict[str, Value]] = [{"family": self.name}]
+            known = {"family"}
+            waiting = list(rules)
+            # One more step, with nothing to set, serves a family that has no variables.
+            steps = [_settings(name, values) for name, values in geometry.choices.items()]
+            for settings in steps or [[{}]]:
+                known.update(*settings)
+                partial = [{**values, **setting} for values in partial for setting in settings]
+                for rule in [rule for rule in waiting if rule.require.reads <= known]:
+                    waiting.remove(rule)
+                    partial = list(filter(rule.require.evaluate, partial))
+            for values in partial:
+                yield geometry, Candidate(values)
+
+    def broken_rules(self, values: Values) -> list[Rule]:
+        return [rule for rule in self.rules if not rule.require.evaluate(values)]
+
+
+def _settings(name: str, values: tuple[Value, ...]) -> list[dict[str, Value]]:
+    if name == "shape":
+        return [{name: shape, **dimensions(str(shape))} for shape in values]
+    return [{name: value} for value in values]

@@ -1,0 +1,211 @@
+"""An instruction set's targets and versions, and sets of (target, version) pairs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from intrinsics.errors import QueryError, unknown_message
+
+Pair = tuple[str, str]  # a target and a version
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    versions: tuple[str, ...]
+    extends: tuple[str, ...]
+    renamed: str | None
+
+
+@dataclass(frozen=True)
+class Register:
+    name: str
+    bits: int
+    llvm: str  # a machine value type, such as v2f16
+    prefix: str  # of the registers in examples
+    holds: tuple[str, ...]
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.lower())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Isa:
+    name: str
+    lanes: int
+    versions: tuple[str, ...]  # oldest first
+    toolkits: Mapping[str, str]  # toolkit release -> its newest version
+    targets: Mapping[str, Target]  # each after those it extends
+    groups: Mapping[str, frozenset[str]]
+    registers: Mapping[str, Register]
+    spaces: Mapping[str, int]
+
+    @cached_property
+    def bits(self) -> dict[Pair, int]:
+        """The bit that stands for each pair that exists, oldest version first."""
+        pairs = [
+            (target.name, version)
+            for version in self.versions
+            for target in self.targets.values()
+            if version in target.versions
+        ]
+        return {pair: 1 << index for index, pair in enumerate(pairs)}
+
+    @cached_property
+    def heirs(self) -> dict[str, frozenset[str]]:
+        """What `name+` means: the target and all that extend it."""
+        heirs = {name: {name} for name in self.targets}
+        for target in reversed(list(self.targets.values())):
+            for parent in target.extends:
+                heirs[parent] |= heirs[target.name]
+        return {name: frozenset(found) for name, found in heirs.items()}
+
+    def pairs(
+        self, targets: Iterable[str] | None = None, versions: Iterable[str] | None = None
+    ) -> Availability:
+        """The pairs of these targets and versions that exist. None means all."""
+        across = self.versions if versions is None else tuple(versions)
+        down = set(self.targets if targets is None else targets)
+        bits = self.bits
+        return Availability(self, sum(bits.get((t, v), 0) for t in down for v in across))
+
+    def terms(self, targets: Iterable[str]) -> list[str]:
+        """A short way to write a set of targets, with `name+` where it applies."""
+        wanted = frozenset(targets)
+        terms: list[str] = []
+        covered: set[str] = set()
+        for name, heirs in self.heirs.items():
+            if name in wanted and name not in covered:
+                whole = len(heirs) > 1 and heirs <= wanted
+                terms.append(f"{name}+" if whole else name)
+                covered |= heirs if whole else {name}
+        return terms
+
+    def target(self, name: str) -> Target:
+        """Look a target up as users write it: sm_90a, SM90A or 90a."""
+        for target in self.targets.values():
+            if _squeezed(name) in (_squeezed(target.name), target.name.partition("_")[2] or None):
+                return target
+        raise QueryError(unknown_message("target", name, self.targets))
+
+    def version(self, text: str) -> str:
+        """Look a version up as users write it: 8.7, 87 or ptx87."""
+        bare = _squeezed(text).removeprefix(self.name)
+        for version in self.versions:
+            if bare in (version, version.replace(".", "")):
+                return version
+        span = f"{self.versions[0]} to {self.versions[-1]}"
+        raise QueryError(f"unknown {self.name.upper()} version {text!r}; known: {span}")
+
+    def version_of_toolkit(self, text: str) -> str:
+        release = ".".join([*text.strip().split("."), "0"][:2])
+        if release not in self.toolkits:
+            raise QueryError(f"unknown CUDA release {text!r}; known: {', '.join(self.toolkits)}")
+        return self.toolkits[release]
+
+    def toolkit(self, version: str) -> str | None:
+        """The first toolkit release that knows this version."""
+        return next((name for name, newest in self.toolkits.items() if newest == version), None)
+
+    def select(self, target: str | None, version: str | None) -> Availability:
+        """The pairs that a user's choice means. A target alone means its newest version."""
+        version = None if version is None else self.version(version)
+        if target is None:
+            return self.pairs(versions=[version] if version else None)
+        found = self.target(target)
+        if version and version not in found.versions:
+            span = f"{self.name.upper()} {found.versions[0]} to {found.versions[-1]}"
+            later = f"; later versions call it {found.renamed}" if found.renamed else ""
+            raise QueryError(f"{found.name} exists in {span}, not in {version}{later}")
+        return self.pairs([found.name], [version or found.versions[-1]])
+
+
+@dataclass(frozen=True)
+class Availability:
+    """A set of (target, version) pairs. Iterates from the oldest version to the newest."""
+
+    isa: Isa = field(repr=False)
+    mask: int = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return bool(self.mask)
+
+    def __len__(self) -> int:
+        return self.mask.bit_count()
+
+    def __contains__(self, pair: Pair) -> bool:
+        return bool(self.mask & self.isa.bits.get(pair, 0))
+
+    def __iter__(self) -> Iterator[Pair]:
+        return (pair for pair, bit in self.isa.bits.items() if self.mask & bit)
+
+    def __and__(self, other: Availability) -> Availability:
+        return Availability(self.isa, self.mask & other.mask)
+
+    def __or__(self, other: Availability) -> Availability:
+        return Availability(self.isa, self.mask | other.mask)
+
+    def __sub__(self, other: Availability) -> Availability:
+        return Availability(self.isa, self.mask & ~other.mask)
+
+    def __str__(self) -> str:
+        if not self:
+            return "no target"
+        return f"{self.target_text}; {self.isa.name.upper()} {self.version_text}"
+
+    @cached_property
+    def target_text(self) -> str:
+        """Such as `sm_80+`. A target too old for every version here does not break a `+`."""
+        targets = {target for target, _ in self}
+        oldest = version_key(next(iter(self))[1]) if self else ()
+        retired = {
+            heir
+            for target in targets
+            for heir in self.isa.heirs[target]
+            if version_key(self.isa.targets[heir].versions[-1]) < oldest
+        }
+        terms = self.isa.terms(targets | retired)
+        return ", ".join(term for term in terms if term.rstrip("+") in targets)
+
+    @cached_property
+    def version_text(self) -> str:
+        """Such as `7.1+` or `6.0-6.4`."""
+        versions = [version for _, version in self]
+        if not versions:
+            return ""
+        first, last = versions[0], versions[-1]
+        if last == self.isa.versions[-1]:
+            return f"{first}+"
+        return first if first == last else f"{first}-{last}"
+
+    def ranges(self) -> dict[str, list[tuple[str, str | None]]]:
+        """For each target, its runs of versions, both ends included. None is an open end."""
+        result: dict[str, list[tuple[str, str | None]]] = {}
+        for target in self.isa.targets.values():
+            first = None
+            for version in target.versions:
+                if (target.name, version) not in self:
+                    first = None
+                    continue
+                runs = result.setdefault(target.name, [])
+                first = runs.pop()[0] if first else version
+                runs.append((first, None if version == self.isa.versions[-1] else version))
+        return result
+
+    def edges(self) -> Iterator[tuple[Pair, Pair]]:
+        """Each pair inside with a neighbour outside: a version older or newer, or a target older."""
+        for inside in self:
+            target, version = self.isa.targets[inside[0]], inside[1]
+            index = target.versions.index(version)
+            nearby = [(target.name, v) for v in target.versions[max(0, index - 1) : index + 2]]
+            for outside in nearby + [(parent, version) for parent in target.extends]:
+                if outside in self.isa.bits and outside not in self:
+                    yield inside, outside

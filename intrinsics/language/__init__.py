@@ -1,0 +1,1 @@
+"""The rule language: small, total, and checked before it runs."""

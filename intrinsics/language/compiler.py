@@ -1,0 +1,273 @@
+"""Checks an expression against a scope and turns it into closures."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from intrinsics.errors import Location, Problem, Text, unknown
+from intrinsics.language.syntax import MAX_DEPTH, Node, parse
+from intrinsics.language.values import (
+    BOOLEAN,
+    ELEMENT_TYPE,
+    INTEGER,
+    Expression,
+    Kind,
+    Scope,
+    Value,
+    Values,
+    constant,
+    kind_of,
+    list_of,
+    memoised,
+)
+
+MAX_INTEGER = 2**63
+MAX_RANGE = 1024
+LITERALS: dict[str, Value] = {"true": True, "false": False, "none": None}
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def _exact_quotient(dividend: int, divisor: int) -> int:
+    if dividend % divisor:
+        raise ArithmeticError(f"{dividend} / {divisor} is not a whole number")
+    return dividend // divisor
+
+
+def _range(*bounds: int) -> tuple[int, ...]:
+    if len(bounds) > 3 or bounds[2:] == (0,):
+        raise ArithmeticError("range takes (stop), (start, stop) or (start, stop, step not 0)")
+    if range(*bounds)[MAX_RANGE:]:
+        raise ArithmeticError(f"a range may have at most {MAX_RANGE} values")
+    return tuple(range(*bounds))
+
+
+ARITHMETIC: dict[str, Callable[..., int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _exact_quotient,
+    "//": operator.floordiv,
+    "%": operator.mod,
+}
+FUNCTIONS: dict[str, tuple[Callable[..., Any], Kind]] = {
+    "min": (lambda *numbers: min(numbers), INTEGER),
+    "max": (lambda *numbers: max(numbers), INTEGER),
+    "range": (_range, list_of(INTEGER)),
+}
+
+
+def holds(value: object) -> bool:
+    """An optional value is true when it is present, even if it is 0."""
+    return value is not None and value is not False
+
+
+class _Compiler:
+    """One method for each kind of node. `hint` is the kind the node is compared with."""
+
+    def __init__(self, text: Text, start: int, scope: Scope) -> None:
+        self.text, self.start, self.scope = text, start, scope
+
+    def at(self, node: Node) -> Location:
+        return self.text.locate(self.start + node.start, node.end - node.start)
+
+    def visit(self, node: Node, hint: Kind | None = None) -> Expression:
+        method: Callable[[Node, Kind | None], Expression] = getattr(self, f"_{node.kind}")
+        result = method(node, hint)
+        if result.depth > MAX_DEPTH:
+            raise Problem(self.at(node), f"an expression may nest at most {MAX_DEPTH} deep")
+        return result
+
+    def expect(self, node: Node, wanted: Kind) -> Expression:
+        result = self.visit(node, wanted)
+        kind = result.kind
+        if wanted is BOOLEAN and kind.optional and kind.base != "none":
+            evaluate = result.evaluate
+            return _combine(BOOLEAN, [result], lambda values: holds(evaluate(values)))
+        if kind.base == "none" or not wanted.union(kind):
+            raise Problem(self.at(node), f"expected {wanted}, but this is {kind}")
+        if wanted.words and not (kind.words and kind.words & wanted.words):
+            raise Problem(self.at(node), f"this is never {wanted}")
+        return result
+
+    def _name(self, node: Node, hint: Kind | None) -> Expression:
+        word, scope = node.word, self.scope
+        words = hint.words if hint and hint.words else frozenset()
+        if hint and word in words:
+            return constant(word, replace(hint, words=frozenset([word]), optional=False))
+        if word in LITERALS:
+            return constant(LITERALS[word], kind_of(LITERALS[word]))
+        if word in scope.names:
+            return scope.names[word]
+        if word in scope.sets:
+            members = replace(scope.element, words=frozenset(scope.sets[word]))
+            return constant(scope.sets[word], list_of(members))
+        if word in scope.types:
+            return constant(word, replace(scope.element, words=frozenset([word])))
+        owner, _, attribute = word.partition(".")
+        if attribute and owner in scope.names:
+            return self.attribute(node, scope.names[owner], attribute)
+        if hint and words:
+            sets = scope.sets if hint.noun == ELEMENT_TYPE else ()
+            raise unknown(hint.noun, word, [*words, *sets], self.at(node))
+        raise unknown("name", owner, [*scope.names, *scope.sets, *LITERALS], self.at(node))
+
+    def attribute(self, node: Node, owner: Expression, name: str) -> Expression:
+        if owner.kind.noun != ELEMENT_TYPE:
+            raise Problem(self.at(node), f"{owner.kind} has no attributes")
+        known = next(iter(self.scope.types.values())).attributes
+        if name not in known:
+            raise unknown("attribute", name, known, self.at(node))
+        table = {each.name: each.attributes[name] for each in self.scope.types.values()}
+        kind = replace(kind_of(known[name]), optional=owner.kind.optional)
+        return _combine(kind, [owner], lambda values: table.get(owner.evaluate(values)))
+
+    def _integer(self, node: Node, hint: Kind | None) -> Expression:
+        return constant(int(node.word), INTEGER)
+
+    def _string(self, node: Node, hint: Kind | None) -> Expression:
+        word = node.word[1:-1]
+        if hint and hint.words and word not in hint.words:
+            raise unknown(hint.noun, word, hint.words, self.at(node))
+        return constant(word, kind_of(word))
+
+    def joined(self, nodes: tuple[Node, ...], hint: Kind | None) -> tuple[Kind, list[Expression]]:
+        parts = [self.visit(node, hint) for node in nodes]
+        kind = parts[0].kind
+        for node, part in zip(nodes, parts, strict=True):
+            union = kind.union(part.kind)
+            if not union:
+                raise Problem(self.at(node), f"expected {kind}, but this is {part.kind}")
+            kind = union
+        return kind, parts
+
+    def _list(self, node: Node, hint: Kind | None) -> Expression:
+        item, parts = self.joined(node.children, hint.item or hint if hint else None)
+        if item.base == "list":
+            raise Problem(self.at(node), "a list cannot hold lists; join two tests with 'or'")
+        return _combine(
+            list_of(item), parts, lambda values: tuple(part.evaluate(values) for part in parts)
+        )
+
+    def _conditional(self, node: Node, hint: Kind | None) -> Expression:
+        then, test, *otherwise = node.children
+        condition = self.expect(test, BOOLEAN)
+        kind, parts = self.joined((then, *otherwise), hint)
+        if not otherwise:
+            kind = replace(kind, optional=True)
+            parts.append(constant(None, kind))
+        chosen, yes, no = condition.evaluate, parts[0].evaluate, parts[1].evaluate
+        return _combine(
+            kind, [condition, *parts], lambda values: yes(values) if chosen(values) else no(values)
+        )
+
+    def logical(self, node: Node, decisive: bool) -> Expression:
+        parts = [self.expect(child, BOOLEAN) for child in node.children]
+        tests = [part.evaluate for part in parts]
+
+        def evaluate(values: Values) -> bool:
+            for test in tests:
+                if test(values) is decisive:
+                    return decisive
+            return not decisive
+
+        return _combine(BOOLEAN, parts, evaluate)
+
+    def _any(self, node: Node, hint: Kind | None) -> Expression:
+        return self.logical(node, decisive=True)
+
+    def _all(self, node: Node, hint: Kind | None) -> Expression:
+        return self.logical(node, decisive=False)
+
+    def _inverse(self, node: Node, hint: Kind | None) -> Expression:
+        part = self.expect(node.children[0], BOOLEAN)
+        return _combine(BOOLEAN, [part], lambda values: not part.evaluate(values))
+
+    def require_overlap(self, node: Node, left: Kind, right: Kind) -> None:
+        if not left.union(right):
+            raise Problem(self.at(node), f"cannot compare {left} with {right}")
+        disjoint = left.words and right.words and not left.words & right.words
+        never_none = "none" in (left.base, right.base) and not (left.optional and right.optional)
+        if disjoint or never_none:
+            raise Problem(self.at(node), f"{left} never equals {right} here")
+
+    def _compare(self, node: Node, hint: Kind | None) -> Expression:
+        if node.word in ORDERINGS:
+            ordering = self.on_integers(node, ORDERINGS[node.word], BOOLEAN)
+            return _combine(BOOLEAN, [ordering], lambda values: holds(ordering.evaluate(values)))
+        first, second = node.children
+        if first.kind in ("name", "string") and first.word.split(".")[0] not in self.scope.names:
+            if second.word in self.scope.names:
+                first, second = second, first
+        left = self.visit(first)
+        right = self.visit(second, left.kind)
+        self.require_overlap(node, left.kind, right.kind)
+        test = operator.eq if node.word == "==" else operator.ne
+        one, other = left.evaluate, right.evaluate
+        return _combine(BOOLEAN, [left, right], lambda values: test(one(values), other(values)))
+
+    def _member(self, node: Node, hint: Kind | None) -> Expression:
+        item = self.visit(node.children[0])
+        group = self.visit(node.children[1], item.kind)
+        if not group.kind.item:
+            message = f"expected a list or a set of types, but this is {group.kind}"
+            raise Problem(self.at(node.children[1]), message)
+        self.require_overlap(node, item.kind, group.kind.item)
+        one, many = item.evaluate, memoised(group.reads, group.evaluate)
+        return _combine(BOOLEAN, [item, group], lambda values: one(values) in (many(values) or ()))
+
+    def _stranger(self, node: Node, hint: Kind | None) -> Expression:
+        member = self._member(node, hint)
+        return _combine(BOOLEAN, [member], lambda values: not member.evaluate(values))
+
+    def on_integers(self, node: Node, function: Callable[..., Any], kind: Kind) -> Expression:
+        """Apply `function` to the node's children, or give none if one of them is none."""
+        parts = [self.expect(child, INTEGER) for child in node.children]
+
+        def evaluate(values: Values) -> Any:
+            numbers = [part.evaluate(values) for part in parts]
+            if None in numbers:
+                return None
+            try:
+                result = function(*numbers)
+            except ZeroDivisionError:
+                raise Problem(self.at(node), "division by zero") from None
+            except ArithmeticError as error:
+                raise Problem(self.at(node), str(error)) from None
+            if kind is INTEGER and abs(result) > MAX_INTEGER:
+                raise Problem(self.at(node), "the result does not fit in 64 bits")
+            return result
+
+        optional = any(part.kind.optional for part in parts)
+        return _combine(replace(kind, optional=True) if optional else kind, parts, evaluate)
+
+    def _arithmetic(self, node: Node, hint: Kind | None) -> Expression:
+        return self.on_integers(node, ARITHMETIC[node.word], INTEGER)
+
+    def _minus(self, node: Node, hint: Kind | None) -> Expression:
+        return self.on_integers(node, operator.neg, INTEGER)
+
+    def _call(self, node: Node, hint: Kind | None) -> Expression:
+        if node.word not in FUNCTIONS:
+            raise unknown("function", node.word, FUNCTIONS, self.at(node))
+        return self.on_integers(node, *FUNCTIONS[node.word])
+
+
+def _combine(kind: Kind, parts: list[Expression], evaluate: Callable[[Values], Any]) -> Expression:
+    reads = frozenset[str]().union(*(part.reads for part in parts))
+    return Expression(kind, reads, evaluate, 1 + max(part.depth for part in parts))
+
+
+def compile_expression(
+    text: Text, scope: Scope, wanted: Kind | None = None, span: tuple[int, int] | None = None
+) -> Expression:
+    """Check `text`, or a span of it. Raises a Problem unless it gives the wanted kind."""
+    start, end = span or (0, len(text))
+    compiler = _Compiler(text, start, scope)
+    node = parse(text, start, end)
+    result = compiler.expect(node, wanted) if wanted else compiler.visit(node)
+    if not node.children:
+        return result
+    return replace(result, evaluate=memoised(result.reads, result.evaluate))

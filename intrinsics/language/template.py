@@ -1,0 +1,81 @@
+"""Text with holes: `{expression}`, and `[...]` for a piece that needs all its holes filled."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from intrinsics.errors import Problem, Text
+from intrinsics.language.compiler import compile_expression, holds
+from intrinsics.language.syntax import MAX_LENGTH
+from intrinsics.language.values import Expression, Scope, Values, memoised
+
+TOKEN = re.compile(r"\{([^{}]*)\}|[\[\]{}]|[^\[\]{}]+")
+
+
+def _hole(text: Text, span: tuple[int, int], scope: Scope) -> tuple[Expression, str]:
+    expression = compile_expression(text, scope, span=span)
+    source = text[span[0] : span[1]].strip()
+    if expression.kind.base == "boolean" and source not in scope.names:
+        message = "only a boolean's name can fill a hole; write 'text' if condition"
+        raise Problem(text.locate(span[0], len(source)), message)
+    return expression, source
+
+
+class _Piece:
+    """A run of literals and holes that appears whole or not at all."""
+
+    def __init__(self, items: list[str | tuple[Expression, str]]) -> None:
+        self.items = items
+        self.reads = frozenset(
+            name for item in items if not isinstance(item, str) for name in item[0].reads
+        )
+        self.render = memoised(self.reads, self._render)
+
+    def _render(self, values: Values) -> str:
+        text = ""
+        for item in self.items:
+            value = item if isinstance(item, str) else item[0].evaluate(values)
+            if not holds(value):
+                return ""
+            if isinstance(value, tuple):
+                value = ".".join(str(each) for each in value if holds(each))
+            text += item[1] if value is True else str(value)
+        return text
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """A true boolean shows its own name, a list is joined with dots, and none shows nothing."""
+
+    text: Text
+    pieces: tuple[_Piece, ...]
+
+    def render(self, values: Values) -> str:
+        return "".join([piece.render(values) for piece in self.pieces])
+
+
+def compile_template(text: Text, scope: Scope) -> Template:
+    if len(text) > MAX_LENGTH:
+        raise Problem(text.at, f"a template may have at most {MAX_LENGTH} characters")
+    pieces: list[_Piece] = []
+    group: list[str | tuple[Expression, str]] | None = None
+    opened = 0
+    for match in TOKEN.finditer(text):
+        token = match[0]
+        if token == "[" and group is None:
+            group, opened = [], match.start()
+        elif token == "]" and group is not None:
+            pieces.append(_Piece(group))
+            group = None
+        elif token in "[]{}":
+            raise Problem(text.locate(match.start()), f"unbalanced {token!r}")
+        else:
+            item = token if match[1] is None else _hole(text, match.span(1), scope)
+            if group is None:
+                pieces.append(_Piece([item]))
+            else:
+                group.append(item)
+    if group is not None:
+        raise Problem(text.locate(opened), "unbalanced '['")
+    return Template(text, tuple(pieces))

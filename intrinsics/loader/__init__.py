@@ -1,0 +1,1 @@
+"""From YAML files to a catalog, collecting every error on the way."""

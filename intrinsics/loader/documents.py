@@ -1,0 +1,134 @@
+"""Finds the definition files, checks their documents and joins those that belong together."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from intrinsics.errors import Location, Problem, Problems, Source, Text, unknown
+from intrinsics.loader.nodes import Items, Node, Record, read_documents, read_source
+from intrinsics.loader.schema import DOCUMENTS, FORMAT_VERSION
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the definitions inside the package; a checkout has them beside it.
+SHIPPED = _PACKAGE / "defs" if (_PACKAGE / "defs").is_dir() else _PACKAGE.parent / "defs"
+
+
+@dataclass
+class Documents:
+    """The checked documents, by kind and name."""
+
+    named: dict[str, dict[str, Record]] = field(
+        default_factory=lambda: {kind: {} for kind in DOCUMENTS}
+    )
+    inputs: list[Path] = field(default_factory=list)
+
+
+def flag(record: Record, key: str) -> bool:
+    return bool(record.get(key, "").lower() == "true")
+
+
+def need(record: Record, key: str) -> Any:
+    """A key that any of the documents joined into `record` may supply."""
+    if key not in record:
+        raise Problem(record.at, f"missing key '{key}'", missing=key)
+    return record[key]
+
+
+def unique(records: Iterable[Record], key: str, problems: Problems) -> Iterator[Record]:
+    seen: dict[str, Text] = {}
+    for record in records:
+        name = record[key]
+        if name in seen:
+            problems.add(Problem(name.at, f"'{name}' is already defined at {seen[name].at}"))
+        else:
+            seen[name] = name
+            yield record
+
+
+def joined(base: Record, addition: Record) -> Record:
+    """Lists grow, mappings join key by key, and a later scalar replaces an earlier one."""
+    result = Record(addition.at)
+    result.update(base)
+    for key, value in addition.entries():
+        old = result.get(key)
+        if isinstance(old, Record) and isinstance(value, Record):
+            result[key] = joined(old, value)
+        elif isinstance(old, Items) and isinstance(value, Items):
+            result[key] = Items(value.at)
+            result[key].extend([*old, *value])
+        else:
+            result[key] = value
+    return result
+
+
+def _files(root: Path, inputs: list[Path]) -> Iterator[Path]:
+    if not root.is_dir():
+        inputs.append(root)
+        yield root
+        return
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        inputs.append(Path(folder))
+        for name in sorted(names):
+            if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
+                inputs.append(Path(folder, name))
+                yield inputs[-1]
+
+
+def _add(node: Node, documents: Documents, problems: Problems) -> None:
+    if not isinstance(node, Record):
+        raise Problem(node.at, "expected a mapping, such as one that starts with 'family:'")
+    version = node.get("version", str(FORMAT_VERSION))
+    if version != str(FORMAT_VERSION):
+        message = f"unknown definition format; this mmagen reads 'version: {FORMAT_VERSION}'"
+        raise Problem(version.at, message)
+    kind = next((kind for kind in DOCUMENTS if kind in node), "types")
+    if kind in ("isa", "types"):
+        # A misspelt `family` should be the one error, not each of the keys beside it.
+        known = {**DOCUMENTS[kind].required, **DOCUMENTS[kind].optional}
+        strangers = [key for key, _ in node.entries() if key not in known]
+        if any(key in DOCUMENTS["family"].optional for key in strangers):
+            problems.excuse(" ".join(v for v in node.values() if isinstance(v, Text)))
+            message = "this document needs a 'family', 'part', 'isa' or 'release' key"
+            if strangers[0] not in DOCUMENTS["family"].optional:
+                message = unknown("key", strangers[0], DOCUMENTS, node.at).message
+            raise Problem(strangers[0].at, message)
+    record = DOCUMENTS[kind].check(node, problems)
+    name = "" if kind == "types" else record[kind]
+    for key in ("requirements", "spellings"):
+        for clause in record.get(key, ()):
+            clause["owner"] = name
+    earlier = documents.named[kind].get(name)
+    if earlier and name:
+        raise Problem(name.at, f"{kind} '{name}' is already defined at {earlier[kind].at}")
+    documents.named[kind][name] = joined(earlier, record) if earlier else record
+
+
+def read(overlays: Iterable[Path], problems: Problems) -> Documents:
+    documents = Documents()
+    seen = set()
+    for root in (SHIPPED, *overlays):
+        paths = list(_files(root, documents.inputs))
+        if not paths:
+            at = Location(Source(str(root), "", ""))
+            problems.add(Problem(at, "this folder has no .yaml or .yml file"))
+        for path in paths:
+            if os.path.realpath(path) in seen:
+                continue
+            seen.add(os.path.realpath(path))
+            label = Path("defs", path.relative_to(root)).as_posix() if root is SHIPPED else path.name
+            nodes: list[Node] | None = None
+            with problems:
+                source = read_source(path, label if root is SHIPPED else str(path), label)
+                with problems:
+                    nodes = read_documents(source, problems)
+                if nodes is None:
+                    problems.excuse(source.text)
+            for node in nodes or ():
+                with problems:
+                    _add(node, documents, problems)
+    return documents

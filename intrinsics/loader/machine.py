@@ -1,0 +1,162 @@
+"""Builds element types, instruction sets and the requirements that refer to them."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+from intrinsics.errors import Problem, Problems, Text, unknown
+from intrinsics.isa import Isa, Register, Target, version_key
+from intrinsics.language.values import ElementType, Scope
+from intrinsics.loader.documents import need
+from intrinsics.loader.nodes import Record
+from intrinsics.model import Requirement
+
+Found = TypeVar("Found")
+BOUNDS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    ">": operator.gt,
+    "<": operator.lt,
+    "==": operator.eq,
+}
+
+
+def look_up(noun: str, name: Text, table: Mapping[str, Found]) -> Found:
+    if name not in table:
+        raise unknown(noun, name, table, name.at)
+    return table[name]
+
+
+def type_names(words: Iterable[Text], scope: Scope, problems: Problems) -> tuple[str, ...]:
+    """The element types that a list of types and sets stands for."""
+    table = {**{name: (name,) for name in scope.types}, **scope.sets}
+    names: list[str] = []
+    for word in words:
+        with problems:
+            names += look_up("element type", word, table)
+    return tuple(dict.fromkeys(names))
+
+
+def build_types(record: Record | None, problems: Problems) -> Scope:
+    types = {
+        str(name): ElementType(str(name), int(entry["bits"]), str(entry["encoding"]))
+        for name, entry in (record or {}).get("types", {}).items()
+    }
+    sets: dict[str, tuple[str, ...]] = {}
+    scope = Scope(types, sets)
+    for name, members in (record or {}).get("sets", {}).items():
+        if name in types:
+            problems.add(Problem(name.at, f"'{name}' is already an element type"))
+        else:
+            sets[str(name)] = type_names(members, scope, problems)
+    return scope
+
+
+def _targets(table: Record, versions: list[str], problems: Problems) -> dict[str, Target]:
+    place = {version: index for index, version in enumerate(versions)}
+    targets = {}
+    for name, entry in table.entries():
+        span, parents = versions, []
+        with problems:
+            first = look_up("version", entry["since"], place)
+            last = look_up("version", entry["until"], place) if "until" in entry else len(versions)
+            if last < first:
+                raise Problem(entry["until"].at, "'until' lies before 'since'")
+            span = versions[first : last + 1]
+        for parent in entry.get("extends", ()):
+            with problems:
+                look_up("target", parent, table)
+                parents.append(str(parent))
+        if "renamed" in entry:
+            with problems:
+                look_up("target", entry["renamed"], table)
+        renamed = str(entry["renamed"]) if "renamed" in entry else None
+        targets[str(name)] = Target(str(name), tuple(span), tuple(parents), renamed)
+    try:
+        order = TopologicalSorter({name: each.extends for name, each in targets.items()})
+        ranked = list(order.static_order())
+    except CycleError as error:
+        cycle = error.args[1]
+        message = f"targets extend each other: {', '.join(cycle)}"
+        raise Problem(table.key(cycle[0]).at, message) from None
+    # Keep the written order where it already puts each target after its parents.
+    written = list(targets)
+    if all(written.index(p) < written.index(t) for t in written for p in targets[t].extends):
+        return targets
+    return {name: targets[name] for name in ranked}
+
+
+def target_names(terms: Iterable[Text], isa: Isa, problems: Problems) -> frozenset[str]:
+    names: set[str] = set()
+    for term in terms:
+        name = term.removesuffix("+")
+        if term in isa.groups:
+            names |= isa.groups[term]
+        elif name in isa.targets:
+            names |= isa.heirs[name] if name != term else {name}
+        else:
+            problems.add(unknown("target", name, [*isa.targets, *isa.groups], term.at))
+    return frozenset(map(str, names))
+
+
+def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
+    versions = sorted(map(str, need(record, "versions")), key=version_key)
+    toolkits = {
+        str(toolkit): version
+        for version in versions
+        for toolkit in record["versions"][version].get("cuda", ())
+    }
+    registers = {
+        str(name): Register(
+            str(name),
+            int(entry["bits"]),
+            str(entry["llvm"]),
+            str(entry["prefix"]),
+            type_names(entry.get("holds", ()), scope, problems),
+        )
+        for name, entry in need(record, "registers").items()
+    }
+    if not (versions and registers):
+        raise Problem(record.at, "an instruction set needs a version and a register")
+    groups: dict[str, frozenset[str]] = {}
+    isa = Isa(
+        name=str(record["isa"]),
+        lanes=int(need(record, "lanes")),
+        versions=tuple(versions),
+        toolkits=toolkits,
+        targets=_targets(need(record, "targets"), versions, problems),
+        groups=groups,
+        registers=registers,
+        spaces={str(name): int(number) for name, number in record.get("spaces", {}).items()},
+    )
+    for name, terms in record.get("groups", {}).items():
+        groups[str(name)] = target_names(terms, isa, problems)
+    return isa
+
+
+def _versions(text: Text, isa: Isa) -> tuple[str, ...]:
+    versions = isa.versions
+    for bound in re.finditer(r"([<>=]+) *([0-9.]+)", text):
+        if bound[2] not in isa.versions:
+            at = text.locate(bound.start(2), len(bound[2]))
+            raise unknown("version", bound[2], isa.versions, at)
+        test, limit = BOUNDS[bound[1]], version_key(bound[2])
+        versions = tuple(version for version in versions if test(version_key(version), limit))
+    if not versions:
+        raise Problem(text.at, "no version lies in this range")
+    return versions
+
+
+def build_requirement(record: Record, name: Text, isa: Isa, problems: Problems) -> Requirement:
+    """The `targets` and version range of a record."""
+    targets = target_names(record["targets"], isa, problems) if "targets" in record else None
+    versions = None
+    if isa.name in record:
+        with problems:
+            versions = _versions(record[isa.name], isa)
+    owner = str(record.get("owner", ""))
+    return Requirement(str(name), owner, targets, versions, isa.pairs(targets, versions), name.at)

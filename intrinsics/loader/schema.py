@@ -1,0 +1,130 @@
+"""The keys of each kind of definition document."""
+
+from __future__ import annotations
+
+from intrinsics.loader.shapes import Choice, Fields, Many, Scalar, Shape, Table
+
+FORMAT_VERSION = 1
+
+# Names end up in TableGen, C++, IR and shell lines, so their alphabet is small.
+VARIABLE = Scalar("a name of letters, digits and '_'", r"[A-Za-z_]\w*")
+WORD = Scalar("a word of letters, digits, '_', '.' and ':'", r"[\w.:]+")
+ID = Scalar("a name of letters, digits, '_', '.' and '-'", r"\w[\w.-]*")
+NUMBER = Scalar("a whole number", r"[0-9]{1,6}")
+POSITIVE = Scalar("a positive number", r"[1-9][0-9]{0,5}")
+FLAG = Scalar("true or false", r"true|True|TRUE|false|False|FALSE")
+VERSION = Scalar("a version such as 8.7", r"[0-9]{1,3}\.[0-9]{1,3}")
+_BOUND = r"(>=|<=|>|<|==) *[0-9]{1,3}\.[0-9]{1,3}"
+VERSION_RANGE = Scalar('a range such as ">=7.1" or ">=6.3, <6.5"', rf"{_BOUND}( *, *{_BOUND})*")
+TARGETS = Many(Scalar("a target, a target with '+' or a group", r"\w+\+?"))
+EXPRESSION = Scalar("an expression (quote one that starts with '[')", r"\s*\S[\s\S]*")
+TEXT = Scalar("text (quote text that starts with '{' or '[')", r"\s*\S[\s\S]*")
+QUALIFIER = Scalar("a qualifier such as .shared", r"(\.[\w:]+)*")
+PROPERTY = Choice(
+    "intrinsic property",
+    (
+        "IntrNoMem",
+        "IntrReadMem",
+        "IntrWriteMem",
+        "IntrArgMemOnly",
+        "IntrWillReturn",
+        "IntrNoCallback",
+        "IntrConvergent",
+    ),
+)
+
+_LIMITS: dict[str, Shape] = {"targets": TARGETS, "ptx": VERSION_RANGE}
+
+OPERAND = Fields(
+    {"name": VARIABLE},
+    {
+        "fragment": Fields(
+            {"rows": EXPRESSION, "cols": EXPRESSION, "type": EXPRESSION},
+            {"bits": EXPRESSION, "matrices": EXPRESSION, "copies": EXPRESSION},
+        ),
+        "register": VARIABLE,
+        "address": EXPRESSION,
+        "immediate": EXPRESSION,
+        "count": EXPRESSION,
+        "result": FLAG,
+        "when": EXPRESSION,
+    },
+)
+
+_FAMILY_KEYS: dict[str, Shape] = {
+    "version": NUMBER,
+    "manual": TEXT,
+    "isa": VARIABLE,
+    "types": Many(VARIABLE),
+    "geometries": Many(Table(VARIABLE, Many(WORD))),
+    "axes": Table(VARIABLE, Many(WORD)),
+    "let": Table(VARIABLE, EXPRESSION),
+    "rules": Many(Fields({"id": ID, "require": EXPRESSION, "because": TEXT}, {})),
+    "requirements": Many(Fields({"id": ID}, {"when": EXPRESSION, **_LIMITS})),
+    "spellings": Many(
+        Fields(
+            {"id": ID, "replace": QUALIFIER, "with": QUALIFIER},
+            {"mandatory": FLAG, "llvm_modifier": VARIABLE, **_LIMITS},
+        )
+    ),
+    "operands": Many(OPERAND),
+    "opcode": TEXT,
+    "suffix": TEXT,
+    "llvm": Fields(
+        {},
+        {
+            "when": EXPRESSION,
+            "name": TEXT,
+            "record": TEXT,
+            "properties": Many(PROPERTY),
+            "convergent_instruction": FLAG,
+            "spacing": Table(VARIABLE, Scalar("white space", r"[ \t\n]*")),
+        },
+    ),
+}
+
+_TYPE = Fields(
+    {"bits": POSITIVE, "encoding": Choice("encoding", ("float", "signed", "unsigned", "raw"))}, {}
+)
+_TARGET = Fields(
+    {"since": VERSION}, {"until": VERSION, "extends": Many(VARIABLE), "renamed": VARIABLE}
+)
+_VALUE_TYPE = Scalar("a value type such as i32 or v2f16", r"(v[1-9][0-9]?)?(i[1-9][0-9]?|f(16|32|64))")
+_REGISTER = Fields(
+    {"bits": POSITIVE, "llvm": _VALUE_TYPE, "prefix": VARIABLE}, {"holds": Many(WORD)}
+)
+_FAULT = Fields({"id": ID, "when": EXPRESSION, "because": TEXT}, {"ignores": Many(ID), **_LIMITS})
+PREDICATES = ("sm_at_least", "sm_is", "ptx_at_least", "ptx_at_most")
+
+# A document's kind is the first of these keys that it has.
+DOCUMENTS: dict[str, Fields] = {
+    "family": Fields({"family": ID}, {"uses": Many(ID), **_FAMILY_KEYS}),
+    "part": Fields({"part": ID}, _FAMILY_KEYS),
+    "release": Fields(
+        {"release": POSITIVE},
+        {
+            "version": NUMBER,
+            "isa": VARIABLE,
+            **_LIMITS,
+            "lacks": Many(Fields({"id": ID, "when": EXPRESSION}, {})),
+            "faults": Many(_FAULT),
+            "predicates": Fields(dict.fromkeys(PREDICATES, TEXT), {}),
+            "ptxas_feature": TEXT,
+        },
+    ),
+    "isa": Fields(
+        {"isa": VARIABLE},
+        {
+            "version": NUMBER,
+            "lanes": POSITIVE,
+            "versions": Table(VERSION, Fields({}, {"cuda": Many(VERSION)})),
+            "targets": Table(VARIABLE, _TARGET),
+            "groups": Table(VARIABLE, TARGETS),
+            "registers": Table(VARIABLE, _REGISTER),
+            "spaces": Table(VARIABLE, NUMBER),
+        },
+    ),
+    "types": Fields(
+        {}, {"version": NUMBER, "types": Table(WORD, _TYPE), "sets": Table(VARIABLE, Many(WORD))}
+    ),
+}

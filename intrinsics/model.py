@@ -1,0 +1,138 @@
+"""A form: one concrete instruction, and what belongs to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from intrinsics import ptx
+from intrinsics.errors import Location
+from intrinsics.isa import Availability, Register
+from intrinsics.language.values import Values
+
+if TYPE_CHECKING:
+    from intrinsics.family import Family
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """The matrices that a warp holds in one operand."""
+
+    type: str
+    rows: int
+    cols: int
+    bits: int  # of an element in its register, padding included
+    matrices: int  # distinct ones, side by side
+    copies: int  # how often the warp holds each element
+
+
+@dataclass(frozen=True, eq=False)
+class Operand:
+    name: str
+    kind: Literal["fragment", "register", "address", "immediate"]
+    result: bool = False
+    count: int = 1
+    register: Register | None = None
+    fragment: Fragment | None = None
+    space: str | None = None  # of an address
+    values: tuple[int, ...] = ()  # that an immediate may take
+
+    @property
+    def is_vector(self) -> bool:
+        return self.kind == "fragment" or self.count > 1
+
+    @cached_property
+    def slots(self) -> tuple[str, ...]:
+        """A name for each register, or the operand's own name."""
+        if self.is_vector:
+            return tuple(f"{self.name}{index}" for index in range(self.count))
+        return (self.name,)
+
+
+@dataclass(frozen=True, eq=False)
+class Requirement:
+    """A named limit on targets and versions. None means no limit."""
+
+    id: str
+    owner: str  # the family, part or release that states it
+    targets: frozenset[str] | None
+    versions: tuple[str, ...] | None
+    availability: Availability
+    at: Location
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """Another way to write one qualifier. A mandatory one displaces the usual way."""
+
+    qualifier: str
+    alternative: str
+    requirement: Requirement
+    mandatory: bool
+    llvm_modifier: str | None
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(re.escape(self.qualifier) + r"(?=\.|$)")
+
+    def apply(self, opcode: str, alternative: str | None = None) -> str:
+        return self.pattern.sub(lambda _: alternative or self.alternative, opcode, count=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """An LLVM intrinsic that reaches a form."""
+
+    name: str  # without an overload suffix
+    record: str
+    properties: tuple[str, ...]
+    in_llvm: tuple[int, ...]
+    immediates: Mapping[str, int] = field(default_factory=dict)  # that select this form
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Form:
+    id: str
+    opcode: str
+    attributes: Values
+    operands: tuple[Operand, ...]
+    intrinsics: tuple[Binding, ...]
+    requirements: tuple[Requirement, ...]
+    availability: Availability
+    spellings: tuple[Spelling, ...]
+    definition: Family
+    at: Location  # of its geometry
+
+    def __repr__(self) -> str:
+        return f"<Form {self.id}>"
+
+    @property
+    def family(self) -> str:
+        return self.definition.name
+
+    @property
+    def undocumented(self) -> bool:
+        return bool(self.attributes["undocumented"])
+
+    @property
+    def asm(self) -> str:
+        """The instruction with a `$name` for each register."""
+        return f"{self.opcode}{ptx.placeholders(self.operands)}"
+
+    @property
+    def example(self) -> str:
+        return self.example_in(self.availability)
+
+    def opcode_in(self, pairs: Availability) -> str:
+        """The opcode as it must be written on these pairs."""
+        opcode = self.opcode
+        for spelling in self.spellings:
+            if spelling.mandatory and not pairs - spelling.requirement.availability:
+                opcode = spelling.apply(opcode)
+        return opcode
+
+    def example_in(self, pairs: Availability) -> str:
+        return f"{self.opcode_in(pairs)}{ptx.sample_operands(self.operands)}"

@@ -1,0 +1,45 @@
+"""How PTX writes operands."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from intrinsics.model import Operand
+
+ADDRESS_PREFIX = "rd"
+
+
+def enclose(operand: Operand, items: Sequence[str]) -> str:
+    text = ", ".join(items)
+    if operand.kind == "address":
+        return f"[{text}]"
+    return f"{{{text}}}" if operand.is_vector else text
+
+
+def _statement(operands: Sequence[str]) -> str:
+    return f" {', '.join(operands)};" if operands else ";"
+
+
+@cache
+def placeholders(operands: tuple[Operand, ...]) -> str:
+    return _statement([enclose(each, [f"${slot}" for slot in each.slots]) for each in operands])
+
+
+@cache
+def sample_operands(operands: tuple[Operand, ...]) -> str:
+    """Operands that assemble, with no register used twice."""
+    used: Counter[str] = Counter()
+    texts = []
+    for operand in operands:
+        if operand.kind == "immediate":
+            texts.append(str(operand.values[0]))
+            continue
+        prefix = operand.register.prefix if operand.register else ADDRESS_PREFIX
+        numbers = range(used[prefix], used[prefix] + operand.count)
+        used[prefix] += operand.count
+        texts.append(enclose(operand, [f"%{prefix}{number}" for number in numbers]))
+    return _statement(texts)

@@ -1,0 +1,70 @@
+"""One LLVM release: what it ships, and where its gates differ from the assembler's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+
+from intrinsics.isa import Availability, Isa
+from intrinsics.language.template import Template
+from intrinsics.language.values import Expression, Values
+from intrinsics.model import Form, Requirement
+
+
+@cache
+def availability_under(isa: Isa, requirements: tuple[Requirement, ...]) -> Availability:
+    result = isa.pairs()
+    for requirement in requirements:
+        result &= requirement.availability
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """A wrong gate: requirements that the release ignores, or one that it adds."""
+
+    id: str
+    when: Expression
+    ignores: tuple[str, ...]
+    adds: Requirement | None
+    because: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Release:
+    number: int
+    known: Availability  # the pairs that its llc can be asked for
+    lacks: tuple[Expression, ...]
+    faults: tuple[Fault, ...]
+    predicates: Mapping[str, Template]
+    ptxas_feature: Template
+
+    def has(self, values: Values) -> bool:
+        return not any(lack.evaluate(values) for lack in self.lacks)
+
+    def ships(self, form: Form) -> bool:
+        return any(self.number in binding.in_llvm for binding in form.intrinsics)
+
+    def faults_in(self, form: Form) -> list[Fault]:
+        if not self.ships(form):
+            return []
+        return [fault for fault in self.faults if fault.when.evaluate(form.attributes)]
+
+    def as_shipped(self, form: Form) -> Form | None:
+        """The form with this release's gates, or None if the release lacks it."""
+        if not self.ships(form):
+            return None
+        faults = self.faults_in(form)
+        if not faults:
+            return form
+        ignored = {name for fault in faults for name in fault.ignores}
+        gates = tuple(each for each in form.requirements if each.id not in ignored)
+        gates += tuple(fault.adds for fault in faults if fault.adds)
+        availability = availability_under(form.availability.isa, gates)
+        return replace(form, requirements=gates, availability=availability)
+
+    def selects(self, form: Form) -> Availability:
+        """The pairs on which this release's llc emits the form."""
+        shipped = self.as_shipped(form)
+        return shipped.availability & self.known if shipped else self.known - self.known
