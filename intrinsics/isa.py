@@ -201,7 +201,7 @@ class Availability:
         return result
 
     def edges(self) -> Iterator[tuple[Pair, Pair]]:
-        """Each pair inside with a neighbour outside: a version older or newer, or a target older."""
+        """Pairs inside with a neighbour outside: the next version either way, or a parent."""
         for inside in self:
             target, version = self.isa.targets[inside[0]], inside[1]
             index = target.versions.index(version)

@@ -169,7 +169,7 @@ class _Compiler:
 
         def evaluate(values: Values) -> bool:
             for test in tests:
-                if test(values) is decisive:
+                if bool(test(values)) == decisive:
                     return decisive
             return not decisive
 
@@ -198,9 +198,8 @@ class _Compiler:
             ordering = self.on_integers(node, ORDERINGS[node.word], BOOLEAN)
             return _combine(BOOLEAN, [ordering], lambda values: holds(ordering.evaluate(values)))
         first, second = node.children
-        if first.kind in ("name", "string") and first.word.split(".")[0] not in self.scope.names:
-            if second.word in self.scope.names:
-                first, second = second, first
+        if second.word in self.scope.names and first.word.split(".")[0] not in self.scope.names:
+            first, second = second, first  # the variable says which words the other side may use
         left = self.visit(first)
         right = self.visit(second, left.kind)
         self.require_overlap(node, left.kind, right.kind)

@@ -48,7 +48,7 @@ def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
     overlays = [defs] if isinstance(defs, str | os.PathLike) else defs
     found = documents.read(map(Path, overlays), problems)
     named = found.named
-    types = build_types(named["types"].get(""), problems)
+    types = build_types(named["types"].get("", {}), problems)
     isas: dict[str, Isa] = {}
     for name, record in named["isa"].items():
         with problems:

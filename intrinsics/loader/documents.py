@@ -82,10 +82,10 @@ def _files(root: Path, inputs: list[Path]) -> Iterator[Path]:
 def _add(node: Node, documents: Documents, problems: Problems) -> None:
     if not isinstance(node, Record):
         raise Problem(node.at, "expected a mapping, such as one that starts with 'family:'")
-    version = node.get("version", str(FORMAT_VERSION))
-    if version != str(FORMAT_VERSION):
+    version = node.get("version")
+    if version not in (None, str(FORMAT_VERSION)):
         message = f"unknown definition format; this mmagen reads 'version: {FORMAT_VERSION}'"
-        raise Problem(version.at, message)
+        raise Problem(node["version"].at, message)
     kind = next((kind for kind in DOCUMENTS if kind in node), "types")
     if kind in ("isa", "types"):
         # A misspelt `family` should be the one error, not each of the keys beside it.
@@ -120,7 +120,9 @@ def read(overlays: Iterable[Path], problems: Problems) -> Documents:
             if os.path.realpath(path) in seen:
                 continue
             seen.add(os.path.realpath(path))
-            label = Path("defs", path.relative_to(root)).as_posix() if root is SHIPPED else path.name
+            label = (
+                Path("defs", path.relative_to(root)).as_posix() if root is SHIPPED else path.name
+            )
             nodes: list[Node] | None = None
             with problems:
                 source = read_source(path, label if root is SHIPPED else str(path), label)

@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from intrinsics.errors import Problem, Problems, Text, unknown
 from intrinsics.isa import Isa, Register, Target, version_key
@@ -41,14 +41,14 @@ def type_names(words: Iterable[Text], scope: Scope, problems: Problems) -> tuple
     return tuple(dict.fromkeys(names))
 
 
-def build_types(record: Record | None, problems: Problems) -> Scope:
+def build_types(record: Mapping[str, Any], problems: Problems) -> Scope:
     types = {
         str(name): ElementType(str(name), int(entry["bits"]), str(entry["encoding"]))
-        for name, entry in (record or {}).get("types", {}).items()
+        for name, entry in record.get("types", {}).items()
     }
     sets: dict[str, tuple[str, ...]] = {}
     scope = Scope(types, sets)
-    for name, members in (record or {}).get("sets", {}).items():
+    for name, members in record.get("sets", {}).items():
         if name in types:
             problems.add(Problem(name.at, f"'{name}' is already an element type"))
         else:

@@ -20,7 +20,9 @@ from intrinsics.release import Fault, Release
 def _snippet(record: Record, key: str, problems: Problems, **kinds: Kind) -> Template:
     """A template for a piece of C++ or of a lit condition, which must stay one expression."""
     if stray := re.search(r"[^\w {}().:<>=!&|,+*/-]|/[/*]", record.get(key, ""), re.ASCII):
-        problems.add(Problem(record[key].locate(stray.start()), f"{stray[0]!r} is not allowed here"))
+        problems.add(
+            Problem(record[key].locate(stray.start()), f"{stray[0]!r} is not allowed here")
+        )
     scope = Scope({}, {}, {name: variable(name, kind) for name, kind in kinds.items()})
     return template(record, key, scope, problems)
 

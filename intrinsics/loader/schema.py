@@ -89,7 +89,9 @@ _TYPE = Fields(
 _TARGET = Fields(
     {"since": VERSION}, {"until": VERSION, "extends": Many(VARIABLE), "renamed": VARIABLE}
 )
-_VALUE_TYPE = Scalar("a value type such as i32 or v2f16", r"(v[1-9][0-9]?)?(i[1-9][0-9]?|f(16|32|64))")
+_VALUE_TYPE = Scalar(
+    "a value type such as i32 or v2f16", r"(v[1-9][0-9]?)?(i[1-9][0-9]?|f(16|32|64))"
+)
 _REGISTER = Fields(
     {"bits": POSITIVE, "llvm": _VALUE_TYPE, "prefix": VARIABLE}, {"holds": Many(WORD)}
 )

@@ -1,0 +1,87 @@
+"""Forms as JSON, for `catalog.json` and `mmagen list`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from functools import cache
+
+from emitters.job import Files, Job, citation
+from intrinsics import Availability, Form, Operand
+
+SCHEMA_VERSION = 1
+
+
+def _operand(operand: Operand) -> dict[str, object]:
+    entry: dict[str, object] = {
+        "name": operand.name,
+        "kind": operand.kind,
+        "result": operand.result,
+    }
+    if operand.register:
+        entry |= {"register": operand.register.name, "count": operand.count}
+    if fragment := operand.fragment:
+        entry |= {"type": fragment.type, "rows": fragment.rows, "cols": fragment.cols}
+    if operand.space:
+        entry["space"] = operand.space
+    if operand.values:
+        entry["values"] = operand.values
+    return entry
+
+
+@cache
+def _shared_members(operands: tuple[Operand, ...], availability: Availability) -> str:
+    """The bulk of an entry, which many forms have in common."""
+    return json.dumps(
+        {"operands": list(map(_operand, operands)), "requires": availability.ranges()}
+    )
+
+
+def form_json(form: Form, pairs: Availability | None = None) -> str:
+    """`pairs` are those that the example must assemble on."""
+    definition = form.definition
+    entry = {
+        "id": form.id,
+        "family": form.family,
+        "asm": form.asm,
+        "example": form.example_in(pairs or form.availability),
+        "intrinsics": [
+            {"name": each.name, "immediates": dict(each.immediates), "in_llvm": each.in_llvm}
+            for each in form.intrinsics
+        ],
+        "attributes": {
+            name: value
+            for name, value in form.attributes.items()
+            if name not in definition.lets and name != "family"
+        },
+        "undocumented": form.undocumented,
+        "source": citation(form),
+    }
+    return f"{json.dumps(entry)[:-1]}, {_shared_members(form.operands, form.availability)[1:]}"
+
+
+def forms_json(forms: Iterable[Form], pairs: Availability | None = None) -> str:
+    """An array with one form on each line, so that a diff of two files reads well."""
+    lines = ",\n".join(form_json(form, pairs) for form in forms)
+    return f"[\n{lines}\n]" if lines else "[]"
+
+
+def emit(job: Job) -> Files:
+    isa = job.truth.isa
+    members = {
+        "schema_version": SCHEMA_VERSION,
+        "generator": "mmagen",
+        "selection": {
+            "llvm": job.release.number,
+            "stock": job.stock,
+            "target": job.target,
+            "ptx": job.version,
+            "where": job.where,
+        },
+        "versions": isa.versions,
+        "cuda": dict(isa.toolkits),
+        "targets": isa.pairs().ranges(),
+    }
+    head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in members.items())
+    forms = forms_json(job.catalog, isa.select(job.target, job.version))
+    return {"catalog.json": f'{{\n{head}"forms": {forms}\n}}\n'}

@@ -1,0 +1,22 @@
+"""An IR declaration for every intrinsic and address space."""
+
+from __future__ import annotations
+
+from emitters.job import Files, Job, by_family
+from emitters.llvm import declaration, function_attributes
+from emitters.render import render
+
+
+def emit(job: Job) -> Files:
+    groups: dict[tuple[str, ...], int] = {}
+    sections = {
+        family: [
+            (declaration(form, binding), groups.setdefault(binding.properties, len(groups)))
+            for form in forms
+            for binding in form.intrinsics
+        ]
+        for family, forms in by_family(job.catalog).items()
+    }
+    attributes = list(map(function_attributes, groups))
+    text = render("declarations.ll.jinja", job, sections=sections, attributes=attributes)
+    return {"nvptx/declarations.ll": text}

@@ -1,0 +1,151 @@
+"""The back end's records: asm strings, predicates, patterns and memory descriptions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from emitters.job import Files, Job, by_family
+from emitters.llvm import Signature, Slot, access, signature, split_vector
+from emitters.nvptx.predicates import condition, predicate_name
+from emitters.render import render
+from intrinsics import Error, Form, Operand, ptx
+from intrinsics.family import Family
+
+RECORDS_PATH = "nvptx/NVPTXMatrixInstrs.td"
+MEMORY_PATH = "nvptx/NVPTXMatrixMemIntrinsics.inc"
+MAX_ALIGNMENT = 16
+MEMORY_FLAGS = {"read": ("MOLoad",), "write": ("MOStore",), "readwrite": ("MOLoad", "MOStore")}
+
+
+class Dags(NamedTuple):
+    """The operand lists of the records, which depend on the signature alone."""
+
+    outs: str
+    ins: str
+    matched: str
+    nodes: str
+
+
+class Instruction(NamedTuple):
+    name: str
+    asm: str
+    predicates: str
+    intrinsic: str
+    space: str | None
+    dags: Dags
+
+
+class MemoryAccess(NamedTuple):
+    node: str
+    value_type: str
+    pointer: int
+    flags: tuple[str, ...]
+    alignment: int
+
+
+def operand_text(
+    family: Family, operands: tuple[Operand, ...], spell: Callable[[Operand], str]
+) -> str:
+    """What llc prints after the opcode, white space included."""
+    spacing = family.llvm.spacing if family.llvm else {}
+    return ",".join(spacing.get(each.name, " ") + spell(each) for each in operands) + ";"
+
+
+def asm_string(form: Form) -> str:
+    """The AsmString, as it stands between TableGen's quotes."""
+    opcode = form.opcode
+    for spelling in form.spellings:
+        if spelling.llvm_modifier:
+            opcode = spelling.apply(opcode, f"${{ptx:{spelling.llvm_modifier}}}")
+    text = operand_text(form.definition, form.operands, _placeholder)
+    return opcode + text.replace("\n", "\\n").replace("\t", "\\t")
+
+
+@cache
+def _placeholder(operand: Operand) -> str:
+    text = ptx.enclose(operand, [f"${slot}" for slot in operand.slots])
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _dag(slots: Sequence[Slot], address: str, immediate: str) -> str:
+    def operand_class(operand: Operand) -> str:
+        if operand.register:
+            return f"B{operand.register.bits}"
+        return address if operand.kind == "address" else immediate
+
+    return ", ".join(f"{operand_class(slot.operand)}:${slot.name}" for slot in slots)
+
+
+@cache
+def _dags(found: Signature) -> Dags:
+    ins = _dag(found.arguments, "ADDR", "i32imm")
+    return Dags(
+        outs=" ".join(filter(None, ["outs", _dag(found.results, "", "")])),
+        ins=ins and ins + ", ",
+        matched=_dag(found.arguments, "addr", "timm"),
+        nodes=", ".join(f"node:${slot.name}" for slot in found.arguments),
+    )
+
+
+def _instruction(form: Form) -> Instruction:
+    found = signature(form)
+    return Instruction(
+        name=re.sub(r"\W+", "_", form.id).upper(),
+        asm=asm_string(form),
+        predicates=", ".join(map(predicate_name, form.requirements)),
+        intrinsic=form.intrinsics[0].record,
+        space=found.pointers[0].operand.space if found.pointers else None,
+        dags=_dags(found),
+    )
+
+
+@cache
+def _memory_access(found: Signature, effect: str) -> MemoryAccess:
+    data = next((each for each in found.operands if each.kind == "fragment"), None)
+    count, scalar, size = 1, "i8", 1
+    if data and data.register:
+        # As upstream has it: one element for each register, even where a register packs two.
+        count, scalar = data.count, split_vector(data.register.llvm)[1]
+        size = count * data.register.bits // 8
+    return MemoryAccess(
+        node="INTRINSIC_W_CHAIN" if found.results else "INTRINSIC_VOID",
+        value_type=f"v{count}{scalar}" if count > 1 else scalar,
+        pointer=found.arguments.index(found.pointers[0]),
+        flags=MEMORY_FLAGS.get(effect, ()),
+        alignment=min(size & -size, MAX_ALIGNMENT),
+    )
+
+
+def _require_distinct(names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise Error(f"two TableGen records would be named {name}; rename an id or a qualifier")
+        seen.add(name)
+
+
+def emit(job: Job) -> Files:
+    forms = [form for form in job.catalog if form.intrinsics]
+    requirements = {(each.owner, each.id): each for form in forms for each in form.requirements}
+    predicates = [
+        (predicate_name(each), condition(each, job.release)) for each in requirements.values()
+    ]
+    sections: dict[Family, list[Instruction]] = {
+        family: list(map(_instruction, members)) for family, members in by_family(forms).items()
+    }
+    _require_distinct(name for name, _ in predicates)
+    _require_distinct(each.name for section in sections.values() for each in section)
+    cases: dict[MemoryAccess, dict[str, None]] = {}
+    for form in forms:
+        for binding in form.intrinsics if signature(form).pointers else ():
+            described = _memory_access(signature(form), access(binding.properties))
+            cases.setdefault(described, {})[binding.record.removeprefix("int_")] = None
+    return {
+        RECORDS_PATH: render(
+            "instructions.td.jinja", job, predicates=predicates, sections=sections
+        ),
+        MEMORY_PATH: render("memory.inc.jinja", job, cases=cases),
+    }

@@ -1,0 +1,56 @@
+"""The intrinsic records, which take the place of the WMMA section of IntrinsicsNVVM.td."""
+
+from __future__ import annotations
+
+from functools import cache
+from itertools import groupby
+
+from emitters.job import Files, Job, by_family
+from emitters.llvm import Signature, Slot, access, signature
+from emitters.render import render
+from intrinsics import Form
+
+PATH = "nvptx/IntrinsicsNVVMMatrix.td"
+POINTER_ACCESS = {"read": ["ReadOnly"], "write": ["WriteOnly"]}
+
+
+def _types(slots: tuple[Slot, ...]) -> str:
+    """A list of types, with one piece for each operand."""
+    pieces = []
+    for _, group in groupby(slots, lambda slot: slot.operand):
+        types = [slot.tablegen_type for slot in group]
+        pieces.append(f"!listsplat({types[0]}, {len(types)})" if types[1:] else f"[{types[0]}]")
+    if len(pieces) > 1:
+        return f"!listconcat({', '.join(pieces)})"
+    return pieces[0] if pieces else "[]"
+
+
+@cache
+def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
+    listed = list(properties)
+    for index, slot in enumerate(found.arguments):
+        argument = f"ArgIndex<{index}>"
+        if slot.address_space is not None:
+            names = [*POINTER_ACCESS.get(access(properties), ()), "NoCapture"]
+            listed += [f"{name}<{argument}>" for name in names]
+        elif slot.operand.kind == "immediate":
+            listed += [f"ImmArg<{argument}>", "Range<{}, {}, {}>".format(argument, *slot.bounds)]
+    return ",\n    ".join(
+        [_types(found.results), _types(found.arguments), f"[{', '.join(listed)}]"]
+    )
+
+
+def _records(forms: list[Form]) -> dict[str, str]:
+    records = {}
+    for form in forms:
+        for binding in form.intrinsics:
+            arguments = _template_arguments(signature(form), binding.properties)
+            if binding.name != "llvm" + binding.record.removeprefix("int").replace("_", "."):
+                arguments += f',\n    "{binding.name}"'
+            records[binding.record] = arguments
+    return records
+
+
+def emit(job: Job) -> Files:
+    sections = {family: _records(forms) for family, forms in by_family(job.catalog).items()}
+    return {PATH: render("intrinsics.td.jinja", job, sections=sections)}

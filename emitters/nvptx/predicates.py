@@ -1,0 +1,58 @@
+"""Requirements as C++ conditions on the subtarget, in a release's own spelling."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from intrinsics import Error
+from intrinsics.model import Requirement
+from intrinsics.release import Release
+
+SUFFIX_DIGITS = {"": 0, "f": 2, "a": 3}  # the last digit of LLVM's FullSmVersion
+
+
+def target_numbers(target: str) -> tuple[int, int]:
+    """sm_90a gives 90 and 903."""
+    match = re.fullmatch(r"[a-z]+_([0-9]+)([af]?)", target)
+    if not match:
+        raise Error(f"LLVM has no number for the target '{target}'")
+    return int(match[1]), int(match[1]) * 10 + SUFFIX_DIGITS[match[2]]
+
+
+def version_number(version: str) -> int:
+    return int(version.replace(".", ""))
+
+
+@cache
+def predicate_name(requirement: Requirement) -> str:
+    return re.sub(r"\W", "_", f"matrix_{requirement.owner}_{requirement.id}")
+
+
+def condition(requirement: Requirement, release: Release) -> str:
+    isa = requirement.availability.isa
+
+    def spell(key: str, **numbers: int) -> str:
+        return release.predicates[key].render({"sm": None, "full": None, "ptx": None, **numbers})
+
+    tests = []
+    if requirement.targets is not None:
+        numbers = {name: target_numbers(name) for name in isa.targets}
+        newest_without = max(
+            (sm for name, (sm, _) in numbers.items() if name not in requirement.targets), default=0
+        )
+        wanted = sorted(numbers[name] for name in requirement.targets)
+        # An `a` or `f` target at the end of the list must not open the door to its successors.
+        floor = next((sm for sm, full in wanted if sm > newest_without and full == sm * 10), None)
+        choices = [
+            spell("sm_is", sm=sm, full=full) for sm, full in wanted if not floor or sm < floor
+        ]
+        choices += [spell("sm_at_least", sm=floor)] if floor else []
+        tests.append(f"({' || '.join(choices)})" if choices[1:] else "".join(choices) or "false")
+    if requirement.versions:
+        first, last = requirement.versions[0], requirement.versions[-1]
+        if first != isa.versions[0]:
+            tests.append(spell("ptx_at_least", ptx=version_number(first)))
+        if last != isa.versions[-1]:
+            tests.append(spell("ptx_at_most", ptx=version_number(last)))
+    return " && ".join(tests) or "true"

@@ -1,0 +1,111 @@
+"""The lit suite: that llc selects each form, and refuses it beyond its limits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from emitters.job import Files, Job
+from emitters.llvm import signature
+from emitters.nvptx import lit_plan
+from emitters.nvptx.lit_function import illegal_call, legal_calls
+from emitters.nvptx.predicates import version_number
+from emitters.render import render
+from intrinsics import Form
+from intrinsics.isa import Pair
+
+FOLDER = "tests/nvptx"
+REBUILT_FEATURE = "mmagen-tables"
+
+
+class Run(NamedTuple):
+    """One way to call llc."""
+
+    target: str
+    ptx: int
+    ptxas_feature: str
+
+    @property
+    def flags(self) -> str:
+        return f"-mtriple=nvptx64 -mcpu={self.target} -mattr=+ptx{self.ptx}"
+
+
+def _run(job: Job, pair: Pair) -> Run:
+    target, version = pair
+    values = {"target": target, "version": version, "cuda": job.truth.isa.toolkit(version)}
+    return Run(target, version_number(version), job.release.ptxas_feature.render(values))
+
+
+def _features(job: Job, rebuilt: bool, pairs: Iterable[Pair]) -> list[str]:
+    """What a test REQUIRES. Asked for an unknown version, llc would warn and carry on."""
+    features = [REBUILT_FEATURE] * rebuilt
+    for target, version in pairs:
+        if (target, version) not in job.release.known:
+            features += [f"llc-{target}", f"llc-ptx{version_number(version)}"]
+    return list(dict.fromkeys(features))
+
+
+def _folder(rebuilt: bool) -> str:
+    return f"{FOLDER}/rebuilt" if rebuilt else FOLDER
+
+
+def _selection_tests(job: Job) -> Files:
+    files = {}
+    for rebuilt, plan in zip((False, True), lit_plan.selections(job), strict=True):
+        for pair, forms in plan.items():
+            run, pairs = _run(job, pair), job.truth.isa.pairs([pair[0]], [pair[1]])
+            files[f"{_folder(rebuilt)}/{run.target}-ptx{run.ptx}.ll"] = render(
+                "select.ll.jinja",
+                job,
+                features=_features(job, rebuilt, [pair]),
+                run=run,
+                functions=[legal_calls(form, form.opcode_in(pairs)) for form in forms],
+            )
+    return files
+
+
+def _limit_tests(job: Job) -> Files:
+    files = {}
+    for rebuilt, limits in lit_plan.limits(job):
+        form = limits[0].form
+        edges = []
+        for _, inside, outside in limits:
+            opcode = form.opcode_in(job.truth.isa.pairs([inside[0]], [inside[1]]))
+            edges.append((_run(job, inside), _run(job, outside), opcode))
+        pairs = [pair for limit in limits for pair in (limit.inside, limit.outside)]
+        name = re.sub(r"\W+", "-", form.id.replace(".sync.aligned", ""))
+        files[f"{_folder(rebuilt)}/limits/{name}.ll"] = render(
+            "limit.ll.jinja",
+            job,
+            features=_features(job, rebuilt, pairs),
+            form=form,
+            edges=edges,
+            function=legal_calls(form, form.opcode),
+        )
+    return files
+
+
+def _immediate_tests(job: Job) -> Files:
+    groups: dict[bool, list[Form]] = {}
+    for form in job.catalog:
+        if form.intrinsics and signature(form).immediates:
+            groups.setdefault(not job.release.ships(form), []).append(form)
+    return {
+        f"{_folder(rebuilt)}/limits/immediates.ll": render(
+            "immediates.ll.jinja",
+            job,
+            features=_features(job, rebuilt, []),
+            cases=[(illegal_call(form), signature(form).immediates[0].bounds) for form in forms],
+        )
+        for rebuilt, forms in groups.items()
+    }
+
+
+def emit(job: Job) -> Files:
+    files = {"tests/lit.cfg.py": render("lit.cfg.py.jinja", job, rebuilt=REBUILT_FEATURE)}
+    files |= _selection_tests(job)
+    # The limits lie on other targets and versions than a chosen one.
+    if not (job.target or job.version):
+        files |= _limit_tests(job) | _immediate_tests(job)
+    return files

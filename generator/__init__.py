@@ -1,0 +1,1 @@
+"""The program: command line, writing files and running outside tools."""

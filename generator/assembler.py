@@ -1,0 +1,84 @@
+"""Asks ptxas which instructions it takes."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from generator.tools import DEFAULT_TIMEOUT, Tool, ToolError, execute
+from intrinsics.isa import Pair
+
+HEAD = """\
+.version {version}
+.target {target}
+.address_size 64
+.visible .entry kernel() {{
+.reg .b32 %r<300>; .reg .f32 %f<300>; .reg .b64 %rd<300>; .reg .f64 %fd<300>;
+.reg .b16 %rs<300>; .reg .pred %p<300>;
+"""
+FIRST_LINE = HEAD.count("\n") + 1
+REFUSED = 255
+COMPLAINT = re.compile(r"kernel\.ptx, line (\d+); (?:error|fatal) *: (.*)")
+
+
+def kernel(lines: Sequence[str], pair: Pair) -> str:
+    return HEAD.format(target=pair[0], version=pair[1]) + "\n".join([*lines, "ret;", "}\n"])
+
+
+@dataclass(frozen=True)
+class Assembler:
+    tool: Tool
+    timeout: float = DEFAULT_TIMEOUT
+
+    @cached_property
+    def targets(self) -> list[str]:
+        text = execute([self.tool.path, "--help"], timeout=self.timeout).stdout
+        return list(dict.fromkeys(re.findall(r"'(sm_\w+)'", text)))
+
+    def complaints(self, lines: Sequence[str], pair: Pair, *, compile: bool = False) -> str:
+        """What ptxas says against a kernel of these lines; empty if it takes them."""
+        arch = pair[0] if compile else pair[0].replace("sm_", "compute_")
+        with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
+            path = Path(folder, "kernel.ptx")
+            path.write_text(kernel(lines, pair), encoding="utf-8")
+            command = [str(self.tool.path), f"-arch={arch}", str(path), "-o", f"{path}.o"]
+            done = execute(command, timeout=self.timeout)
+        if done.returncode == 0:
+            return ""
+        if done.returncode != REFUSED or not re.search(r"(error|fatal) *:", done.stderr):
+            said = " ".join(done.stderr.split())[:200]
+            raise ToolError(f"{self.tool} crashed with status {done.returncode}: {said}")
+        return done.stderr
+
+    def knows(self, pair: Pair) -> bool:
+        return pair[0] in self.targets and not self.complaints([], pair)
+
+    def refusals(
+        self, lines: Sequence[str], pair: Pair, *, compile: bool = False
+    ) -> dict[int, str]:
+        """The reason for each refused line, by index.
+
+        One run names many bad lines but can stop early, so the rest is tried again until clean.
+        """
+        refused: dict[int, str] = {}
+        batches = [list(range(len(lines)))]
+        while batches:
+            batch = batches.pop()
+            said = batch and self.complaints([lines[i] for i in batch], pair, compile=compile)
+            if not said:
+                continue
+            before = len(refused)
+            for number, reason in COMPLAINT.findall(said):
+                if 0 <= int(number) - FIRST_LINE < len(batch):
+                    refused.setdefault(batch[int(number) - FIRST_LINE], reason)
+            if len(refused) > before:
+                batches.append([index for index in batch if index not in refused])
+            elif len(batch) > 1:  # a complaint without a line
+                batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+            else:
+                refused[batch[0]] = said.splitlines()[0].partition(": ")[2]
+        return refused

@@ -1,0 +1,80 @@
+"""Finds and runs LLVM's tools and ptxas. `generate` and the audit commands need neither."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from intrinsics import Error
+
+DEFAULT_TIMEOUT = 300.0
+CHECKOUT_TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+
+
+class ToolError(Error):
+    """A tool is missing, hangs, or fails in a way that is no verdict."""
+
+
+def execute(
+    command: Sequence[str | Path], text: str = "", timeout: float = DEFAULT_TIMEOUT
+) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command,
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            # llc aborts to refuse a call, and naming the stack frames would take seconds.
+            env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+        )
+    except subprocess.TimeoutExpired:
+        raise ToolError(f"{command[0]} gave no answer in {timeout:g} s") from None
+    except OSError as error:
+        raise ToolError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+@dataclass(frozen=True)
+class Tool:
+    path: Path
+    version: tuple[int, int]
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.version[0]}.{self.version[1]})"
+
+
+def identify(path: str | Path, banner: str, name: str) -> Tool:
+    found = re.search(banner + r" (\d+)\.(\d+)", execute([path, "--version"], timeout=30).stdout)
+    if not found:
+        raise ToolError(f"{path} does not answer like {name}")
+    return Tool(Path(shutil.which(path) or path).absolute(), (int(found[1]), int(found[2])))
+
+
+def find_llc(number: int) -> Tool:
+    """The llc of this LLVM release, from $MMAGEN_LLVM_BIN or else PATH."""
+    if folder := os.environ.get("MMAGEN_LLVM_BIN"):
+        paths = [Path(folder, "llc")]
+    else:
+        names = (f"llc-{number}", "llc")
+        paths = [Path(found).resolve() for found in map(shutil.which, names) if found]
+    for path in paths:
+        if (llc := identify(path, "LLVM version", "llc")).version[0] == number:
+            return llc
+    raise ToolError(f"found no llc of LLVM {number}; set MMAGEN_LLVM_BIN or run 'make tools'")
+
+
+def find_ptxas() -> list[Tool]:
+    """Each ptxas, newest first: from $MMAGEN_PTXAS, or else from `make tools`, or else PATH."""
+    paths: list[str | Path] = [p for p in os.environ.get("MMAGEN_PTXAS", "").split(os.pathsep) if p]
+    paths = paths or [*CHECKOUT_TOOLS.glob("ptxas-*/nvidia/*/bin/ptxas")]
+    paths = paths or [found for found in [shutil.which("ptxas")] if found]
+    if not paths:
+        raise ToolError("found no ptxas; set MMAGEN_PTXAS or run 'make tools'")
+    tools = [identify(path, "release", "ptxas") for path in paths]
+    return sorted(tools, key=lambda tool: tool.version, reverse=True)

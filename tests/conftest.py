@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import Llvm, missing, mmagen
+
+import intrinsics
+from generator.assembler import Assembler
+from generator.tools import ToolError, find_llc, find_ptxas
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def catalog():
+    return intrinsics.load()
+
+
+def generated_with(factory, *flags):
+    folder = factory.mktemp("generated")
+    assert mmagen("generate", "-o", folder, *flags).status == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def generated(tmp_path_factory):
+    return generated_with(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def stock(tmp_path_factory):
+    return generated_with(tmp_path_factory, "--stock")
+
+
+@pytest.fixture(scope="session")
+def llvm():
+    try:
+        found = Llvm(find_llc(22).path.parent)
+    except ToolError as error:
+        missing(str(error))
+    needed = [found.bin / name for name in ("llvm-tblgen", "FileCheck", "not", "lit", "opt")]
+    for path in [*needed, found.include / "llvm/IR/IntrinsicsNVVM.td"]:
+        if not path.exists():
+            missing(f"LLVM 22 lacks {path}; run 'make tools'")
+    return found
+
+
+@pytest.fixture(scope="session")
+def assembler_for():
+    """Gives the newest ptxas that knows a target. 13.5 and 12.9 together know them all."""
+    try:
+        found = [Assembler(tool) for tool in find_ptxas()]
+    except ToolError as error:
+        missing(str(error))
+    if not {(13, 5), (12, 9)} <= {each.tool.version for each in found}:
+        missing("ptxas 13.5 and 12.9 are not installed; run 'make tools'")
+    return lambda target: next(each for each in found if target in each.targets)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("MMAGEN_REFERENCE")
+    if not folder:
+        pytest.skip("MMAGEN_REFERENCE names no folder of reference data")
+    return Path(folder)

@@ -1,0 +1,107 @@
+"""Helpers that several test files use."""
+
+import contextlib
+import io
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from generator.cli import main
+
+ROOT = Path(__file__).resolve().parent.parent
+
+TOY_FAMILY = """\
+version: 1
+family: toy
+isa: ptx
+types: [a]
+geometries:
+  - {shape: [m8n8, m16n8], a: [f16, fp8]}
+axes:
+  fast: [false, true]
+rules:
+  - id: fast-needs-f16
+    require: not fast or a == f16
+    because: "{a} has no .fast"
+requirements:
+  - {id: toy, targets: sm_80+, ptx: ">=7.1"}
+operands:
+  - {name: d, fragment: {rows: m, cols: n, type: a, bits: 16}, result: true}
+  - {name: x, register: b32}
+opcode: "toy.{shape}[.{fast}].{a}"
+llvm:
+  name: "llvm.nvvm.toy.{shape}[.{fast}].{a}"
+  properties: [IntrNoMem]
+"""
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def mmagen(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as exit:
+            status = exit.code
+    return Outcome(status, out.getvalue(), err.getvalue())
+
+
+def missing(reason):
+    if os.environ.get("MMAGEN_REQUIRE_TOOLS") == "1":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def program(name):
+    return shutil.which(name) or missing(f"{name} is not installed")
+
+
+def run(*command, check=True, **options):
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, **options
+    )
+    assert not check or done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def planted(text, old, new):
+    assert old in text
+    return text.replace(old, new, 1)
+
+
+def written(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def contents(folder):
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@dataclass(frozen=True)
+class Llvm:
+    bin: Path
+
+    @property
+    def include(self):
+        return self.bin.parent / "include"
+
+    def tblgen(self, *arguments, first=None):
+        folders = [first, self.include] if first else [self.include]
+        return run(self.bin / "llvm-tblgen", *(f"-I{each}" for each in folders), *arguments).stdout
+
+    def llc(self, text, pair, *flags):
+        choice = [f"-mcpu={pair[0]}", f"-mattr=+ptx{pair[1].replace('.', '')}"]
+        return run(self.bin / "llc", "-mtriple=nvptx64", *choice, *flags, input=text).stdout
