@@ -71,6 +71,10 @@ class Signature:
         return "".join(f".p{slot.address_space}" for slot in self.pointers)
 
     @cached_property
+    def parameter_types(self) -> str:
+        return ", ".join(slot.ir_type for slot in self.arguments)
+
+    @cached_property
     def return_type(self) -> str:
         types = [slot.ir_type for slot in self.results]
         if len(types) > 1:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from intrinsics import ptx
 from intrinsics.errors import Location
 from intrinsics.isa import Availability, Register
-from intrinsics.language.values import Values
+from intrinsics.language.values import Expression, Values
 
 if TYPE_CHECKING:
     from intrinsics.family import Family
@@ -66,9 +66,10 @@ class Requirement:
 
 @dataclass(frozen=True, eq=False)
 class Spelling:
-    """Another way to write one qualifier. A mandatory one displaces the usual way."""
+    """Another way to write an opcode. A mandatory one displaces the usual way."""
 
-    qualifier: str
+    when: Expression
+    qualifier: str  # the one to replace; if empty, the alternative is appended
     alternative: str
     requirement: Requirement
     mandatory: bool
@@ -76,7 +77,7 @@ class Spelling:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return re.compile(re.escape(self.qualifier) + r"(?=\.|$)")
+        return re.compile(re.escape(self.qualifier) + (r"(?=\.|$)" if self.qualifier else "$"))
 
     def apply(self, opcode: str, alternative: str | None = None) -> str:
         return self.pattern.sub(lambda _: alternative or self.alternative, opcode, count=1)

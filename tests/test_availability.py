@@ -97,12 +97,23 @@ def test_ptxas_refuses_every_candidate_that_a_rule_rejects(catalog, assembler_fo
         if family.broken_rules(values)
     ]
     assert len(lines) > 40_000
+    respelt = {each.apply(form.opcode) for form in catalog for each in form.spellings}
+    lines = [line for line in lines if line.split()[0] not in respelt]
     refused = assembler_for(pair[0]).refusals(lines, pair)
     assert [line for index, line in enumerate(lines) if index not in refused] == []
 
 
 @pytest.mark.parametrize(
-    "pair", [("sm_70", "6.2"), ("sm_70", "6.3"), ("sm_80", "7.7"), ("sm_80", "7.8")]
+    "pair",
+    [
+        ("sm_70", "6.2"),
+        ("sm_70", "6.3"),
+        ("sm_75", "7.1"),
+        ("sm_80", "7.0"),
+        ("sm_80", "7.1"),
+        ("sm_80", "7.7"),
+        ("sm_80", "7.8"),
+    ],
 )
 def test_spellings_have_the_limits_that_ptxas_gives_them(catalog, assembler_for, pair):
     cases = {}

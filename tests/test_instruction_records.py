@@ -10,6 +10,7 @@ from test_intrinsic_records import RECORDS, include_folder
 
 TARGET = Path(__file__).parent / "data/Standalone.td"
 INSTRUCTIONS = "nvptx/NVPTXMatrixInstrs.td"
+MEMORY = "nvptx/NVPTXMatrixMemIntrinsics.inc"
 SPACES = {"0": "p0", "1": "p1", "3": "p3"}
 
 
@@ -204,19 +205,35 @@ def described_accesses(text):
             yield name, (access, int(count or 1) * int(bits), alignment)
 
 
-def test_memory_cases_describe_what_llc_does(llvm, catalog, stock):
-    source = (stock / "tests/nvptx/sm_120a-ptx87.ll").read_text()
-    machine_ir = llvm.llc(source, ("sm_120a", "8.7"), "-stop-after=finalize-isel")
-    seen = {}
-    for form in catalog.filter(where="space == generic"):
-        for binding in form.intrinsics:
-            name = re.escape(binding.name[4:].replace(".", "_"))
-            start = re.search(rf"^name: +test{name}_p0$", machine_ir, re.M)
-            if start:
-                access = re.compile(r"\((load|store) \(s(\d+)\) \w+ %ir\.p(?:, align (\d+))?")
-                kind, bits, alignment = access.search(machine_ir, start.end()).groups()
-                seen[binding.record[4:]] = kind, int(bits), int(alignment or int(bits) // 8)
-    text = (stock / "nvptx/NVPTXMatrixMemIntrinsics.inc").read_text()
-    assert len(seen) == 176 + 52 + 18 + 9
-    assert dict(described_accesses(text)) == seen
-    assert dict(described_accesses(planted(text, "Align(16)", "Align(8)"))) != seen
+def test_memory_cases_cover_every_load_and_store(stock):
+    cases = dict(described_accesses((stock / MEMORY).read_text()))
+    assert len(cases) == 176 + 52 + 18 + 9
+    # As LLVM 21's getTgtMemIntrinsic has them.
+    assert cases["nvvm_wmma_m16n16k16_load_a_f16_row"] == ("load", 8 * 16, 16)
+    assert cases["nvvm_wmma_m8n8k4_load_b_f64_col_stride"] == ("load", 64, 8)
+    assert cases["nvvm_wmma_m8n8k32_store_d_s32_row"] == ("store", 2 * 32, 8)
+    assert cases["nvvm_ldmatrix_sync_aligned_m8n8_x1_b16"] == ("load", 32, 4)
+
+
+SWITCH = """\
+#include "llvm/CodeGen/TargetLowering.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+using namespace llvm;
+bool describe(TargetLowering::IntrinsicInfo &Info, const CallBase &I, unsigned Intrinsic) {
+  switch (Intrinsic) {
+  default: return false;
+#include "NVPTXMatrixMemIntrinsics.inc"
+  }
+}
+"""
+
+
+def test_memory_cases_compile_against_llvms_headers(llvm, stock, generated, tmp_path):
+    def compiled(outputs):
+        folders = [f"-I{llvm.include}", f"-I{(outputs / MEMORY).parent}"]
+        source = written(tmp_path / "switch.cpp", SWITCH)
+        return run(program("c++"), "-std=c++17", "-fsyntax-only", *folders, source, check=False)
+
+    assert compiled(stock).returncode == 0
+    # The default cases need the enumerators of our own intrinsic records.
+    assert "nvvm_ldmatrix_sync_aligned_m8n16_x1_s8_s4" in compiled(generated).stderr

@@ -36,7 +36,7 @@ def test_each_test_that_asks_for_our_tables_fails_without_them(llvm, generated, 
 
 
 def test_every_bound_form_has_a_test(catalog, generated):
-    files = [path for path in generated.rglob("sm_*.ll")]
+    files = list(generated.rglob("sm_*.ll"))
     text = "".join(path.read_text() for path in files)
     checked = set(re.findall(r"^; CHECK: ([a-z]\S+)", text, re.M))
     assert {form.opcode for form in catalog if form.intrinsics} <= checked

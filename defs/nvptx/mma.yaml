@@ -33,6 +33,9 @@ requirements:
   - {id: single-bit, when: a == b1, ptx: ">=7.0"}
   - {id: large-f64, when: a == f64 and m == 16, targets: sm_90+, ptx: ">=7.8"}
   - {id: fp8-k16-or-f16, when: a in f8f6f4 and (k == 16 or c == f16), ptx: ">=8.7"}
+spellings:  # ptxas takes these on 4-bit integers, and ignores them
+  - {id: idle-xor, when: a in int4 and not satfinite, with: .xor.popc}
+  - {id: idle-and, when: a in int4 and not satfinite, with: .and.popc}
 opcode: "mma.sync.aligned.{shape}.{alayout}.{blayout}[.kind::{kind}][.{rounding}][.{satfinite}]\
   .{d}.{a}.{b}.{c}[.{bitop}.popc]"
 llvm:

@@ -12,7 +12,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from emitters.llvm import Signature, Slot, declaration, signature
+from emitters.llvm import Signature, Slot, signature
 from emitters.nvptx.instructions import operand_text
 from intrinsics import Form, Operand
 from intrinsics.family import Family
@@ -136,10 +136,12 @@ def _legal_variants(family: Family, found: Signature) -> tuple[Variant, ...]:
 
 
 def _function(form: Form, opcode: str, variants: tuple[Variant, ...]) -> Function:
-    binding = form.intrinsics[0]
-    callee = binding.name + signature(form).overload
+    found = signature(form)
+    callee = form.intrinsics[0].name + found.overload
     name = "test" + callee.removeprefix("llvm").replace(".", "_")
-    return Function(name, declaration(form, binding), callee, opcode, variants)
+    # No attributes: LLVM would enforce ours on a name that its own tables lack.
+    declaration = f"declare {found.return_type} @{callee}({found.parameter_types})"
+    return Function(name, declaration, callee, opcode, variants)
 
 
 def legal_calls(form: Form, opcode: str) -> Function:

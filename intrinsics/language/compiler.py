@@ -13,6 +13,7 @@ from intrinsics.language.values import (
     BOOLEAN,
     ELEMENT_TYPE,
     INTEGER,
+    ElementType,
     Expression,
     Kind,
     Scope,
@@ -117,7 +118,7 @@ class _Compiler:
     def attribute(self, node: Node, owner: Expression, name: str) -> Expression:
         if owner.kind.noun != ELEMENT_TYPE:
             raise Problem(self.at(node), f"{owner.kind} has no attributes")
-        known = next(iter(self.scope.types.values())).attributes
+        known = ElementType("", 0, "").attributes
         if name not in known:
             raise unknown("attribute", name, known, self.at(node))
         table = {each.name: each.attributes[name] for each in self.scope.types.values()}

@@ -82,8 +82,7 @@ def _files(root: Path, inputs: list[Path]) -> Iterator[Path]:
 def _add(node: Node, documents: Documents, problems: Problems) -> None:
     if not isinstance(node, Record):
         raise Problem(node.at, "expected a mapping, such as one that starts with 'family:'")
-    version = node.get("version")
-    if version not in (None, str(FORMAT_VERSION)):
+    if node.get("version", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
         message = f"unknown definition format; this mmagen reads 'version: {FORMAT_VERSION}'"
         raise Problem(node["version"].at, message)
     kind = next((kind for kind in DOCUMENTS if kind in node), "types")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from intrinsics.errors import Problem, Problems, Text, unknown
+from intrinsics.errors import Problems, Text, unknown
 from intrinsics.family import Family, IntrinsicPattern, Rule
 from intrinsics.isa import Isa
 from intrinsics.language.compiler import compile_expression
@@ -56,11 +56,10 @@ def _intrinsic(
     )
 
 
-def _spelling(record: Record, isa: Isa, problems: Problems) -> Spelling:
-    if not record["replace"]:
-        problems.add(Problem(record["replace"].at, "name the qualifier to replace"))
+def _spelling(record: Record, isa: Isa, scope: Scope, problems: Problems) -> Spelling:
     return Spelling(
-        qualifier=str(record["replace"]),
+        when=condition(record, "when", scope, problems),
+        qualifier=str(record.get("replace", "")),
         alternative=str(record["with"]),
         requirement=build_requirement(record, record["id"], isa, problems),
         mandatory=flag(record, "mandatory"),
@@ -102,7 +101,7 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         geometries=tuple(variables.geometries),
         rules=tuple(rules),
         requirements=tuple(requirements),
-        spellings=tuple(_spelling(each, isa, problems) for each in clauses("spellings")),
+        spellings=tuple(_spelling(each, isa, scope, problems) for each in clauses("spellings")),
         operands=build_operands(operands, isa, scope, problems),
         opcode=template(record, "opcode", scope, problems),
         suffix=template(record, "suffix", scope, problems) if "suffix" in record else None,

@@ -66,6 +66,7 @@ class Expansion:
         opcode = _name(family.opcode, values, OPCODE, "opcode")
         suffix = _name(family.suffix, values, SUFFIX, "suffix") if family.suffix else ""
         requirements = tuple([each for when, each in family.requirements if when.evaluate(values)])
+        spellings = [each for each in family.spellings if each.when.evaluate(values)]
         llvm = family.llvm
         return Form(
             id=opcode + suffix,
@@ -75,7 +76,7 @@ class Expansion:
             intrinsics=(self.binding(llvm, values),) if llvm and llvm.when.evaluate(values) else (),
             requirements=requirements,
             availability=availability_under(family.isa, requirements),
-            spellings=tuple([each for each in family.spellings if each.pattern.search(opcode)]),
+            spellings=tuple([each for each in spellings if each.pattern.search(opcode)]),
             definition=family,
             at=geometry.at,
         )

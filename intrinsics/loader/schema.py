@@ -63,8 +63,14 @@ _FAMILY_KEYS: dict[str, Shape] = {
     "requirements": Many(Fields({"id": ID}, {"when": EXPRESSION, **_LIMITS})),
     "spellings": Many(
         Fields(
-            {"id": ID, "replace": QUALIFIER, "with": QUALIFIER},
-            {"mandatory": FLAG, "llvm_modifier": VARIABLE, **_LIMITS},
+            {"id": ID, "with": QUALIFIER},
+            {
+                "when": EXPRESSION,
+                "replace": QUALIFIER,
+                "mandatory": FLAG,
+                "llvm_modifier": VARIABLE,
+                **_LIMITS,
+            },
         )
     ),
     "operands": Many(OPERAND),

@@ -1,0 +1,105 @@
+"""The public Python API. What these tests use is promised to keep working."""
+
+import dataclasses
+import doctest
+from collections import Counter
+
+import pytest
+from support import ROOT
+
+import intrinsics
+
+SPARSE = "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
+
+
+def test_the_manuals_examples_hold():
+    result = doctest.testfile(str(ROOT / "docs/api.md"), module_relative=False)
+    assert result.attempted > 5
+    assert not result.failed
+
+
+def test_llvm_22s_share_of_each_family(catalog):
+    shipped = {
+        (form.family, binding.name)
+        for form in catalog
+        for binding in form.intrinsics
+        if 22 in binding.in_llvm
+    }
+    assert Counter(family for family, _ in shipped) == {
+        "wmma.load": 176,
+        "wmma.store": 52,
+        "wmma.mma": 186,
+        "mma": 144,
+        "mma.sp": 138,
+        "mma.block_scale": 54,
+        "mma.sp.block_scale": 54,
+        "ldmatrix": 18,
+        "stmatrix": 9,
+    }
+
+
+def test_a_form_describes_its_operands(catalog):
+    operands = {
+        each.name: (each.kind, each.count, each.values) for each in catalog[SPARSE].operands
+    }
+    assert operands == {
+        **dict.fromkeys("dabc", ("fragment", 4, ())),
+        "metadata": ("register", 1, ()),
+        "selector": ("immediate", 1, (0, 1)),
+    }
+
+
+def test_availability_has_upper_bounds(catalog):
+    removed = catalog["wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16.satfinite"]
+    assert removed.availability.ranges() == {
+        "sm_70": [("6.0", "6.4")],
+        "sm_72": [("6.1", "6.4")],
+        "sm_75": [("6.3", "6.4")],
+    }
+    assert removed.id in catalog.filter(target="sm_75", ptx="6.4")
+    assert removed.id not in catalog.filter(target="sm_75")
+    ranges = catalog[SPARSE].availability.ranges()
+    assert (ranges["sm_80"], ranges["sm_101a"]) == ([("7.1", None)], [("8.6", "8.8")])
+
+
+def test_ranges_keep_holes(catalog):
+    holed = catalog[SPARSE].availability - catalog.isa.pairs(versions=["8.0"])
+    assert holed.ranges()["sm_80"] == [("7.1", "7.8"), ("8.1", None)]
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"target": "SM_89", "ptx": "85"},
+        {"target": "sm89", "cuda": "12.6"},
+        {"target": "89", "cuda": "12.5.1"},
+    ],
+)
+def test_targets_and_versions_as_people_write_them(catalog, choice):
+    assert catalog.filter(**choice).forms == catalog.filter(target="sm_89", ptx="8.5").forms
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"target": "sm_120b"}, "did you mean 'sm_120"),
+        ({"target": ""}, "unknown target"),
+        ({"ptx": "8.9"}, "unknown PTX version"),
+        ({"cuda": "8.0"}, "unknown CUDA release"),
+        ({"target": "sm_90", "ptx": "7.0"}, "exists in PTX 7.8 to 9.5"),
+        ({"target": "sm_101a", "ptx": "9.0"}, "call it sm_110a"),
+        ({"ptx": "8.0", "cuda": "12.0"}, "not both"),
+        ({"where": "family == mma.spp"}, "did you mean 'mma.sp'"),
+        ({"where": "family"}, "expected a boolean"),
+    ],
+)
+def test_bad_queries(catalog, choice, message):
+    with pytest.raises(intrinsics.QueryError, match=message):
+        catalog.filter(**choice)
+
+
+def test_the_catalog_is_immutable(catalog):
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        catalog[SPARSE].opcode = "x"
+    with pytest.raises(TypeError):
+        catalog[SPARSE].attributes["k"] = 1

@@ -1,0 +1,64 @@
+"""The shape of the project, and that it installs."""
+
+import ast
+import re
+import shutil
+import sys
+
+import pytest
+from support import ROOT, contents, program, run
+
+LAYERS = ["intrinsics", "emitters", "generator"]
+
+
+@pytest.mark.parametrize("layer", LAYERS[:2])
+def test_imports_run_one_way(layer):
+    imported = set()
+    for path in (ROOT / layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module.split(".")[0])
+    assert imported & set(LAYERS) == set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_no_python_names_a_shape_a_type_or_a_target(catalog):
+    # LLVM's own value types share three names with element types.
+    facts = {*catalog.scope.types, *catalog.isa.targets} - {"f16", "f32", "f64"}
+    for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                assert node.value not in facts, path
+                assert not re.fullmatch(r"m\d+n\d+(k\d+)?", node.value), path
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_generates_the_same_files(generated, tmp_path, source):
+    copy = tmp_path / "copy"
+    for name in (*LAYERS, "defs"):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python"]
+    if source == "wheel":
+        run(*pip, "wheel", "--no-deps", "-w", tmp_path, copy)
+        (requirement,) = tmp_path.glob("*.whl")
+    else:
+        git = [
+            program("git"),
+            "-C",
+            copy,
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@localhost",
+        ]
+        for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "copy"]):
+            run(*git, *step)
+        requirement = f"git+{copy.as_uri()}"
+    run(*pip, "install", "--no-compile", requirement)
+    shutil.rmtree(copy)
+    run(tmp_path / "venv/bin/mmagen", "generate", "-o", "out", cwd=tmp_path)
+    assert contents(tmp_path / "out") == contents(generated)
