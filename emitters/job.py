@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from intrinsics import Catalog, Form
@@ -43,6 +43,12 @@ class Job:
     def catalog(self) -> Catalog:
         """The forms to emit."""
         forms = self.truth.as_shipped(self.release) if self.stock else self.truth
+        return forms.filter(target=self.target, ptx=self.version, where=self.where)
+
+    @property
+    def phantoms(self) -> Catalog:
+        """The release's intrinsics that are no instruction, unless `catalog` has them already."""
+        forms = replace(self.truth, forms=() if self.stock else self.release.phantoms)
         return forms.filter(target=self.target, ptx=self.version, where=self.where)
 
     @property

@@ -97,4 +97,5 @@ class Catalog:
 
     def as_shipped(self, release: Release) -> Catalog:
         """What an LLVM release has, with its own gates."""
-        return replace(self, forms=tuple(filter(None, map(release.as_shipped, self.forms))))
+        shipped = map(release.as_shipped, (*self.forms, *release.phantoms))
+        return replace(self, forms=tuple(filter(None, shipped)))

@@ -22,12 +22,14 @@ def availability_under(isa: Isa, requirements: tuple[Requirement, ...]) -> Avail
 
 @dataclass(frozen=True, eq=False)
 class Fault:
-    """A wrong gate: requirements that the release ignores, or one that it adds."""
+    """One way in which a release is wrong about the forms that match `when`."""
 
     id: str
     when: Expression
-    ignores: tuple[str, ...]
+    ignores: tuple[str, ...]  # requirements
     adds: Requirement | None
+    admits: tuple[str, ...]  # rules, which gives it intrinsics for what is no instruction
+    drops: tuple[str, ...]  # intrinsic properties
     because: str
 
 
@@ -38,7 +40,7 @@ class Release:
     lacks: tuple[Expression, ...]
     faults: tuple[Fault, ...]
     predicates: Mapping[str, Template]
-    ptxas_feature: Template
+    phantoms: tuple[Form, ...] = ()  # the candidates that it wrongly admits
 
     def has(self, values: Values) -> bool:
         return not any(lack.evaluate(values) for lack in self.lacks)
@@ -62,7 +64,12 @@ class Release:
         gates = tuple(each for each in form.requirements if each.id not in ignored)
         gates += tuple(fault.adds for fault in faults if fault.adds)
         availability = availability_under(form.availability.isa, gates)
-        return replace(form, requirements=gates, availability=availability)
+        dropped = {name for fault in faults for name in fault.drops}
+        intrinsics = tuple(
+            replace(each, properties=tuple(p for p in each.properties if p not in dropped))
+            for each in form.intrinsics
+        )
+        return replace(form, requirements=gates, availability=availability, intrinsics=intrinsics)
 
     def selects(self, form: Form) -> Availability:
         """The pairs on which this release's llc emits the form."""

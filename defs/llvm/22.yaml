@@ -42,5 +42,3 @@ predicates:
   sm_is: "Subtarget->getFullSmVersion() == {full}"
   ptx_at_least: "Subtarget->getPTXVersion() >= {ptx}"
   ptx_at_most: "Subtarget->getPTXVersion() <= {ptx}"
-# The lit features under which a test may run ptxas.
-ptxas_feature: "ptxas-{target} && ptxas-isa-{version}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 
@@ -40,7 +41,7 @@ def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
     )
 
 
-def _records(forms: list[Form]) -> dict[str, str]:
+def _records(forms: Iterable[Form]) -> dict[str, str]:
     records = {}
     for form in forms:
         for binding in form.intrinsics:
@@ -53,4 +54,5 @@ def _records(forms: list[Form]) -> dict[str, str]:
 
 def emit(job: Job) -> Files:
     sections = {family: _records(forms) for family, forms in by_family(job.catalog).items()}
-    return {PATH: render("intrinsics.td.jinja", job, sections=sections)}
+    phantoms = _records(job.phantoms)
+    return {PATH: render("intrinsics.td.jinja", job, sections=sections, phantoms=phantoms)}

@@ -63,7 +63,7 @@ def selections(job: Job) -> tuple[dict[Pair, list[Form]], dict[Pair, list[Form]]
     stock: list[Need] = []
     rebuilt: list[Need] = []
     for form in job.catalog:
-        if form.intrinsics:
+        if form.intrinsics and form.id in job.truth:
             real = job.truth[form.id].availability & allowed
             shipped = release.selects(job.truth[form.id])
             stock += _each_spelling(form, real & shipped)
@@ -77,7 +77,7 @@ def limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
     release = job.release
     examples: dict[object, tuple[Form, Availability]] = {}
     for form in job.catalog:
-        if form.intrinsics:
+        if form.intrinsics and form.id in job.truth:
             shipped = release.selects(job.truth[form.id])
             examples.setdefault((form.requirements, shipped), (form, shipped))
     for form, shipped in examples.values():

@@ -23,18 +23,15 @@ class Run(NamedTuple):
     """One way to call llc."""
 
     target: str
-    ptx: int
-    ptxas_feature: str
+    version: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.target}-ptx{version_number(self.version)}"
 
     @property
     def flags(self) -> str:
-        return f"-mtriple=nvptx64 -mcpu={self.target} -mattr=+ptx{self.ptx}"
-
-
-def _run(job: Job, pair: Pair) -> Run:
-    target, version = pair
-    values = {"target": target, "version": version, "cuda": job.truth.isa.toolkit(version)}
-    return Run(target, version_number(version), job.release.ptxas_feature.render(values))
+        return f"-mtriple=nvptx64 -mcpu={self.target} -mattr=+ptx{version_number(self.version)}"
 
 
 def _features(job: Job, rebuilt: bool, pairs: Iterable[Pair]) -> list[str]:
@@ -54,8 +51,8 @@ def _selection_tests(job: Job) -> Files:
     files = {}
     for rebuilt, plan in zip((False, True), lit_plan.selections(job), strict=True):
         for pair, forms in plan.items():
-            run, pairs = _run(job, pair), job.truth.isa.pairs([pair[0]], [pair[1]])
-            files[f"{_folder(rebuilt)}/{run.target}-ptx{run.ptx}.ll"] = render(
+            run, pairs = Run(*pair), job.truth.isa.pairs([pair[0]], [pair[1]])
+            files[f"{_folder(rebuilt)}/{run.name}.ll"] = render(
                 "select.ll.jinja",
                 job,
                 features=_features(job, rebuilt, [pair]),
@@ -72,7 +69,7 @@ def _limit_tests(job: Job) -> Files:
         edges = []
         for _, inside, outside in limits:
             opcode = form.opcode_in(job.truth.isa.pairs([inside[0]], [inside[1]]))
-            edges.append((_run(job, inside), _run(job, outside), opcode))
+            edges.append((Run(*inside), Run(*outside), opcode))
         pairs = [pair for limit in limits for pair in (limit.inside, limit.outside)]
         name = re.sub(r"\W+", "-", form.id.replace(".sync.aligned", ""))
         files[f"{_folder(rebuilt)}/limits/{name}.ll"] = render(
@@ -102,10 +99,19 @@ def _immediate_tests(job: Job) -> Files:
     }
 
 
-def emit(job: Job) -> Files:
-    files = {"tests/lit.cfg.py": render("lit.cfg.py.jinja", job, rebuilt=REBUILT_FEATURE)}
-    files |= _selection_tests(job)
+def cases(job: Job) -> Files:
+    files = _selection_tests(job)
     # The limits lie on other targets and versions than a chosen one.
     if not (job.target or job.version):
         files |= _limit_tests(job) | _immediate_tests(job)
     return files
+
+
+def in_tree(job: Job) -> Files:
+    """The suite as a folder among LLVM's own tests."""
+    files = {name.removeprefix(f"{FOLDER}/"): text for name, text in cases(job).items()}
+    return files | {"lit.local.cfg": render("lit.local.cfg.jinja", job, rebuilt=REBUILT_FEATURE)}
+
+
+def emit(job: Job) -> Files:
+    return cases(job) | {"tests/lit.cfg.py": render("lit.cfg.py.jinja", job, rebuilt=REBUILT_FEATURE)}

@@ -17,7 +17,7 @@ from intrinsics.loader.documents import need
 from intrinsics.loader.families import build_family, with_parts
 from intrinsics.loader.forms import Expansion
 from intrinsics.loader.machine import build_isa, build_types, look_up
-from intrinsics.loader.releases import build_release
+from intrinsics.loader.releases import build_release, with_model
 from intrinsics.loader.variables import Variables, shapes_in
 
 StrPath = str | os.PathLike[str]
@@ -71,19 +71,22 @@ def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
             sound.append(families[name])
 
     scope = _common_scope(types, [family.scope for family in families.values()])
-    clauses = {each.id for family in families.values() for _, each in family.requirements}
     releases = []
     # A release speaks of every family, so it would only echo the errors of a lost one.
     for record in named["release"].values() if len(families) == len(named["family"]) else ():
         with problems:
-            isa = look_up("instruction set", need(record, "isa"), isas)
-            releases.append(build_release(record, isa, scope, clauses, problems))
+            whole = with_model(record, named["release"])
+            isa = look_up("instruction set", need(whole, "isa"), isas)
+            releases.append(build_release(whole, isa, scope, families.values(), problems))
     releases.sort(key=lambda release: release.number)
 
     expansion = Expansion(releases, problems)
     for family in sound:
         with problems:
             expansion.add(family)
+    if not problems.count:
+        with problems:
+            releases = [expansion.with_phantoms(release, sound) for release in releases]
     if len(isas) != 1 and not problems.count:
         records = list(named["isa"].values())
         at = records[-1].at if records else Location(Source(str(documents.SHIPPED), "", ""))

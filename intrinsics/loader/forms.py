@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from types import MappingProxyType
 
 from intrinsics.errors import Problem, Problems
@@ -89,6 +91,19 @@ class Expansion:
             record = "int" + name.removeprefix("llvm").replace(".", "_")
         shipped = tuple([release.number for release in self.releases if release.has(values)])
         return Binding(name, record, llvm.properties, shipped)
+
+    def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:
+        phantoms = []
+        for fault, family in product(release.faults, families):
+            kept = [rule for rule in family.rules if rule.id not in fault.admits]
+            if len(kept) == len(family.rules):
+                continue
+            for geometry, values in family.candidates(kept):
+                if fault.when.evaluate(values) and family.broken_rules(values):
+                    form = self.form(family, geometry, values)
+                    only = [replace(each, in_llvm=(release.number,)) for each in form.intrinsics]
+                    phantoms.append(replace(form, intrinsics=tuple(only)))
+        return replace(release, phantoms=tuple(phantoms))
 
     def register(self, form: Form) -> None:
         first = self.forms.setdefault(form.id, form)

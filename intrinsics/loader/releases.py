@@ -3,39 +3,56 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from intrinsics.errors import Problem, Problems, unknown
+from intrinsics.family import Family
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
-from intrinsics.language.values import INTEGER, TEXT, Kind, Scope, variable
-from intrinsics.loader.documents import need, unique
+from intrinsics.language.values import INTEGER, Scope, variable
+from intrinsics.loader.documents import joined, need, unique
 from intrinsics.loader.families import condition, template
-from intrinsics.loader.machine import build_requirement
+from intrinsics.loader.machine import build_requirement, look_up
 from intrinsics.loader.nodes import Record
 from intrinsics.loader.schema import PREDICATES
 from intrinsics.release import Fault, Release
 
 
-def _snippet(record: Record, key: str, problems: Problems, **kinds: Kind) -> Template:
-    """A template for a piece of C++ or of a lit condition, which must stay one expression."""
-    if stray := re.search(r"[^\w {}().:<>=!&|,+*/-]|/[/*]", record.get(key, ""), re.ASCII):
-        problems.add(
-            Problem(record[key].locate(stray.start()), f"{stray[0]!r} is not allowed here")
-        )
-    scope = Scope({}, {}, {name: variable(name, kind) for name, kind in kinds.items()})
+def with_model(record: Record, releases: Mapping[str, Record]) -> Record:
+    """A release that is `like` another starts from that one's record."""
+    whole, seen = record, {record["release"]}
+    while "like" in record:
+        if record["like"] in seen:
+            raise Problem(record["like"].at, "these releases are like each other in a circle")
+        seen.add(record["like"])
+        record = look_up("release", record["like"], releases)
+        whole = joined(record, whole)
+    return whole
+
+
+def _predicate(record: Record, key: str, problems: Problems) -> Template:
+    """A template for a piece of C++, which must stay one expression inside a TableGen string."""
+    if stray := re.search(r"[^\w {}().:<>=!&|,+*/-]|/[/*]", record[key], re.ASCII):
+        at = record[key].locate(stray.start())
+        problems.add(Problem(at, f"{stray[0]!r} is not allowed in a predicate"))
+    scope = Scope({}, {}, {name: variable(name, INTEGER) for name in ("sm", "full", "ptx")})
     return template(record, key, scope, problems)
 
 
 def build_release(
-    record: Record, isa: Isa, scope: Scope, requirement_ids: Collection[str], problems: Problems
+    record: Record, isa: Isa, scope: Scope, families: Collection[Family], problems: Problems
 ) -> Release:
     number = record["release"]
+    references = (
+        ("ignores", "requirement", {r.id for family in families for _, r in family.requirements}),
+        ("admits", "rule", {rule.id for family in families for rule in family.rules}),
+    )
     faults = []
     for fault in unique(record.get("faults", ()), "id", problems):
-        for name in fault.get("ignores", ()):
-            if name not in requirement_ids:
-                problems.add(unknown("requirement", name, requirement_ids, name.at))
+        for key, noun, known in references:
+            for name in fault.get(key, ()):
+                if name not in known:
+                    problems.add(unknown(noun, name, known, name.at))
         fault["owner"] = f"llvm{number}"
         limits = "targets" in fault or isa.name in fault
         faults.append(
@@ -44,21 +61,16 @@ def build_release(
                 when=condition(fault, "when", scope, problems),
                 ignores=tuple(map(str, fault.get("ignores", ()))),
                 adds=build_requirement(fault, fault["id"], isa, problems) if limits else None,
+                admits=tuple(map(str, fault.get("admits", ()))),
+                drops=tuple(map(str, fault.get("drops", ()))),
                 because=" ".join(fault["because"].split()),
             )
         )
     lacks = unique(record.get("lacks", ()), "id", problems)
-    numbers = dict.fromkeys(("sm", "full", "ptx"), INTEGER)
     return Release(
         number=int(number),
         known=build_requirement(record, number, isa, problems).availability,
         lacks=tuple(condition(lack, "when", scope, problems) for lack in lacks),
         faults=tuple(faults),
-        predicates={
-            key: _snippet(need(record, "predicates"), key, problems, **numbers)
-            for key in PREDICATES
-        },
-        ptxas_feature=_snippet(
-            record, "ptxas_feature", problems, target=TEXT, version=TEXT, cuda=TEXT
-        ),
+        predicates={key: _predicate(need(record, "predicates"), key, problems) for key in PREDICATES},
     )

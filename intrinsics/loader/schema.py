@@ -101,7 +101,7 @@ _VALUE_TYPE = Scalar(
 _REGISTER = Fields(
     {"bits": POSITIVE, "llvm": _VALUE_TYPE, "prefix": VARIABLE}, {"holds": Many(WORD)}
 )
-_FAULT = Fields({"id": ID, "when": EXPRESSION, "because": TEXT}, {"ignores": Many(ID), **_LIMITS})
+_FAULT = Fields({"id": ID, "when": EXPRESSION, "because": TEXT}, {"ignores": Many(ID), "admits": Many(ID), "drops": Many(PROPERTY), **_LIMITS})
 PREDICATES = ("sm_at_least", "sm_is", "ptx_at_least", "ptx_at_most")
 
 # A document's kind is the first of these keys that it has.
@@ -113,11 +113,11 @@ DOCUMENTS: dict[str, Fields] = {
         {
             "version": NUMBER,
             "isa": VARIABLE,
+            "like": POSITIVE,
             **_LIMITS,
             "lacks": Many(Fields({"id": ID, "when": EXPRESSION}, {})),
             "faults": Many(_FAULT),
             "predicates": Fields(dict.fromkeys(PREDICATES, TEXT), {}),
-            "ptxas_feature": TEXT,
         },
     ),
     "isa": Fields(

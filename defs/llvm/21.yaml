@@ -1,0 +1,23 @@
+# LLVM 21 is LLVM 22 less these forms, and with these faults besides. Measured on 21.1.
+version: 1
+release: 21
+like: 22
+ptx: "<=8.8"
+lacks:
+  - {id: sparse-and-block-scale, when: "family in [mma.sp, mma.block_scale, mma.sp.block_scale]"}
+  - {id: narrow-floats, when: family == mma and a in f8f6f4}
+  - {id: large-f64, when: family == mma and a == f64 and m == 16}
+  - {id: stmatrix, when: family == stmatrix}
+faults:
+  - id: byte-tiles-refused-on-families
+    when: family == ldmatrix and type != b16
+    targets: [sm_100a, sm_101a, sm_103a, sm_120a, sm_121a]
+    because: "refuses it on the f targets, which have it"
+  - id: ldmatrix-not-convergent
+    when: family == ldmatrix
+    drops: IntrConvergent
+    because: "does not mark it convergent, so the optimiser may move it into a branch"
+  - id: mixed-accumulators
+    when: family == mma and shape == m16n8k16 and a == f16 and c != d
+    admits: result-type
+    because: "has an intrinsic for it, which ptxas refuses"
