@@ -5,13 +5,27 @@ OUT ?= build/generated
 ARGS ?=
 
 BIN := $(VENV)/bin
+STAMP := $(OUT)/.stamp
 PTXAS_WHEELS := nvidia-cuda-nvcc==13.5.37 nvidia-cuda-nvcc-cu12==12.9.86
-DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools g++ git
+DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools g++ git cmake ninja-build
 
-.PHONY: generate test sweep lint tools clean
+.PHONY: generate test sweep bench lint tools clean
 
-generate: $(VENV)/.has-run
-	$(BIN)/mmagen generate -o $(OUT) $(ARGS)
+generate: $(STAMP)
+
+# The depfile names the inputs and the manifest the outputs, so a second run starts no Python.
+OUTPUTS := $(addprefix $(OUT)/,$(shell sed -n 's/^   "\(.*\)",*$$/\1/p' $(OUT)/.mmagen-manifest.json 2>/dev/null))
+$(OUTPUTS):
+-include $(STAMP).d
+
+export ARGS
+ifneq ($(shell cat $(STAMP) 2>/dev/null),$(strip $(ARGS)))
+.PHONY: $(STAMP)
+endif
+
+$(STAMP): $(VENV)/.has-run $(OUTPUTS)
+	$(BIN)/mmagen generate -o $(OUT) --depfile $@.d --stamp $@ $(ARGS)
+	@printf '%s\n' "$$ARGS" > $@
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto
@@ -19,6 +33,9 @@ test: $(VENV)/.has-test
 # Every form on every (target, PTX version) pair.
 sweep: $(VENV)/.has-test
 	MMAGEN_REQUIRE_TOOLS=1 $(BIN)/python -m pytest -n auto -m sweep
+
+bench: $(VENV)/.has-run
+	$(BIN)/python benchmarks/speed.py
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -19,7 +19,8 @@ def _operand(operand: Operand) -> dict[str, object]:
         "result": operand.result,
     }
     if operand.register:
-        entry |= {"register": operand.register.name, "count": operand.count}
+        register = operand.register
+        entry |= {"register": register.name, "llvm": register.llvm, "count": operand.count}
     if fragment := operand.fragment:
         entry |= {"type": fragment.type, "rows": fragment.rows, "cols": fragment.cols}
     if operand.space:
@@ -66,7 +67,7 @@ def forms_json(forms: Iterable[Form], pairs: Availability | None = None) -> str:
     return f"[\n{lines}\n]" if lines else "[]"
 
 
-def emit(job: Job) -> Files:
+def document(job: Job) -> str:
     isa = job.truth.isa
     members = {
         "schema_version": SCHEMA_VERSION,
@@ -84,4 +85,8 @@ def emit(job: Job) -> Files:
     }
     head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in members.items())
     forms = forms_json(job.catalog, isa.select(job.target, job.version))
-    return {"catalog.json": f'{{\n{head}"forms": {forms}\n}}\n'}
+    return f'{{\n{head}"forms": {forms}\n}}\n'
+
+
+def emit(job: Job) -> Files:
+    return {"catalog.json": document(job)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -33,6 +33,16 @@ def _add_where(parser: ArgumentParser) -> None:
     parser.add_argument("--where", metavar="EXPR", help="such as 'family == mma and a in fp8'")
 
 
+def _add_release(parser: ArgumentParser, default: int | None, shown: str) -> None:
+    parser.add_argument("--llvm", type=int, default=default, metavar="N", help=f"default: {shown}")
+    parser.add_argument(
+        "--stock", action="store_true", help="exactly what that release ships, faults included"
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit 1 if anything is stale"
+    )
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="mmagen",
@@ -40,6 +50,7 @@ def _parser() -> ArgumentParser:
         epilog="Exit status: 0 for yes or clean, 1 for no, 2 for an error.",
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
+    parser.add_argument("--cmake-dir", action="store_true", help="show where Mmagen.cmake lies")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str) -> ArgumentParser:
@@ -59,13 +70,26 @@ def _parser() -> ArgumentParser:
         help="some of intrinsics, instructions, declarations, requirements, tests, catalog",
     )
     generate.add_argument(
-        "--llvm", type=int, default=DEFAULT_LLVM, metavar="N", help="default: %(default)s"
+        "--template",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="render your own Jinja template into DIR; may be repeated",
     )
-    generate.add_argument(
-        "--stock", action="store_true", help="exactly what that release ships, faults included"
-    )
+    _add_release(generate, DEFAULT_LLVM, "%(default)s")
     _add_target(generate)
     _add_where(generate)
+    generate.add_argument("--depfile", metavar="FILE", help="list the inputs, for Make or Ninja")
+    generate.add_argument(
+        "--stamp", metavar="FILE", help="touch this, and make it the depfile's target"
+    )
+    generate.add_argument(
+        "--print-outputs", action="store_true", help="name the files and write none"
+    )
+
+    splice = command("splice", "replace the hand-written matrix tables of an LLVM source tree")
+    splice.add_argument("tree", metavar="LLVM_TREE", help="llvm-project, or its llvm folder")
+    _add_release(splice, None, "the tree's version")
 
     listing = command("list", "show the forms that match")
     _add_target(listing)
@@ -76,7 +100,11 @@ def _parser() -> ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
-    arguments = parser.parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = parser.parse_args(words, Namespace(words=words))
+    if arguments.cmake_dir:
+        print(os.path.join(os.path.dirname(os.path.abspath(__file__)), "cmake"))
+        return 0
     if arguments.version:
         from importlib.metadata import version
 

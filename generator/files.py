@@ -115,17 +115,23 @@ class OutputFolder:
             [self.root / name for name in sorted(retired) if (self.root / name).is_file()],
         )
 
-    def update(self) -> Changes:
+    def update(self, extra: Mapping[Path, bytes]) -> Changes:
+        """`extra` files are replaced in the same step, but stay out of the manifest."""
         self.root.mkdir(parents=True, exist_ok=True)
         with locked(self.root):
             recorded, changes = self._recorded(), self.changes()
             for names in recorded.values():
-                for name in names:  # left by a run that was killed
+                for name in [*names, MANIFEST]:  # left by a run that was killed
                     _staging_path(self.root / name).unlink(missing_ok=True)
             # Claim old and new files first: if this run is killed, the next still knows both.
             both = {key: [*recorded.get(key, ()), *names] for key, names in self.owned.items()}
-            fresh = {path: self.contents[path] for path in changes.written}
-            replace_all(self._manifest(recorded | both) | fresh)
+            replace_all(self._manifest(recorded | both))
+            try:
+                replace_all({**{path: self.contents[path] for path in changes.written}, **extra})
+            except Error:
+                with suppress(Error):
+                    replace_all(self._manifest(recorded))
+                raise
             for path in changes.removed:
                 path.unlink()
                 with suppress(OSError):

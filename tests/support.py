@@ -66,11 +66,10 @@ def program(name):
     return shutil.which(name) or missing(f"{name} is not installed")
 
 
-def run(*command, check=True, **options):
-    done = subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, **options
-    )
-    assert not check or done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+def run(*command, check=True, stderr=subprocess.PIPE, **options):
+    words = [str(word) for word in command]
+    done = subprocess.run(words, stdout=subprocess.PIPE, stderr=stderr, text=True, **options)
+    assert not check or done.returncode == 0, f"{done.stdout[-3000:]}{(done.stderr or '')[-3000:]}"
     return done
 
 

@@ -114,4 +114,6 @@ def in_tree(job: Job) -> Files:
 
 
 def emit(job: Job) -> Files:
-    return cases(job) | {"tests/lit.cfg.py": render("lit.cfg.py.jinja", job, rebuilt=REBUILT_FEATURE)}
+    return cases(job) | {
+        "tests/lit.cfg.py": render("lit.cfg.py.jinja", job, rebuilt=REBUILT_FEATURE)
+    }

@@ -2,27 +2,62 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 import emitters
 import intrinsics
-from emitters.job import Job
-from generator.files import OutputFolder
+from emitters.job import Files, Job
+from generator.commands.outcome import report_stale, report_written
+from generator.depfile import depfile, program_files
+from generator.files import MANIFEST, OutputFolder, differs
 from intrinsics.errors import unknown_message
 
+TEMPLATE_SUFFIXES = (".jinja", ".jinja2", ".j2")
 
-def _emitters(choices: list[str]) -> list[str]:
-    names = [name.strip().lower() for choice in choices for name in choice.split(",")]
+
+def _emitters(arguments: Namespace) -> list[str]:
+    names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
     for name in names:
         if name not in emitters.MODULES:
             raise intrinsics.Error(unknown_message("output", name, emitters.MODULES))
-    return [name for name in emitters.MODULES if name in names or not names]
+    return [name for name in emitters.MODULES if name in names or not (names or arguments.template)]
+
+
+def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:
+    """A template may include those in its folder and below. Each one read joins `inputs`."""
+    from emitters import user_template
+
+    def read(name: str) -> tuple[str, str] | None:
+        path = template.parent / name
+        inside = path.resolve().is_relative_to(template.parent.resolve())
+        if path != template and not (inside and path.is_file()):
+            return None
+        inputs.append(path)
+        try:
+            return path.read_text(encoding="utf-8-sig"), str(path)
+        except OSError as error:
+            raise intrinsics.Error(f"cannot read {path}: {error.strerror}") from None
+        except UnicodeDecodeError:
+            raise intrinsics.Error(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+    name = template.stem if template.suffix.lower() in TEMPLATE_SUFFIXES else template.name
+    return {name: user_template.render(template.name, read, job)}
+
+
+def _outputs(arguments: Namespace, job: Job, inputs: list[Path]) -> dict[str, Files]:
+    outputs = {name: emitters.emit(name, job) for name in _emitters(arguments)}
+    for template in map(Path, dict.fromkeys(arguments.template)):
+        files = _rendered(template, job, inputs)
+        (name,) = files
+        taken = name == MANIFEST or any(name in each for each in outputs.values())
+        if taken or Path(arguments.output, name).resolve() in map(Path.resolve, inputs):
+            raise intrinsics.Error(f"the output of {template} would overwrite {name}; rename it")
+        outputs[f"template {name}"] = files
+    return outputs
 
 
 def run(arguments: Namespace) -> int:
-    names = _emitters(arguments.emit)
     catalog = intrinsics.load(arguments.defs)
     job = Job(
         catalog,
@@ -32,14 +67,20 @@ def run(arguments: Namespace) -> int:
         version=catalog.version(arguments.ptx, arguments.cuda),
         where=arguments.where,
     )
-    folder = OutputFolder(
-        Path(arguments.output), {name: emitters.emit(name, job) for name in names}
-    )
-    changes = folder.update()
-    unchanged = len(folder.contents) - len(changes.written)
-    print(
-        f"{arguments.output}: {len(job.catalog):,} forms; {len(changes.written)} files written, "
-        f"{unchanged} unchanged, {len(changes.removed)} removed",
-        file=sys.stderr,
-    )
-    return 0
+    inputs = list(catalog.inputs)
+    folder = OutputFolder(Path(arguments.output), _outputs(arguments, job, inputs))
+    if arguments.print_outputs:
+        print(*folder.contents, sep="\n")
+        return 0
+    if arguments.check:
+        return report_stale(folder.changes(), arguments)
+    extra = {}
+    if arguments.depfile:
+        targets = [Path(arguments.stamp)] if arguments.stamp else list(folder.contents)
+        data = depfile(targets, [*inputs, *program_files()])
+        extra = {path: data for path in [Path(arguments.depfile)] if differs(path, data)}
+    changes = folder.update(extra)
+    if arguments.stamp:
+        Path(arguments.stamp).parent.mkdir(parents=True, exist_ok=True)
+        Path(arguments.stamp).touch()
+    return report_written(arguments.output, job, changes)

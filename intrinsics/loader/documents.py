@@ -103,7 +103,7 @@ def _add(node: Node, documents: Documents, problems: Problems) -> None:
             clause["owner"] = name
     earlier = documents.named[kind].get(name)
     if earlier and name:
-        raise Problem(name.at, f"{kind} '{name}' is already defined at {earlier[kind].at}")
+        raise Problem(record[kind].at, f"{kind} '{name}' is already defined at {earlier[kind].at}")
     documents.named[kind][name] = joined(earlier, record) if earlier else record
 
 

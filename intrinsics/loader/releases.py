@@ -72,5 +72,7 @@ def build_release(
         known=build_requirement(record, number, isa, problems).availability,
         lacks=tuple(condition(lack, "when", scope, problems) for lack in lacks),
         faults=tuple(faults),
-        predicates={key: _predicate(need(record, "predicates"), key, problems) for key in PREDICATES},
+        predicates={
+            key: _predicate(need(record, "predicates"), key, problems) for key in PREDICATES
+        },
     )

@@ -101,7 +101,10 @@ _VALUE_TYPE = Scalar(
 _REGISTER = Fields(
     {"bits": POSITIVE, "llvm": _VALUE_TYPE, "prefix": VARIABLE}, {"holds": Many(WORD)}
 )
-_FAULT = Fields({"id": ID, "when": EXPRESSION, "because": TEXT}, {"ignores": Many(ID), "admits": Many(ID), "drops": Many(PROPERTY), **_LIMITS})
+_FAULT = Fields(
+    {"id": ID, "when": EXPRESSION, "because": TEXT},
+    {"ignores": Many(ID), "admits": Many(ID), "drops": Many(PROPERTY), **_LIMITS},
+)
 PREDICATES = ("sm_at_least", "sm_is", "ptx_at_least", "ptx_at_most")
 
 # A document's kind is the first of these keys that it has.

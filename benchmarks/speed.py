@@ -1,0 +1,90 @@
+"""Times whole mmagen processes against llvm-tblgen, in one run. Exits 1 if a target is missed.
+
+Every run writes into an empty folder. Runs are interleaved, and the median counts.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import yaml
+
+from generator.tools import ToolError, find_llc
+from intrinsics.loader.documents import SHIPPED
+
+ROUNDS = 7
+GROWTH = 10
+MAX_MEGABYTES = 200
+MMAGEN = str(Path(sys.executable).with_name("mmagen"))
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    """Seconds and peak megabytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def write_copies(path: Path) -> None:
+    """Definitions that repeat every shipped family under new names."""
+    copies = []
+    for number in range(1, GROWTH):
+        for source in sorted(SHIPPED.rglob("*.yaml")):
+            for record in yaml.safe_load_all(source.read_text()):
+                if "family" in record:
+                    record["family"] += f".copy{number}"
+                    record["opcode"] += f".copy{number}"
+                    for key, separator in (("name", "."), ("record", "_")):
+                        if key in record["llvm"]:
+                            record["llvm"][key] += f"{separator}copy{number}"
+                    copies.append(record)
+    path.write_text(yaml.safe_dump_all(copies, sort_keys=False))
+
+
+def main() -> int:
+    try:
+        tools = find_llc(22).path.parent
+    except ToolError as error:
+        sys.exit(str(error))
+    include = tools.parent / "include"
+    peer = [f"{tools}/llvm-tblgen", "-gen-intrinsic-impl", f"-I{include}"]
+    with tempfile.TemporaryDirectory() as folder:
+        write_copies(Path(folder, "copies.yaml"))
+        jobs = {
+            "llvm-tblgen": [*peer, f"{include}/llvm/IR/Intrinsics.td"],
+            "three tables": [MMAGEN, "generate", "--emit", "intrinsics,instructions,declarations"],
+            "all outputs": [MMAGEN, "generate"],
+            "ten times the forms": [MMAGEN, "generate", "--defs", f"{folder}/copies.yaml"],
+        }
+        rounds = [[measure(command) for command in jobs.values()] for _ in range(ROUNDS + 1)]
+    # The first round only warms the file cache and compiles bytecode.
+    runs = dict(zip(jobs, zip(*rounds[1:], strict=True), strict=True))
+    seconds = {name: statistics.median(run[0] for run in each) for name, each in runs.items()}
+    megabytes = {name: max(run[1] for run in each) for name, each in runs.items()}
+    for name in jobs:
+        print(f"{name:24}{seconds[name]:6.2f} s{megabytes[name]:6.0f} MB")
+    print()
+    checks = [
+        ("three tables / llvm-tblgen", seconds["three tables"] / seconds["llvm-tblgen"], 1.0),
+        ("all outputs / llvm-tblgen", seconds["all outputs"] / seconds["llvm-tblgen"], 2.5),
+        ("all outputs, MB", megabytes["all outputs"], MAX_MEGABYTES),
+        ("growth in time", seconds["ten times the forms"] / seconds["all outputs"], GROWTH),
+        ("growth in memory", megabytes["ten times the forms"] / megabytes["all outputs"], GROWTH),
+    ]
+    for name, value, limit in checks:
+        print(f"{name:30}{value:7.2f}  at most {limit:<5g}{'ok' if value <= limit else 'MISSED'}")
+    return int(any(value > limit for _, value, limit in checks))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

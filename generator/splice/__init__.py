@@ -1,0 +1,1 @@
+"""Puts the generated tables into an LLVM source tree."""

@@ -1,0 +1,75 @@
+"""An LLVM source tree: where its files lie, its version, and what splicing makes of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import emitters
+from emitters.job import Job
+from emitters.nvptx.instructions import MEMORY_PATH, RECORDS_PATH
+from emitters.nvptx.intrinsics import PATH as INTRINSICS_PATH
+from generator.splice import lowering, tablegen
+from intrinsics import Error
+
+INTRINSICS = "include/llvm/IR/IntrinsicsNVVM.td"
+INSTRUCTIONS = "lib/Target/NVPTX/NVPTXIntrinsics.td"
+LOWERING = "lib/Target/NVPTX/NVPTXISelLowering.cpp"
+TESTS = "test/CodeGen/NVPTX/mmagen"
+VERSION_FILES = ("../cmake/Modules/LLVMVersion.cmake", "CMakeLists.txt")
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Path  # the `llvm` folder
+
+    @classmethod
+    def find(cls, path: Path) -> Tree:
+        root = path / "llvm" if (path / "llvm" / INTRINSICS).is_file() else path
+        for name in (INTRINSICS, INSTRUCTIONS, LOWERING):
+            if not (root / name).is_file():
+                raise Error(f"{path} is not an LLVM source tree: it has no {name}")
+        return cls(root)
+
+    def version(self) -> int:
+        for path in (self.root / name for name in VERSION_FILES):
+            if path.is_file():
+                found = re.search(
+                    rb"set\s*\(\s*LLVM_VERSION_MAJOR\s+(\d+)", path.read_bytes(), re.I
+                )
+                if found:
+                    return int(found[1])
+        raise Error(f"cannot tell which LLVM version {self.root} is; say it with --llvm N")
+
+    def _edited(self, name: str, edit: Callable[[str, str], str]) -> dict[Path, bytes]:
+        path = self.root / name
+        text = path.read_bytes().decode("latin-1")  # any bytes survive the round trip
+        try:
+            return {path: edit(text, "\r\n" if "\r\n" in text else "\n").encode("latin-1")}
+        except tablegen.Unrecognised as error:
+            line = text.count("\n", 0, error.offset) + 1
+            raise Error(f"{path}:{line}: {error}; the tree is unchanged") from None
+
+    def spliced(self, job: Job) -> dict[Path, bytes]:
+        """The tables, then the files that include them, so that no include ever dangles."""
+        tables = emitters.emit("intrinsics", job) | emitters.emit("instructions", job)
+        hosts = {INTRINSICS_PATH: INTRINSICS, RECORDS_PATH: INSTRUCTIONS, MEMORY_PATH: LOWERING}
+        names = {table: PurePosixPath(table).name for table in hosts}
+        covered = set(lowering.LABEL.findall(tables[MEMORY_PATH]))
+        files = {
+            (self.root / host).with_name(names[table]): tables[table].encode()
+            for table, host in hosts.items()
+        }
+        header = f"llvm/IR/{names[INTRINSICS_PATH]}"
+        files |= self._edited(
+            INTRINSICS, lambda text, end: tablegen.spliced(text, "NVVM_WMMA_LD", header, end)
+        )
+        files |= self._edited(
+            INSTRUCTIONS,
+            lambda text, end: tablegen.spliced(text, "MMA_PAT", names[RECORDS_PATH], end),
+        )
+        return files | self._edited(
+            LOWERING, lambda text, end: lowering.spliced(text, covered, names[MEMORY_PATH], end)
+        )
