@@ -7,7 +7,7 @@ ARGS ?=
 BIN := $(VENV)/bin
 STAMP := $(OUT)/.stamp
 PTXAS_WHEELS := nvidia-cuda-nvcc==13.5.37 nvidia-cuda-nvcc-cu12==12.9.86
-DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools g++ git cmake ninja-build
+DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools g++ git cmake ninja-build chromium
 
 .PHONY: generate test sweep bench lint tools clean
 

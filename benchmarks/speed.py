@@ -4,6 +4,8 @@ Every run writes into an empty folder. Runs are interleaved, and the median coun
 """
 
 import os
+import random
+import re
 import statistics
 import subprocess
 import sys
@@ -13,12 +15,17 @@ from pathlib import Path
 
 import yaml
 
-from generator.tools import ToolError, find_llc
+import intrinsics
+from generator.assembler import kernel
+from generator.tools import ToolError, find_llc, find_ptxas
 from intrinsics.loader.documents import SHIPPED
 
 ROUNDS = 7
 GROWTH = 10
 MAX_MEGABYTES = 200
+EXPLAINED = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+PAIR = ("sm_90a", "8.7")
+LONG_KERNEL = "family == ldmatrix or family == mma and m == 16 and a in [f16, bf16, tf32, s8, u8]"
 MMAGEN = str(Path(sys.executable).with_name("mmagen"))
 
 
@@ -51,19 +58,36 @@ def write_copies(path: Path) -> None:
     path.write_text(yaml.safe_dump_all(copies, sort_keys=False))
 
 
+def write_long_kernel(path: Path) -> None:
+    """100,000 lines, every one a multiply or an ldmatrix with registers of its own."""
+    forms = intrinsics.load().filter(target=PAIR[0], ptx=PAIR[1], where=LONG_KERNEL).forms
+    chance = random.Random(0)
+    lines = [
+        re.sub(r"(%[a-z]+)\d+", lambda name: f"{name[1]}{chance.randrange(300)}", form.example)
+        for form in chance.choices(forms, k=100_000)
+    ]
+    path.write_text(kernel(lines, PAIR))
+
+
 def main() -> int:
     try:
         tools = find_llc(22).path.parent
+        assembler = str(find_ptxas()[0].path)
     except ToolError as error:
         sys.exit(str(error))
     include = tools.parent / "include"
     peer = [f"{tools}/llvm-tblgen", "-gen-intrinsic-impl", f"-I{include}"]
     with tempfile.TemporaryDirectory() as folder:
         write_copies(Path(folder, "copies.yaml"))
+        write_long_kernel(Path(folder, "long.ptx"))
         jobs = {
             "llvm-tblgen": [*peer, f"{include}/llvm/IR/Intrinsics.td"],
             "three tables": [MMAGEN, "generate", "--emit", "intrinsics,instructions,declarations"],
             "all outputs": [MMAGEN, "generate"],
+            "explain": [MMAGEN, "explain", EXPLAINED],
+            "check": [MMAGEN, "check", f"{folder}/long.ptx"],
+            "ptxas": [assembler, f"-arch={PAIR[0]}", f"{folder}/long.ptx"],
+            "ptxas, parsing only": [assembler, "-arch=compute_90a", f"{folder}/long.ptx"],
             "ten times the forms": [MMAGEN, "generate", "--defs", f"{folder}/copies.yaml"],
         }
         rounds = [[measure(command) for command in jobs.values()] for _ in range(ROUNDS + 1)]
@@ -78,6 +102,8 @@ def main() -> int:
         ("three tables / llvm-tblgen", seconds["three tables"] / seconds["llvm-tblgen"], 1.0),
         ("all outputs / llvm-tblgen", seconds["all outputs"] / seconds["llvm-tblgen"], 2.5),
         ("all outputs, MB", megabytes["all outputs"], MAX_MEGABYTES),
+        ("explain / llvm-tblgen", seconds["explain"] / seconds["llvm-tblgen"], 0.6),
+        ("check / ptxas", seconds["check"] / seconds["ptxas"], 1.0),
         ("growth in time", seconds["ten times the forms"] / seconds["all outputs"], GROWTH),
         ("growth in memory", megabytes["ten times the forms"] / megabytes["all outputs"], GROWTH),
     ]

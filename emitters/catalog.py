@@ -8,8 +8,7 @@ from functools import cache
 
 from emitters.job import Files, Job, citation
 from intrinsics import Availability, Form, Operand
-
-SCHEMA_VERSION = 1
+from intrinsics.snapshot import SCHEMA_VERSION, own_attributes
 
 
 def _operand(operand: Operand) -> dict[str, object]:
@@ -40,7 +39,6 @@ def _shared_members(operands: tuple[Operand, ...], availability: Availability) -
 
 def form_json(form: Form, pairs: Availability | None = None) -> str:
     """`pairs` are those that the example must assemble on."""
-    definition = form.definition
     entry = {
         "id": form.id,
         "family": form.family,
@@ -50,11 +48,7 @@ def form_json(form: Form, pairs: Availability | None = None) -> str:
             {"name": each.name, "immediates": dict(each.immediates), "in_llvm": each.in_llvm}
             for each in form.intrinsics
         ],
-        "attributes": {
-            name: value
-            for name, value in form.attributes.items()
-            if name not in definition.lets and name != "family"
-        },
+        "attributes": own_attributes(form),
         "undocumented": form.undocumented,
         "source": citation(form),
     }

@@ -1,17 +1,37 @@
-"""The rows of `mmagen list`."""
+"""The tables of `mmagen list`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from emitters import summary
+from emitters.job import by_family
 from emitters.nvptx.requirements import limits
-from intrinsics import Form
+from intrinsics import Catalog
+from intrinsics.snapshot import own_attributes
 
-HEADER = ("id", "sm", "ptx", "intrinsic")
+Table = tuple[Sequence[str], list[Sequence[str]]]
 
 
-def rows(forms: Iterable[Form]) -> list[tuple[str, ...]]:
-    return [
-        (form.id, *limits(form.availability)[:2], " ".join(each.name for each in form.intrinsics))
-        for form in forms
+def forms(catalog: Catalog) -> Table:
+    return ("id", "family", "sm", "ptx", "intrinsic"), [
+        (
+            form.id,
+            form.family,
+            *limits(form.availability)[:2],
+            " ".join(binding.name for binding in form.intrinsics),
+        )
+        for form in catalog
+    ]
+
+
+def overview(catalog: Catalog) -> Table:
+    """One line for each family and set of shapes."""
+    lines: dict[tuple[str, str], list[summary.Row]] = {}
+    for family, members in by_family(catalog).items():
+        for row in summary.rows(map(own_attributes, members), catalog.scope):
+            lines.setdefault((family.name, row.shapes), []).append(row)
+    return ("family", "types", "shapes"), [
+        (family, "; ".join(row.types for row in rows), shapes)
+        for (family, shapes), rows in lines.items()
     ]

@@ -22,6 +22,9 @@ HEAD = """\
 """
 FIRST_LINE = HEAD.count("\n") + 1
 REFUSED = 255
+CRASHED = "crashed"
+BATCH = 2000
+MAX_CRASHES = 100
 COMPLAINT = re.compile(r"kernel\.ptx, line (\d+); (?:error|fatal) *: (.*)")
 
 
@@ -50,22 +53,27 @@ class Assembler:
         if done.returncode == 0:
             return ""
         if done.returncode != REFUSED or not re.search(r"(error|fatal) *:", done.stderr):
-            said = " ".join(done.stderr.split())[:200]
-            raise ToolError(f"{self.tool} crashed with status {done.returncode}: {said}")
+            return f"{CRASHED} with status {done.returncode}"
         return done.stderr
 
     def knows(self, pair: Pair) -> bool:
-        return pair[0] in self.targets and not self.complaints([], pair)
+        said = self.complaints([], pair) if pair[0] in self.targets else "no such target"
+        if said.startswith(CRASHED):
+            raise ToolError(f"{self.tool} {said} on an empty kernel")
+        return not said
 
     def refusals(
         self, lines: Sequence[str], pair: Pair, *, compile: bool = False
     ) -> dict[int, str]:
-        """The reason for each refused line, by index.
+        """The reason for each line that ptxas does not take, by index.
 
         One run names many bad lines but can stop early, so the rest is tried again until clean.
+        A line that crashes ptxas on its own gets a reason that starts with CRASHED.
         """
         refused: dict[int, str] = {}
-        batches = [list(range(len(lines)))]
+        crashes = 0
+        indexes = list(range(len(lines)))
+        batches = [indexes[start : start + BATCH] for start in indexes[::BATCH]]
         while batches:
             batch = batches.pop()
             said = batch and self.complaints([lines[i] for i in batch], pair, compile=compile)
@@ -77,8 +85,11 @@ class Assembler:
                     refused.setdefault(batch[int(number) - FIRST_LINE], reason)
             if len(refused) > before:
                 batches.append([index for index in batch if index not in refused])
-            elif len(batch) > 1:  # a complaint without a line
+            elif len(batch) > 1:  # a crash, or a complaint without a line
                 batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
             else:
-                refused[batch[0]] = said.splitlines()[0].partition(": ")[2]
+                refused[batch[0]] = said.splitlines()[0].rpartition(" : ")[2]
+                crashes += said.startswith(CRASHED)
+                if crashes > MAX_CRASHES:
+                    raise ToolError(f"{self.tool} {said} on more than {MAX_CRASHES} instructions")
         return refused

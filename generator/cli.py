@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -23,7 +24,9 @@ def _add_defs(parser: ArgumentParser) -> None:
 
 
 def _add_target(parser: ArgumentParser) -> None:
-    parser.add_argument("--target", help="such as sm_120a; alone, at its newest PTX version")
+    parser.add_argument(
+        "--target", help="such as sm_120a or H100; alone, at its newest PTX version"
+    )
     version = parser.add_mutually_exclusive_group()
     version.add_argument("--ptx", metavar="VERSION", help="a PTX ISA version, as 8.7 or 87")
     version.add_argument("--cuda", metavar="RELEASE", help="the PTX version of this CUDA release")
@@ -33,8 +36,20 @@ def _add_where(parser: ArgumentParser) -> None:
     parser.add_argument("--where", metavar="EXPR", help="such as 'family == mma and a in fp8'")
 
 
-def _add_release(parser: ArgumentParser, default: int | None, shown: str) -> None:
-    parser.add_argument("--llvm", type=int, default=default, metavar="N", help=f"default: {shown}")
+def _add_format(parser: ArgumentParser, *formats: str) -> None:
+    def name(text: str) -> str:
+        return "markdown" if text.lower() == "md" else text.lower()
+
+    parser.add_argument("--format", type=name, choices=formats, default=formats[0])
+
+
+def _add_llvm(parser: ArgumentParser, default: int | None = DEFAULT_LLVM) -> None:
+    text = f"the LLVM release; default: {default or 'that of the tree'}"
+    parser.add_argument("--llvm", type=int, default=default, metavar="N", help=text)
+
+
+def _add_release(parser: ArgumentParser, default: int | None) -> None:
+    _add_llvm(parser, default)
     parser.add_argument(
         "--stock", action="store_true", help="exactly what that release ships, faults included"
     )
@@ -76,7 +91,7 @@ def _parser() -> ArgumentParser:
         metavar="FILE",
         help="render your own Jinja template into DIR; may be repeated",
     )
-    _add_release(generate, DEFAULT_LLVM, "%(default)s")
+    _add_release(generate, DEFAULT_LLVM)
     _add_target(generate)
     _add_where(generate)
     generate.add_argument("--depfile", metavar="FILE", help="list the inputs, for Make or Ninja")
@@ -89,12 +104,51 @@ def _parser() -> ArgumentParser:
 
     splice = command("splice", "replace the hand-written matrix tables of an LLVM source tree")
     splice.add_argument("tree", metavar="LLVM_TREE", help="llvm-project, or its llvm folder")
-    _add_release(splice, None, "the tree's version")
+    _add_release(splice, None)
 
     listing = command("list", "show the forms that match")
     _add_target(listing)
     _add_where(listing)
-    listing.add_argument("--format", type=str.lower, choices=("table", "json"), default="table")
+    listing.add_argument("--summary", action="store_true", help="only the types and shapes")
+    _add_format(listing, "table", "json", "csv", "markdown")
+
+    explain = command("explain", "show one form in full, or say why something is not one")
+    explain.add_argument(
+        "thing",
+        nargs="+",
+        metavar="THING",
+        help="an id, an intrinsic, an instruction, or - for stdin",
+    )
+    _add_target(explain)
+    _add_llvm(explain)
+    _add_format(explain, "text", "json")
+
+    check = command("check", "audit the matrix instructions in PTX, LLVM IR, C++ or CUDA")
+    check.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder, or - for stdin")
+    check.add_argument(
+        "--language", choices=("ptx", "ll", "cuda"), help="default: by suffix, else by content"
+    )
+    check.add_argument("--strict", action="store_true", help="exit 1 if anything was not checked")
+    _add_target(check)
+    _add_llvm(check)
+    _add_format(check, "text", "json")
+
+    diff = command("diff", "compare two targets, versions, saved catalogs or LLVM releases")
+    diff.add_argument(
+        "old", metavar="OLD", help="sm_80, A100, ptx8.7, cuda12.8, a file, llvm22 or truth"
+    )
+    diff.add_argument("new", metavar="NEW", help="another of the same kind")
+    _add_target(diff)
+    _add_where(diff)
+    _add_format(diff, "text", "json", "markdown")
+
+    report = command("report", "write the catalog as one offline HTML page")
+    report.add_argument(
+        "-o", "--output", default="report.html", metavar="FILE", help="default: %(default)s"
+    )
+    _add_target(report)
+    _add_where(report)
+    _add_llvm(report)
     return parser
 
 
@@ -115,6 +169,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     # A run builds one long-lived catalog, which the collector would only scan again and again.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     from intrinsics import DefinitionError, Error
 
     try:

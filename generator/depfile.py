@@ -16,7 +16,7 @@ def program_files() -> list[Path]:
     """mmagen's own code and templates: an upgrade makes the outputs stale too."""
     root = Path(__file__).resolve().parent.parent
     files = (path for name in PACKAGES for path in (root / name).rglob("*"))
-    return sorted(path for path in files if path.suffix in (".py", ".jinja"))
+    return sorted(path for path in files if path.suffix in (".py", ".jinja", ".css", ".js"))
 
 
 def _escaped(path: Path) -> str:

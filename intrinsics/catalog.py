@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +12,17 @@ from intrinsics.errors import Problem, QueryError, Text, unknown_message
 from intrinsics.family import Family
 from intrinsics.isa import Availability, Isa
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import BOOLEAN, Scope
+from intrinsics.language.values import BOOLEAN, Scope, Values
 from intrinsics.model import Form
 from intrinsics.release import Release
+
+
+@contextmanager
+def _as_query_error() -> Iterator[None]:
+    try:
+        yield
+    except Problem as problem:
+        raise QueryError(f"in 'where': {problem.message}{problem.at.excerpt()}") from None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,12 +81,19 @@ class Catalog:
             pairs = self.select(target, ptx, cuda).mask
             forms = [form for form in forms if form.availability.mask & pairs]
         if where is not None:
-            try:
-                test = compile_expression(Text.argument(where, "--where"), self.scope, BOOLEAN)
-                forms = [form for form in forms if test.evaluate(form.attributes)]
-            except Problem as problem:
-                raise QueryError(f"in 'where': {problem.message}{problem.at.excerpt()}") from None
+            test = self.predicate(where)
+            forms = [form for form in forms if test(form.attributes)]
         return replace(self, forms=tuple(forms))
+
+    def predicate(self, where: str) -> Callable[[Values], bool]:
+        with _as_query_error():
+            test = compile_expression(Text.argument(where, "--where"), self.scope, BOOLEAN)
+
+        def holds(values: Values) -> bool:
+            with _as_query_error():
+                return bool(test.evaluate(values))
+
+        return holds
 
     def version(self, ptx: str | None, cuda: str | None) -> str | None:
         if ptx is not None and cuda is not None:

@@ -35,16 +35,16 @@ class Location:
         return f"{self.source.name}:{self.line}:{self.column}"
 
     @property
-    def citation(self) -> str:
-        return f"{self.source.label}:{self.line}"
+    def text(self) -> str:
+        """The whole line."""
+        return "".join(self.source.text.split("\n")[self.line - 1 : self.line])
 
     def excerpt(self) -> str:
         """The line, and a second one that underlines this location."""
-        lines = self.source.text.split("\n")
-        if self.line > len(lines) or not lines[self.line - 1].strip():
+        if not self.text.strip():
             return ""
         skipped = max(0, self.column - SHOWN_COLUMNS + 20)
-        shown = lines[self.line - 1][skipped : skipped + SHOWN_COLUMNS]
+        shown = self.text[skipped : skipped + SHOWN_COLUMNS]
         shown = "".join(char if char.isprintable() else " " for char in shown)
         indent = self.column - 1 - skipped
         return f"\n{shown}\n{' ' * indent}{'^' * max(1, min(self.width, len(shown) - indent))}"
@@ -132,13 +132,19 @@ class Problems:
             raise DefinitionError(found)
 
 
-def unknown_message(noun: str, word: str, known: Iterable[str]) -> str:
+def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
+    lowered = {each.lower(): each for each in known}
+    found = get_close_matches(word[:200].lower(), lowered, 1, cutoff)
+    return lowered[found[0]] if found else None
+
+
+def unknown_message(noun: str, word: str, known: Iterable[str]) -> str:
     choices = sorted(known)
-    message = f"unknown {noun} {word[:60]!r}"
-    if close := get_close_matches(word[:60].lower(), choices, 1):
-        return f"{message}; did you mean {close[0]!r}?"
+    message = f"unknown {noun} {word[:200]!r}"
+    if close := closest(word, choices):
+        return f"{message}; did you mean {close!r}?"
     if 0 < len(choices) <= 12:
         return f"{message}; expected one of {', '.join(choices)}"
     return message

@@ -62,10 +62,14 @@ class Family:
     lets: Mapping[str, Expression]
     geometries: tuple[Geometry, ...]
     rules: tuple[Rule, ...]
+    loopholes: tuple[Rule, ...]  # each holds for what ptxas takes although it is no instruction
     requirements: tuple[tuple[Expression, Requirement], ...]
     spellings: tuple[Spelling, ...]
     operands: Callable[[Values], tuple[Operand, ...]]
+    # Beside untyped ones, the registers that may hold a type. A type not listed takes any.
+    typed_registers: Mapping[str, tuple[str, ...]]
     opcode: Template
+    fixed_words: int  # how many words at the start of the opcode cannot move
     suffix: Template | None
     llvm: IntrinsicPattern | None
     at: Location

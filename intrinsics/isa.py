@@ -29,6 +29,15 @@ class Register:
     holds: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Syntax:
+    """How strictly the assembler reads an instruction."""
+
+    ordered: Mapping[str, str]  # a qualifier -> the group within which its place matters
+    repeatable: frozenset[str]
+    uncatalogued: tuple[str, ...]
+
+
 def version_key(version: str) -> tuple[int, ...]:
     return tuple(map(int, version.split(".")))
 
@@ -47,6 +56,8 @@ class Isa:
     groups: Mapping[str, frozenset[str]]
     registers: Mapping[str, Register]
     spaces: Mapping[str, int]
+    gpus: Mapping[str, str]  # a product -> its target
+    syntax: Syntax
 
     @cached_property
     def bits(self) -> dict[Pair, int]:
@@ -90,11 +101,14 @@ class Isa:
         return terms
 
     def target(self, name: str) -> Target:
-        """Look a target up as users write it: sm_90a, SM90A or 90a."""
+        """Look a target up as users write it: sm_90a, SM90A, 90a or H100."""
+        for gpu, target_name in self.gpus.items():
+            if _squeezed(name) == _squeezed(gpu):
+                return self.targets[target_name]
         for target in self.targets.values():
             if _squeezed(name) in (_squeezed(target.name), target.name.partition("_")[2] or None):
                 return target
-        raise QueryError(unknown_message("target", name, self.targets))
+        raise QueryError(unknown_message("target", name, [*self.targets, *self.gpus]))
 
     def version(self, text: str) -> str:
         """Look a version up as users write it: 8.7, 87 or ptx87."""

@@ -39,6 +39,9 @@ class Operand:
     fragment: Fragment | None = None
     space: str | None = None  # of an address
     values: tuple[int, ...] = ()  # that an immediate may take
+    optional_braces: bool = False  # around a lone register
+    # What may stand for each register: these constants, or with None any constant.
+    constants: tuple[tuple[int, ...] | None, ...] = ()
 
     @property
     def is_vector(self) -> bool:

@@ -53,6 +53,13 @@ class Release:
             return []
         return [fault for fault in self.faults if fault.when.evaluate(form.attributes)]
 
+    def warnings(self, form: Form) -> tuple[str, ...]:
+        """Where this release is wrong about a form."""
+        llvm = f"stock LLVM {self.number}"
+        if form.intrinsics and not self.ships(form):
+            return (f"{llvm} lacks the intrinsic, so llc turns it into an external call",)
+        return tuple(f"{llvm} {fault.because}" for fault in self.faults_in(form))
+
     def as_shipped(self, form: Form) -> Form | None:
         """The form with this release's gates, or None if the release lacks it."""
         if not self.ships(form):

@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 
@@ -46,9 +47,10 @@ class Outcome(NamedTuple):
     err: str
 
 
-def mmagen(*arguments):
+def mmagen(*arguments, stdin=""):
     out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+    given = mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+    with given, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
             status = main([str(argument) for argument in arguments])
         except SystemExit as exit:

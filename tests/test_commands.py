@@ -67,7 +67,9 @@ def test_an_example_is_spelt_for_the_chosen_version():
 def test_list_shows_one_line_for_each_form():
     lines = mmagen("list", "--target", "sm_75", "--where", "family == movmatrix").out.splitlines()
     name = "movmatrix.sync.aligned.m8n8.trans.b16"
-    assert [line.split() for line in lines[1:]] == [[name, "sm_75+", "7.8+", f"llvm.nvvm.{name}"]]
+    assert [line.split() for line in lines[1:]] == [
+        [name, "movmatrix", "sm_75+", "7.8+", f"llvm.nvvm.{name}"]
+    ]
 
 
 @pytest.mark.parametrize(

@@ -147,7 +147,10 @@ def test_the_trees_version_chooses_the_release(tree):
     records = (tree / "include/llvm/IR/IntrinsicsNVVMMatrix.td").read_text()
     # LLVM 21 has this one although ptxas refuses it, and other projects name it.
     assert "def int_nvvm_mma_m16n8k16_row_col_f32_f16 " in records
-    assert "m16n8k16_row_col_f32_f16 " not in (tree / "lib/Target/NVPTX/NVPTXMatrixInstrs.td").read_text()
+    assert (
+        "m16n8k16_row_col_f32_f16 "
+        not in (tree / "lib/Target/NVPTX/NVPTXMatrixInstrs.td").read_text()
+    )
 
 
 def test_a_helper_stays_while_something_else_uses_it(tree):

@@ -23,6 +23,10 @@ rules:
   - id: result-type
     require: d == c or (volta and d == f32)
     because: "D must have C's type, {c}{', or f32' if volta and c != f32}, not {d}"
+loopholes:
+  - id: volta-shape
+    when: shape == m8n8k4 and a in [bf16, tf32] and d == f32
+    because: "ptxas may let {a} m8n8k4 through, but generates no multiply for it"
 requirements:
   - {id: mma, ptx: ">=6.4"}
   - {id: turing-shapes, when: shape != m8n8k4, targets: sm_75+, ptx: ">=6.5"}

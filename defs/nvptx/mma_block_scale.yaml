@@ -6,6 +6,7 @@ axes:
   scale_vec: [none, 1, 2, 4]  # scale factors in a row of A
 let:
   width: 8 if kind == mxf8f6f4 else 4
+  byte_ids: range(0, 4, scale_vec if scale_vec else 1 if kind == mxf8f6f4 else 2)
 rules:
   - id: mxf8f6f4-vector
     require: kind != mxf8f6f4 or scale_vec in [none, 1]
@@ -23,10 +24,11 @@ requirements:
   - {id: block-scale, targets: sm_120f+, ptx: ">=8.7"}
   - {id: 4x-ue8m0, when: scale_vec == 4 and scale == ue8m0, ptx: ">=9.1"}
 operands:
-  - {name: scale_a, register: b32}
-  - {name: ids_a, register: b16, count: 2}  # the byte and the thread that supply the scale
-  - {name: scale_b, register: b32}
-  - {name: ids_b, register: b16, count: 2}
+  - {name: scale_a, register: b32, braces: optional}
+  # The byte and the thread that supply the scale.
+  - {name: ids_a, register: b16, count: 2, constants: [byte_ids, range(2)]}
+  - {name: scale_b, register: b32, braces: optional}
+  - {name: ids_b, register: b16, count: 2, constants: [byte_ids, range(4)]}
 llvm:
   spacing: {ids_a: " ", ids_b: " "}
 ---

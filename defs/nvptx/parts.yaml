@@ -53,6 +53,7 @@ rules:
     because: ".{bitop}.popc works on b1 inputs, not on {a}"
 requirements:
   - {id: and-popc, when: bitop == 'and', targets: sm_80+, ptx: ">=7.1"}
+typed_registers: {f16: f16x2, bf16: [], tf32: [], f32: f32, s32: [s32, u32]}
 ---
 part: narrow-floats  # FP8, FP6 and FP4 without block scaling
 axes:
@@ -78,7 +79,7 @@ let:
   chunk: 2 if a == tf32 else 8 if width == 4 else 4  # elements of a row that 4 bits describe
   metadata_bits: 4 * m * k / chunk
 operands:
-  - {name: metadata, register: b32}
+  - {name: metadata, register: b32, braces: optional}
   # The warp has 1024 bits of metadata, and the selector picks the share that counts.
   - {name: selector, immediate: range(1024 / metadata_bits)}
 ---

@@ -70,6 +70,20 @@ targets:
   sm_121a: {since: "8.8", extends: sm_121f}
 groups:
   blackwell_specific: [sm_100f+, sm_101f+, sm_110f+, sm_120f+]
+gpus:  # each under the target with the most features
+  sm_70: [V100]
+  sm_72: [Xavier]
+  sm_75: [T4, RTX 2060, RTX 2070, RTX 2080, RTX 2080 Ti]
+  sm_80: [A100, A800, A30]
+  sm_86: [A10, A10G, A40, RTX A6000, RTX 3060, RTX 3070, RTX 3080, RTX 3090]
+  sm_87: [Orin]
+  sm_89: [L4, L40, L40S, RTX 4060, RTX 4070, RTX 4080, RTX 4090]
+  sm_90a: [H100, H200, H800, H20, GH200]
+  sm_100a: [B100, B200, GB200]
+  sm_103a: [B300, GB300]
+  sm_110a: [Thor]
+  sm_120a: [RTX 5060, RTX 5070, RTX 5080, RTX 5090, RTX PRO 6000]
+  sm_121a: [GB10, DGX Spark]
 
 # A fragment lives in the register that holds its type, or else in the first one.
 registers:
@@ -79,3 +93,10 @@ registers:
   f64: {bits: 64, llvm: f64, prefix: fd, holds: f64}
   b16: {bits: 16, llvm: i16, prefix: rs}
 spaces: {generic: 0, global: 1, shared: 3}  # LLVM's address space numbers
+
+# How strictly ptxas reads an instruction.
+syntax:
+  # Qualifiers may come in any order, except among the types and within each of these lists.
+  ordered: {layouts: [row, col], operations: [xor, and, popc]}
+  repeatable: [sync, satfinite]
+  uncatalogued: [wgmma, tcgen05]  # `check` reports these as not checked

@@ -8,6 +8,7 @@ requirements:
     when: type in [bf16, f64] or shape == m16n16k8
     targets: sm_80+
     ptx: ">=7.0"
+typed_registers: {f16: f16x2, bf16: [], tf32: [], f32: f32, s32: [s32, u32], int8: [s32, u32]}
 spellings:
   - {id: unaligned, replace: .aligned, with: "", ptx: "<6.3", mandatory: true, llvm_modifier: aligned}
 ---
@@ -47,7 +48,8 @@ rules:
 operands:
   - {name: r, fragment: {rows: rows, cols: cols, type: type, copies: copies}, result: true}
   - {name: p, address: space}
-  - {name: stride, register: b32, when: stride}
+  - {name: stride, register: b32, constants: any, when: stride}
+fixed_words: 3
 opcode: "wmma.load.{matrix}.sync.aligned.{layout}.{shape}[.{space if space != generic}].{type}"
 llvm:
   when: not undocumented
@@ -69,7 +71,8 @@ axes:
 operands:
   - {name: p, address: space}
   - {name: r, fragment: {rows: m, cols: n, type: type}}
-  - {name: stride, register: b32, when: stride}
+  - {name: stride, register: b32, constants: any, when: stride}
+fixed_words: 3
 opcode: "wmma.store.{matrix}.sync.aligned.{layout}.{shape}[.{space if space != generic}].{type}"
 llvm:
   when: not undocumented
@@ -105,8 +108,13 @@ rules:
   - id: satfinite-needs-integers-or-f16
     require: not satfinite or a.integer or a == f16
     because: ".satfinite does not apply to {a} inputs"
+loopholes:
+  - id: large-f64
+    when: a == f64 and b == a and c == a and d == a and m == 16 and n == 16
+    because: "ptxas lets f64 {shape} through, but generates no multiply for it"
 requirements:
   - {id: float-satfinite, when: satfinite and a == f16, ptx: "<6.5"}
+fixed_words: 2
 opcode: "wmma.mma[.{bitop}.popc].sync.aligned.{alayout}.{blayout}.{shape}[.{rounding}]\
   .{d}[.{a if a != f16}][.{b if a != f16}].{c}[.{satfinite}]"
 llvm:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from emitters.job import Files, Job, by_family
-from emitters.llvm import declaration, function_attributes
 from emitters.render import render
+from intrinsics.llvm import declaration, function_attributes
 
 
 def emit(job: Job) -> Files:

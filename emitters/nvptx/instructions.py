@@ -8,11 +8,11 @@ from functools import cache
 from typing import NamedTuple
 
 from emitters.job import Files, Job, by_family
-from emitters.llvm import Signature, Slot, access, signature, split_vector
 from emitters.nvptx.predicates import condition, predicate_name
 from emitters.render import render
 from intrinsics import Error, Form, Operand, ptx
 from intrinsics.family import Family
+from intrinsics.llvm import Signature, Slot, access, signature, split_vector
 
 RECORDS_PATH = "nvptx/NVPTXMatrixInstrs.td"
 MEMORY_PATH = "nvptx/NVPTXMatrixMemIntrinsics.inc"

@@ -7,9 +7,9 @@ from functools import cache
 from itertools import groupby
 
 from emitters.job import Files, Job, by_family
-from emitters.llvm import Signature, Slot, access, signature
 from emitters.render import render
 from intrinsics import Form
+from intrinsics.llvm import Signature, Slot, access, signature
 
 PATH = "nvptx/IntrinsicsNVVMMatrix.td"
 POINTER_ACCESS = {"read": ["ReadOnly"], "write": ["WriteOnly"]}

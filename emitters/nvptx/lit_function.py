@@ -12,10 +12,10 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from emitters.llvm import Signature, Slot, signature
 from emitters.nvptx.instructions import operand_text
 from intrinsics import Form, Operand
 from intrinsics.family import Family
+from intrinsics.llvm import Signature, Slot, signature
 
 OFFSET = 128
 # By the width of a register: its inline asm constraint, and the name that llc gives it.

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from emitters.job import Files, Job
-from emitters.llvm import signature
 from emitters.nvptx import lit_plan
 from emitters.nvptx.lit_function import illegal_call, legal_calls
 from emitters.nvptx.predicates import version_number
 from emitters.render import render
 from intrinsics import Form
 from intrinsics.isa import Pair
+from intrinsics.llvm import signature
 
 FOLDER = "tests/nvptx"
 REBUILT_FEATURE = "mmagen-tables"

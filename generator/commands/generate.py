@@ -8,6 +8,7 @@ from pathlib import Path
 import emitters
 import intrinsics
 from emitters.job import Files, Job
+from generator.commands.choice import chosen_job
 from generator.commands.outcome import report_stale, report_written
 from generator.depfile import depfile, program_files
 from generator.files import MANIFEST, OutputFolder, differs
@@ -58,16 +59,8 @@ def _outputs(arguments: Namespace, job: Job, inputs: list[Path]) -> dict[str, Fi
 
 
 def run(arguments: Namespace) -> int:
-    catalog = intrinsics.load(arguments.defs)
-    job = Job(
-        catalog,
-        catalog.release(arguments.llvm),
-        stock=arguments.stock,
-        target=None if arguments.target is None else catalog.isa.target(arguments.target).name,
-        version=catalog.version(arguments.ptx, arguments.cuda),
-        where=arguments.where,
-    )
-    inputs = list(catalog.inputs)
+    job = chosen_job(arguments, stock=arguments.stock)
+    inputs = list(job.truth.inputs)
     folder = OutputFolder(Path(arguments.output), _outputs(arguments, job, inputs))
     if arguments.print_outputs:
         print(*folder.contents, sep="\n")

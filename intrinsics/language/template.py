@@ -54,6 +54,25 @@ class Template:
     def render(self, values: Values) -> str:
         return "".join([piece.render(values) for piece in self.pieces])
 
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset(name for piece in self.pieces for name in piece.reads)
+
+    def split(self, mark: str) -> list[Template]:
+        """Shorter templates that render the same text, each but the first starting at a mark."""
+        runs: list[list[_Piece]] = [[]]
+        for piece in self.pieces:
+            first = piece.items[0] if piece.items else ""
+            if isinstance(first, str) and len(piece.items) == 1:
+                for index, text in enumerate(first.split(mark)):
+                    runs += [[_Piece([mark])]] if index else []
+                    runs[-1].append(_Piece([text]))
+            elif isinstance(first, str) and first.startswith(mark):
+                runs.append([piece])
+            else:
+                runs[-1].append(piece)
+        return [Template(self.text, tuple(run)) for run in runs]
+
 
 def compile_template(text: Text, scope: Scope) -> Template:
     if len(text) > MAX_LENGTH:

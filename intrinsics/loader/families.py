@@ -11,7 +11,7 @@ from intrinsics.language.compiler import compile_expression
 from intrinsics.language.template import Template, compile_template
 from intrinsics.language.values import ALWAYS, BOOLEAN, Expression, Scope
 from intrinsics.loader.documents import flag, joined, need, unique
-from intrinsics.loader.machine import build_requirement, look_up
+from intrinsics.loader.machine import build_requirement, look_up, type_names
 from intrinsics.loader.nodes import Record
 from intrinsics.loader.operands import build_operands
 from intrinsics.loader.variables import Variables
@@ -73,15 +73,17 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
     def clauses(key: str, name: str = "id") -> list[Record]:
         return list(unique(record.get(key, ()), name, problems))
 
-    rules = [
-        Rule(
-            str(rule["id"]),
-            condition(rule, "require", scope, problems),
-            template(rule, "because", scope, problems),
-            rule["id"].at,
+    def rules(key: str, test: str) -> tuple[Rule, ...]:
+        return tuple(
+            Rule(
+                str(rule["id"]),
+                condition(rule, test, scope, problems),
+                template(rule, "because", scope, problems),
+                rule["id"].at,
+            )
+            for rule in clauses(key)
         )
-        for rule in clauses("rules")
-    ]
+
     requirements = [
         (
             condition(clause, "when", scope, problems),
@@ -99,11 +101,18 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         scope=scope,
         lets=variables.lets,
         geometries=tuple(variables.geometries),
-        rules=tuple(rules),
+        rules=rules("rules", "require"),
+        loopholes=rules("loopholes", "when"),
         requirements=tuple(requirements),
         spellings=tuple(_spelling(each, isa, scope, problems) for each in clauses("spellings")),
         operands=build_operands(operands, isa, scope, problems),
+        typed_registers={
+            name: tuple(dict.fromkeys(map(str, declared)))
+            for types, declared in record.get("typed_registers", {}).items()
+            for name in type_names([types], scope, problems)
+        },
         opcode=template(record, "opcode", scope, problems),
+        fixed_words=int(record.get("fixed_words", 1)),
         suffix=template(record, "suffix", scope, problems) if "suffix" in record else None,
         llvm=_intrinsic(record["llvm"], names, scope, problems) if bound else None,
         at=record["family"].at,

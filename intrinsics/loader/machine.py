@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
 from intrinsics.errors import Problem, Problems, Text, unknown
-from intrinsics.isa import Isa, Register, Target, version_key
+from intrinsics.isa import Isa, Register, Syntax, Target, version_key
 from intrinsics.language.values import ElementType, Scope
 from intrinsics.loader.documents import need
 from intrinsics.loader.nodes import Record
@@ -103,6 +103,17 @@ def target_names(terms: Iterable[Text], isa: Isa, problems: Problems) -> frozens
     return frozenset(map(str, names))
 
 
+def _syntax(record: Mapping[str, Any], scope: Scope) -> Syntax:
+    ordered = {word: "types" for name in scope.types for word in name.split(".")}
+    for group, words in record.get("ordered", {}).items():
+        ordered |= dict.fromkeys(map(str, words), str(group))
+    return Syntax(
+        ordered=ordered,
+        repeatable=frozenset(map(str, record.get("repeatable", ()))),
+        uncatalogued=tuple(map(str, record.get("uncatalogued", ()))),
+    )
+
+
 def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
     versions = sorted(map(str, need(record, "versions")), key=version_key)
     toolkits = {
@@ -123,6 +134,7 @@ def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
     if not (versions and registers):
         raise Problem(record.at, "an instruction set needs a version and a register")
     groups: dict[str, frozenset[str]] = {}
+    gpus: dict[str, str] = {}
     isa = Isa(
         name=str(record["isa"]),
         lanes=int(need(record, "lanes")),
@@ -132,7 +144,12 @@ def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
         groups=groups,
         registers=registers,
         spaces={str(name): int(number) for name, number in record.get("spaces", {}).items()},
+        gpus=gpus,
+        syntax=_syntax(record.get("syntax", {}), scope),
     )
+    for name, products in record.get("gpus", {}).items():
+        with problems:
+            gpus |= dict.fromkeys(map(str, products), look_up("target", name, isa.targets).name)
     for name, terms in record.get("groups", {}).items():
         groups[str(name)] = target_names(terms, isa, problems)
     return isa

@@ -11,9 +11,11 @@ from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import (
     BOOLEAN,
     INTEGER,
+    NONE,
     Kind,
     Scope,
     Values,
+    constant,
     list_of,
     memoised,
 )
@@ -34,8 +36,9 @@ class _OperandBuilder:
         if len(kinds) != 1:
             message = f"an operand needs exactly one of {', '.join(KINDS)}"
             raise Problem(record.at, message, missing=None if kinds else "fragment")
-        if "count" in record and "register" not in record:
-            raise Problem(record.key("count").at, "only a 'register' operand takes a count")
+        for key in ("count", "constants", "braces"):
+            if key in record and "register" not in record:
+                raise Problem(record.key(key).at, f"only a 'register' operand takes '{key}'")
         if flag(record, "result") and kinds[0] in ("address", "immediate"):
             raise Problem(record.key("result").at, f"an {kinds[0]} cannot be a result")
         if "register" in record:
@@ -53,7 +56,14 @@ class _OperandBuilder:
             if key in wanted:
                 with problems:
                     self.expressions[key] = compile_expression(text, scope, wanted[key])
-        self.reads = {name for each in self.expressions.values() for name in each.reads}
+        self.constants = [
+            constant(None, NONE)
+            if text == "any"
+            else compile_expression(text, scope, list_of(INTEGER))
+            for text in record.get("constants", ())
+        ]
+        parts = [*self.expressions.values(), *self.constants]
+        self.reads = {name for each in parts for name in each.reads}
         self.build = memoised(self.reads, self._build)
 
     def _build(self, values: Values) -> Operand | None:
@@ -73,7 +83,19 @@ class _OperandBuilder:
             return Operand(name, "address", space=found["address"])
         if "register" in self.record:
             register = self.isa.registers[self.record["register"]]
-            operand = Operand(name, "register", result, found.get("count", 1), register)
+            count = found.get("count", 1)
+            constants = tuple(each.evaluate(values) for each in self.constants)
+            if len(constants) not in (0, count):
+                raise Problem(self.record["constants"].at, f"expected {count} lists of constants")
+            operand = Operand(
+                name,
+                "register",
+                result,
+                count,
+                register,
+                optional_braces="braces" in self.record,
+                constants=constants,
+            )
         else:
             element = look_up("element type", Text(found["type"], self.record.at), self.scope.types)
             fragment = Fragment(

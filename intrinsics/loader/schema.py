@@ -46,6 +46,8 @@ OPERAND = Fields(
         "address": EXPRESSION,
         "immediate": EXPRESSION,
         "count": EXPRESSION,
+        "braces": Choice("value", ("optional",)),
+        "constants": Many(EXPRESSION),
         "result": FLAG,
         "when": EXPRESSION,
     },
@@ -60,6 +62,7 @@ _FAMILY_KEYS: dict[str, Shape] = {
     "axes": Table(VARIABLE, Many(WORD)),
     "let": Table(VARIABLE, EXPRESSION),
     "rules": Many(Fields({"id": ID, "require": EXPRESSION, "because": TEXT}, {})),
+    "loopholes": Many(Fields({"id": ID, "when": EXPRESSION, "because": TEXT}, {})),
     "requirements": Many(Fields({"id": ID}, {"when": EXPRESSION, **_LIMITS})),
     "spellings": Many(
         Fields(
@@ -74,7 +77,9 @@ _FAMILY_KEYS: dict[str, Shape] = {
         )
     ),
     "operands": Many(OPERAND),
+    "typed_registers": Table(WORD, Many(WORD)),
     "opcode": TEXT,
+    "fixed_words": POSITIVE,
     "suffix": TEXT,
     "llvm": Fields(
         {},
@@ -133,6 +138,15 @@ DOCUMENTS: dict[str, Fields] = {
             "groups": Table(VARIABLE, TARGETS),
             "registers": Table(VARIABLE, _REGISTER),
             "spaces": Table(VARIABLE, NUMBER),
+            "gpus": Table(VARIABLE, Many(TEXT)),
+            "syntax": Fields(
+                {},
+                {
+                    "ordered": Table(VARIABLE, Many(WORD)),
+                    "repeatable": Many(WORD),
+                    "uncatalogued": Many(VARIABLE),
+                },
+            ),
         },
     ),
     "types": Fields(

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from intrinsics import Binding, Form, Operand
 from intrinsics.isa import Isa
+from intrinsics.model import Binding, Form, Operand
 
 IMMEDIATE_TYPE = "i32"
 FLOATS = {"f16": "half", "f32": "float", "f64": "double"}

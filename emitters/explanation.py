@@ -1,0 +1,93 @@
+"""The answer of `mmagen explain`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from emitters.catalog import form_json
+from intrinsics import Availability, Form, Operand
+from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.llvm import declaration, function_attributes
+from intrinsics.prose import counted, in_words, listed
+
+NEAREST = 3
+
+
+def operand_in_words(operand: Operand) -> str:
+    if operand.kind == "address":
+        return f"an address in {operand.space} memory"
+    if operand.register is None:
+        return f"a constant: {listed(map(str, operand.values), 'or')}"
+    text = counted(operand.count, f".{operand.register.name} register")
+    if fragment := operand.fragment:
+        several = f"{fragment.matrices} matrices of " * (fragment.matrices > 1)
+        text += f", for {several}{fragment.rows} x {fragment.cols} {fragment.type}"
+    if operand.constants:
+        ranges = [
+            "any" if each is None else listed(map(str, each), "or") for each in operand.constants
+        ]
+        text += f", or as constants: {'; '.join(ranges)}"
+    return text + " (result)" * operand.result
+
+
+def notes(form: Form) -> list[str]:
+    found = ["ptxas takes this form, but the PTX manual does not describe it"] * form.undocumented
+    for spelling in form.spellings:
+        where = in_words(form.availability & spelling.requirement.availability)
+        if not form.availability & spelling.requirement.availability:
+            continue
+        verb = "must" if spelling.mandatory else "may"
+        if spelling.qualifier:
+            change = f"be written {spelling.alternative}" if spelling.alternative else "be left out"
+            found.append(f"{spelling.qualifier} {verb} {change} on {where}")
+        else:
+            found.append(f"{spelling.alternative} {verb} be added, to no effect")
+    return found
+
+
+def declarations(form: Form) -> list[str]:
+    return [
+        f"{declaration(form, each)} {function_attributes(each.properties)}"
+        for each in form.intrinsics
+    ]
+
+
+def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[str, list[str]]]:
+    width = max((len(each.name) for each in form.operands), default=0)
+    yield "operands", [f"{each.name:{width}}  {operand_in_words(each)}" for each in form.operands]
+    yield "needs", [in_words(form.availability)]
+    yield "example", [form.example_in(pairs & form.availability or form.availability)]
+    yield "LLVM", declarations(form) or ["no intrinsic"]
+    yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
+    yield "manual", [form.definition.manual] * bool(form.definition.manual)
+    yield "note", notes(form)
+    yield "warning", list(judge.release.warnings(form))
+
+
+def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> str:
+    """`place` is the user's choice of target and version, in words."""
+    form = verdict.form
+    answer = {True: "yes", False: "no", None: "not checked"}[verdict.ok]
+    subject = form.id if form else verdict.opcode[:200]
+    lines = [" ".join(filter(None, [f"{answer}:", subject, place and subject and f"on {place}"]))]
+    rows = [("because", [*verdict.errors, *filter(None, [verdict.unchecked])])]
+    others = judge.nearest(verdict, NEAREST)
+    rows.append(("nearest", [each.opcode_in(pairs & each.availability) for each in others]))
+    rows += _details(form, judge, pairs) if form else []
+    for label, texts in rows:
+        lines += [f"  {label * (index == 0):10}{text}" for index, text in enumerate(texts)]
+    return "\n".join(lines) + "\n"
+
+
+def as_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, object]:
+    form = verdict.form
+    return {
+        "ok": verdict.ok,
+        "form": form and json.loads(form_json(form, pairs & form.availability or None)),
+        "reasons": [*verdict.errors, *filter(None, [verdict.unchecked])],
+        "nearest": [each.id for each in judge.nearest(verdict, NEAREST)],
+        "needs": form and in_words(form.availability),
+        "declarations": declarations(form) if form else [],
+        "warnings": judge.release.warnings(form) if form else [],
+    }

@@ -1,0 +1,50 @@
+"""The catalog as one self-contained HTML page."""
+
+from __future__ import annotations
+
+import json
+
+from emitters.explanation import declarations, notes, operand_in_words
+from emitters.job import Job, citation
+from emitters.render import render
+from intrinsics.prose import in_words
+
+
+def page(job: Job) -> str:
+    isa = job.truth.isa
+    # Many forms share an availability or their operands, so each is stored once, by number.
+    limits = {each: n for n, each in enumerate(dict.fromkeys(f.availability for f in job.catalog))}
+    operands = {each: n for n, each in enumerate(dict.fromkeys(f.operands for f in job.catalog))}
+    data = {
+        "versions": [[version, isa.toolkit(version)] for version in isa.versions],
+        "targets": [
+            {
+                "name": target.name,
+                "versions": target.versions,
+                "gpus": [gpu for gpu, name in isa.gpus.items() if name == target.name],
+            }
+            for target in isa.targets.values()
+        ],
+        "limits": [{"words": in_words(each), "ranges": each.ranges()} for each in limits],
+        "operands": [[[o.name, operand_in_words(o)] for o in each] for each in operands],
+        "manuals": {name: family.manual for name, family in job.truth.families.items()},
+        "start": {"target": job.target or "", "ptx": job.version or ""},
+        "forms": [
+            {
+                "id": form.id,
+                "family": form.family,
+                "limits": limits[form.availability],
+                "operands": operands[form.operands],
+                "example": form.example,
+                "intrinsics": [binding.name for binding in form.intrinsics],
+                "declarations": declarations(form),
+                "notes": notes(form),
+                "warnings": job.release.warnings(form),
+                "source": citation(form),
+            }
+            for form in job.catalog
+        ],
+    }
+    # No "<" may stand in the script element, where "</script>" or "<!--" would end the data.
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return render("report/page.html.jinja", job, data=text)

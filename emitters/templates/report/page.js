@@ -1,0 +1,148 @@
+"use strict";
+// All state lives in the address's fragment, so every view and every form has a link.
+const PAGE = 150;
+const $ = (selector) => document.querySelector(selector);
+const data = JSON.parse($("#data").textContent);
+const controls = $("#filters").elements;
+const rows = $("tbody");
+const versions = data.versions.map(([version]) => version);
+const FILTERS = ["q", "family", "target", "ptx", "wrong"];
+let matches = [];
+let columns = [];
+let shownQuery = null;
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function supports(form, target, version) {
+  const index = versions.indexOf(version);
+  return (data.limits[form.limits].ranges[target.name] || []).some(([first, last]) =>
+    !version || (versions.indexOf(first) <= index && (!last || index <= versions.indexOf(last))));
+}
+
+function query(extra = {}) {
+  const value = (name) => name === "wrong" ? (controls.wrong.checked ? "1" : "") : controls[name].value;
+  const entries = [...FILTERS.map((name) => [name, value(name)]), ...Object.entries(extra)];
+  return new URLSearchParams(entries.filter(([, text]) => text)).toString();
+}
+
+function cell(form, target) {
+  const ranges = data.limits[form.limits].ranges[target.name];
+  if (!supports(form, target, controls.ptx.value)) return element("td", { ariaLabel: "no" }, "·");
+  const [first, last] = [ranges[0][0], ranges.at(-1)[1]];
+  const title = `${target.name}: PTX ${first}${last ? ` to ${last}` : " and later"}`;
+  const removed = last && last !== target.versions.at(-1);
+  if (controls.ptx.value) return element("td", { className: "yes", title }, "✓");
+  return element("td", { className: removed ? "part" : "yes", title }, removed ? `≤${last}` : first);
+}
+
+function showMore() {
+  for (const form of matches.slice(rows.children.length, rows.children.length + PAGE)) {
+    const name = element("th", { scope: "row" }, element("a", { href: `#${query({ form: form.id })}` }, form.id));
+    if (form.warnings.length) name.append(element("span", { className: "flag", title: form.warnings.join("; ") }, "LLVM"));
+    rows.append(element("tr", {}, name, ...columns.map((target) => cell(form, target))));
+  }
+  $("#more").hidden = rows.children.length >= matches.length;
+}
+
+function showMatrix() {
+  const version = controls.ptx.value;
+  const words = controls.q.value.toLowerCase().split(/\s+/).filter(Boolean);
+  columns = data.targets.filter((target) => !version || target.versions.includes(version));
+  const chosen = columns.filter((target) => [target.name, ""].includes(controls.target.value));
+  // As on the command line, a target alone means its newest version.
+  const exists = (form) => !(version || controls.target.value)
+    || chosen.some((target) => supports(form, target, version || target.versions.at(-1)));
+  matches = data.forms.filter((form) => [form.family, ""].includes(controls.family.value)
+    && words.every((word) => form.text.includes(word))
+    && (!controls.wrong.checked || form.warnings.length)
+    && exists(form));
+  $("thead tr").replaceChildren(element("th", { scope: "col" }, "Form"), ...columns.map((target) =>
+    element("th", { scope: "col", title: target.gpus.join(", ") }, element("span", {}, target.name))));
+  $("#count").textContent = `${matches.length.toLocaleString("en")} of ${data.forms.length.toLocaleString("en")} forms`;
+  $("#legend").textContent = (version ? `A tick means that ptxas takes the form in PTX ${version}.`
+    : "A cell gives the first PTX version with the form, or with ≤ the last.")
+    + " Arrow keys move between forms, and Enter opens one.";
+  $("#empty").hidden = matches.length > 0;
+  rows.replaceChildren();
+  showMore();
+  $("main").scrollTop = 0;
+  shownQuery = query();
+}
+
+function showDetail(form) {
+  const lines = (texts, className = "") => texts.map((text) => element("div", { className }, text));
+  const code = (texts) => texts.map((text) => element("code", {}, text));
+  const facts = [
+    ["Needs", lines([data.limits[form.limits].words])],
+    ["Warning", lines(form.warnings, "part")],
+    ["Operands", data.operands[form.operands].map(([name, text]) => element("div", {}, element("b", {}, name), `: ${text}`))],
+    ["Example", code([form.example])],
+    ["LLVM", form.declarations.length ? code(form.declarations) : lines(["No intrinsic"])],
+    ["Notes", lines(form.notes)],
+    ["Defined in", lines([form.source])],
+    ["Manual", lines([data.manuals[form.family]].filter(Boolean))],
+  ];
+  $("#title").textContent = form.id;
+  $("dl").replaceChildren(...facts.flatMap(([label, nodes]) =>
+    nodes.length ? [element("dt", {}, label), element("dd", {}, ...nodes)] : []));
+  if (!$("#detail").open) $("#detail").showModal();
+}
+
+function followAddress() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  for (const name of FILTERS) {
+    const control = controls[name];
+    if (name === "wrong") control.checked = state.has(name);
+    else control.value = state.get(name) || "";
+    if (control.selectedIndex < 0) control.value = "";
+  }
+  if (query() !== shownQuery) showMatrix();
+  const form = data.forms.find((each) => each.id === state.get("form"));
+  if (form) showDetail(form);
+  else $("#detail").close();
+}
+
+function moveFocus(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 20, PageUp: -20 }[event.key];
+  const row = event.target.closest("tbody tr");
+  if (!step || !(row || event.target === controls.q)) return;
+  event.preventDefault();
+  const index = (row ? row.sectionRowIndex : -1) + step;
+  if (index >= rows.children.length) showMore();
+  const next = rows.children[Math.min(index, rows.children.length - 1)];
+  (next ? next.querySelector("a") : controls.q).focus();
+}
+
+for (const form of data.forms) form.text = [form.id, ...form.intrinsics].join(" ").toLowerCase();
+for (const family of new Set(data.forms.map((form) => form.family))) controls.family.add(new Option(family));
+for (const { name, gpus } of data.targets) {
+  controls.target.add(new Option(gpus.length ? `${name} (${gpus.slice(0, 2).join(", ")})` : name, name));
+}
+for (const [version, cuda] of data.versions.slice().reverse()) {
+  controls.ptx.add(new Option(cuda ? `${version} (CUDA ${cuda})` : version, version));
+}
+
+const remember = () => history.replaceState(null, "", `#${query()}`);
+$("#filters").addEventListener("input", () => { remember(); showMatrix(); });
+$("#filters").addEventListener("submit", (event) => event.preventDefault());
+$("#more").addEventListener("click", showMore);
+$("#detail").addEventListener("close", () => { if (!$("#detail").open) remember(); });
+new IntersectionObserver((seen) => seen.at(-1).isIntersecting && showMore()).observe($("#more"));
+addEventListener("hashchange", followAddress);
+addEventListener("keydown", (event) => {
+  if (event.key === "/" && event.target !== controls.q && !$("#detail").open) {
+    event.preventDefault();
+    controls.q.focus();
+  }
+  moveFocus(event);
+});
+if (!location.hash) {
+  controls.target.value = data.start.target;
+  controls.ptx.value = data.start.ptx;
+  if (query()) remember();
+}
+followAddress();

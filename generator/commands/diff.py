@@ -1,0 +1,117 @@
+"""`mmagen diff`: what two targets, versions, releases or saved catalogs differ in."""
+
+from __future__ import annotations
+
+import json
+import re
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import intrinsics
+from emitters import release_notes
+from generator.console import printable
+from intrinsics import Catalog, Error, QueryError, snapshot
+from intrinsics.errors import unknown_message
+from intrinsics.language.values import Candidate
+from intrinsics.prose import version_in_words
+from intrinsics.snapshot import Snapshot
+
+TRUTH = ("truth", "ptxas", "catalog")
+
+
+class Side(NamedTuple):
+    forms: Snapshot
+    target: str | None = None
+    version: str | None = None
+
+
+def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
+    isa, word = catalog.isa, text.strip().lower()
+    if word in TRUTH:
+        return Side(truth)
+    if llvm := re.fullmatch(r"llvm[-:= ]?(\d{1,4})", word):
+        release = catalog.release(int(llvm[1]))
+        label = f"stock LLVM {release.number}"
+        return Side(snapshot.of_catalog(label, catalog.as_shipped(release), release.known))
+    if named := re.fullmatch(r"(ptx|cuda)[-:= ]?([\d.]+)", word):
+        version = catalog.version(*((named[2], None) if named[1] == "ptx" else (None, named[2])))
+        return Side(truth, version=version)
+    readings = []
+    with suppress(QueryError):
+        readings.append(Side(truth, target=isa.target(word).name))
+    with suppress(QueryError):
+        readings.append(Side(truth, version=isa.version(word)))
+    if len(readings) > 1:
+        raise Error(
+            f"'{text}' could be {readings[0].target} or ptx{readings[1].version}; say which"
+        )
+    if readings:
+        return readings[0]
+    if re.fullmatch(r"[\d.]+", word):
+        return Side(truth, version=isa.version_of_toolkit(word))
+    if word.endswith(".json") or Path(text).exists():
+        path = Path(text, "catalog.json") if Path(text).is_dir() else Path(text)
+        with path.open("rb") as file:
+            return Side(snapshot.of_saved(text, file.read(snapshot.MAX_SAVED_BYTES + 1)))
+    raise Error(unknown_message("target, version or file", text, [*isa.targets, *isa.gpus, *TRUTH]))
+
+
+def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Snapshot]:
+    isa = catalog.isa
+    if len({(side.target is None, side.version is None) for side in sides}) > 1:
+        raise Error("compare two targets, two versions, or two of: a file, llvmN and truth")
+    target = arguments.target and isa.target(arguments.target).name
+    version = catalog.version(arguments.ptx, arguments.cuda)
+    if (target and sides[0].target) or (version and sides[0].version):
+        raise Error("a flag cannot choose what the two sides already choose")
+    views = []
+    for side in sides:
+        label, here, now = side.forms.label, side.target or target, side.version or version
+        if side.target or side.version:
+            chosen = frozenset(isa.select(here, now))
+            label = side.target or version_in_words(isa, side.version or "")
+        else:
+            chosen = frozenset(
+                p for p in side.forms.pairs if here in (None, p[0]) and now in (None, p[1])
+            )
+        whole = not (side.target or side.version)
+        views.append(side.forms.viewed(label, chosen, targets=not side.target, versions=whole))
+    return views
+
+
+def run(arguments: Namespace) -> int:
+    catalog = intrinsics.load(arguments.defs)
+    truth = snapshot.of_catalog("the catalog", catalog, catalog.isa.pairs())
+    sides = [_side(text, catalog, truth) for text in (arguments.old, arguments.new)]
+    old, new = _views(sides, catalog, arguments)
+    changes = list(snapshot.changes(old, new))
+    if arguments.where is not None:
+        test = catalog.predicate(arguments.where)
+
+        def values(change: snapshot.Change) -> Candidate:
+            derived = catalog[change.id].attributes if change.id in catalog else {}
+            return Candidate({**derived, **change.entry.attributes, "family": change.entry.family})
+
+        changes = [change for change in changes if test(values(change))]
+    sections = release_notes.sections(old, new, changes, catalog.scope)
+    if arguments.format == "json":
+        data = {
+            "old": old.label,
+            "new": new.label,
+            **release_notes.novelties(old, new),
+            **{kind: [c.id for c in changes if c.kind == kind] for kind in ("added", "removed")},
+            "changed": [
+                {"id": c.id, "change": c.kind, "pairs": sorted(c.pairs)}
+                for c in changes
+                if c.kind not in ("added", "removed")
+            ],
+        }
+        print(json.dumps(data))
+    else:
+        write = (
+            release_notes.as_markdown if arguments.format == "markdown" else release_notes.as_text
+        )
+        print(printable(write(f"From {old.label} to {new.label}", sections)), end="")
+    return int(bool(sections))

@@ -1,0 +1,62 @@
+"""`mmagen explain`: one form in full, or why something is not one."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from argparse import Namespace
+
+import intrinsics
+from emitters import explanation
+from generator.console import printable, read_text
+from intrinsics.audit.auditor import Auditor, language_of
+from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.audit.scan_ptx import registers
+from intrinsics.errors import closest
+from intrinsics.prose import version_in_words
+
+
+def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
+    judge, pairs = auditor.judge, auditor.chosen
+    name = text.strip().removeprefix("@")
+    records = {b.record: b.name for form in judge.catalog for b in form.intrinsics}
+    if name in judge.catalog:
+        return [judge.form(judge.catalog[name], pairs)]
+    if name in records or re.fullmatch(r"llvm\.[\w.]*", name):
+        return [judge.intrinsic(records.get(name, name), pairs)]
+    language = language_of(text)
+    if language == "ptx":
+        found = list(auditor.ptx(text, bare_opcodes=True))
+    else:
+        # Bare string literals are what people copy out of an asm statement.
+        found = list(auditor.findings(f"asm({text})" if name.startswith('"') else text, language))
+    if found:
+        return [verdict for _, verdict in found]
+    if declared := re.search(r"@(llvm\.[\w.]+)", text):
+        return [judge.intrinsic(declared[1], pairs)]
+    opcode = re.sub(r"^\s*@\S+\s+", "", text).split()[0].partition(";")[0]
+    if suggestion := closest(opcode, [*records, *judge.catalog.by_intrinsic], cutoff=0.85):
+        return [Verdict(errors=(f"unknown name {opcode[:200]}; did you mean {suggestion}?",))]
+    return [judge.instruction(opcode, None, registers(), pairs)]
+
+
+def run(arguments: Namespace) -> int:
+    text = " ".join(arguments.thing)
+    if text == "-":
+        text = read_text(sys.stdin.buffer, "<stdin>")
+    if not re.sub(r"^\s*@\S+\s+", "", text).strip():
+        raise intrinsics.Error("give a form id, an intrinsic name or an instruction")
+    catalog = intrinsics.load(arguments.defs)
+    judge = Judge(catalog, catalog.release(arguments.llvm))
+    auditor = Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
+    found, pairs = verdicts(text, auditor), auditor.chosen
+    if arguments.format == "json":
+        print(json.dumps([explanation.as_data(each, judge, pairs) for each in found]))
+    else:
+        chosen = auditor.target or auditor.version
+        version = chosen and version_in_words(catalog.isa, next(iter(pairs))[1])
+        place = " with ".join(filter(None, [auditor.target, version]))
+        texts = [explanation.as_text(each, judge, pairs, place) for each in found]
+        print(printable("\n".join(texts)), end="")
+    return int(not all(each.ok for each in found))

@@ -1,0 +1,1 @@
+"""Reads instructions as people write them, and judges them by the catalog's own rules."""

@@ -1,0 +1,140 @@
+"""Judges every matrix instruction in a text of PTX, LLVM IR or C++."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from intrinsics.audit import scan_ir, scan_ptx, scan_source
+from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.audit.scan_ptx import DIGITS, GAP, Statement, registers
+from intrinsics.errors import QueryError
+from intrinsics.isa import Availability, version_key
+
+Finding = tuple[int, Verdict]  # with its offset in the text
+NUMBER = re.compile(r"(?<![\w%$])[0-9][\w.]*")
+
+
+def language_of(text: str) -> str:
+    """A guess, for text that has no file name to tell."""
+    if re.search(r"^[ \t]*\.(version|target)\s", text, re.MULTILINE):
+        return "ptx"
+    if re.search(r'^[ \t]*(define|declare)\s[^\n@]*@|@llvm\.|\basm (sideeffect )?"', text, re.M):
+        return "ll"
+    return "cuda" if re.search(r'asm\w*\s*(\w+\s*)?\(|^\s*(#\s*include|")', text, re.M) else "ptx"
+
+
+class Auditor:
+    """`target` and `version` are the user's choice, and overrule those that a file names."""
+
+    def __init__(self, judge: Judge, target: str | None, version: str | None) -> None:
+        self.judge, self.isa = judge, judge.catalog.isa
+        self.chosen = self.isa.select(target, version)
+        self.target = target and self.isa.target(target).name
+        self.version = version
+        self.setting = cache(self._setting)
+        self.verdicts: dict[object, Verdict] = {}
+        heads = "|".join(map(re.escape, judge.heads))
+        self.mention = re.compile(rf"\b(?:{heads})\b")
+        self.loose_text = re.compile(
+            rf"[\s{{]*(?:@\S+\s+)?((?:{heads})\.)(?![a-z]{{1,3}}$)[\w.:]*(?:$|\s*[{{\[%;])"
+        )
+
+    def _setting(self, target: str | None, version: str | None) -> Availability | Verdict:
+        """The pairs to judge on, or the verdict that the file's own choice forces."""
+        isa = self.isa
+        target, named = self.target or target, self.version or version
+        if named and named not in isa.versions:
+            old = re.fullmatch(r"\d{1,3}\.\d{1,3}", named) and version_key(named) < version_key(
+                isa.versions[0]
+            )
+            if old:
+                return Verdict(errors=(f"needs PTX {isa.versions[0]} or later, not {named}",))
+            return Verdict(unchecked=f"the definitions do not know PTX {named[:20]}")
+        if target and target not in isa.targets:
+            first = next(iter(isa.targets))
+            numbers = [int(n) for n in re.findall(r"_(\d{1,4})", f"{target} {first}")]
+            if len(numbers) == 2 and numbers[0] < numbers[1]:
+                return Verdict(errors=(f"needs {first} or later, not {target}",))
+            return Verdict(unchecked=f"the definitions do not know the target {target[:20]}")
+        if target and named and named not in isa.targets[target].versions and not self.version:
+            found = isa.targets[target]
+            # PTX for a retired target still compiles for newer ones, unless the name is gone.
+            retired = version_key(named) > version_key(found.versions[-1]) and not found.renamed
+            if self.target or retired:
+                named = None
+        try:
+            return isa.select(target, named)
+        except QueryError as error:
+            return Verdict(errors=(str(error),))
+
+    def _statement(self, statement: Statement, pairs: Availability | Verdict) -> Verdict:
+        _, opcode, text, declared, *_ = statement
+        if isinstance(pairs, Verdict):
+            return replace(pairs, opcode=opcode)
+        # Most instructions of a file differ only in the numbers of their registers.
+        outline: object = text
+        if text and not declared.digits_matter:
+            outline = text.translate(DIGITS), *NUMBER.findall(text)
+        key = opcode, outline, declared, pairs.mask
+        verdict = self.verdicts.get(key)
+        if verdict:
+            return verdict
+        if GAP in opcode:
+            verdict = Verdict(
+                opcode.replace(GAP, "..."), unchecked="a macro supplies part of its opcode"
+            )
+        elif text and GAP in text:
+            verdict = self.judge.instruction(opcode, None, declared, pairs)
+            # Right after the opcode, the macro may also supply more qualifiers.
+            if text.lstrip().startswith(GAP) and not verdict.form:
+                verdict = Verdict(opcode)
+            verdict = replace(verdict, unchecked="a macro supplies part of it")
+        else:
+            verdict = self.judge.instruction(opcode, text, declared, pairs)
+        if verdict.ok or not verdict.form:  # other messages may name this line's registers
+            self.verdicts[key] = verdict
+        return verdict
+
+    def ptx(self, text: str, *, bare_opcodes: bool = False) -> Iterator[Finding]:
+        for statement in scan_ptx.statements(text, self.judge.heads, registers()):
+            if bare_opcodes and not (statement.operands or "").strip():
+                statement = statement._replace(operands=None)
+            pairs = self.setting(statement.target, statement.version)
+            yield statement.offset, self._statement(statement, pairs)
+
+    def ll(self, text: str) -> Iterator[Finding]:
+        for item in scan_ir.items(text):
+            offset, target, version = item.place
+            pairs = self.setting(target, version)
+            if isinstance(item, scan_ir.InlineAsm):
+                for each in scan_ptx.statements(item.text, self.judge.heads, registers(item.types)):
+                    yield offset + each.offset, self._statement(each, pairs)
+            elif item.name.split(".")[2] in self.judge.heads:
+                if isinstance(pairs, Verdict):
+                    yield offset, pairs
+                else:
+                    yield offset, self.judge.call(item.name, item.arguments, pairs)
+
+    def cuda(self, text: str) -> Iterator[Finding]:
+        for snippet in scan_source.snippets(text) if self.mention.search(text) else ():
+            if not snippet.is_asm:
+                if loose := self.loose_text.match(snippet.text):
+                    reason = "it is in a string outside an asm statement"
+                    opcode = re.split(r"[^\w.:]", snippet.text[loose.start(1) :])[0]
+                    yield snippet.origin(loose.start(1)), Verdict(opcode, unchecked=reason)
+                continue
+            known = registers(snippet.types)
+            for statement in scan_ptx.statements(snippet.text, self.judge.heads, known):
+                verdict = self._statement(statement, self.chosen)
+                if verdict.errors and snippet.guarded:
+                    anywhere = self._statement(statement, self.isa.pairs())
+                    if not anywhere.errors:
+                        reason = f"{verdict.errors[0]}; an #if may leave it out"
+                        verdict = replace(anywhere, unchecked=reason)
+                yield snippet.origin(statement.offset), verdict
+
+    def findings(self, text: str, language: str) -> Iterator[Finding]:
+        return {"ptx": self.ptx, "ll": self.ll, "cuda": self.cuda}[language](text)

@@ -1,0 +1,94 @@
+"""Finds the calls of NVVM intrinsics and the inline asm in textual LLVM IR."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from intrinsics.audit.operands import CONSTANT
+
+MAX_ARGUMENTS = 20_000  # characters
+COMMENT = re.compile(r'"[^"]*"|;[^\n]*')
+ITEM = re.compile(
+    r"""^[ \t]*(?:declare\b[^@]{0,4000}@"?[\w.]*|(?P<define>define\b[^\n]*))
+      | @"?(?P<callee>llvm\.nvvm\.[\w.]+)"?\s*\(
+      | \basm\s+(?:[a-z]+\s+){0,4}"(?P<asm>[^"]*)"\s*,\s*"(?P<constraints>[^"]*)"
+      | "[^"]*" """,
+    re.VERBOSE | re.MULTILINE,
+)
+GROUP = re.compile(r"^attributes\s+(#\d+)\s*=(.*)", re.MULTILINE)
+# Since LLVM 21, "f" and "d" give untyped registers too.
+CONSTRAINTS = {
+    "h": "b16",
+    "r": "b32",
+    "f": "b32",
+    "l": "b64",
+    "d": "b64",
+    "n": CONSTANT,
+    "i": CONSTANT,
+}
+
+
+class Place(NamedTuple):
+    offset: int
+    target: str | None  # from the attributes of the function around it
+    version: str | None
+
+
+class Call(NamedTuple):
+    place: Place
+    name: str
+    arguments: list[str] | None
+
+
+class InlineAsm(NamedTuple):
+    place: Place
+    text: str
+    types: frozenset[tuple[str, str | None]]
+
+
+def _arguments(text: str, start: int) -> list[str] | None:
+    arguments, depth = [], 0
+    for mark in re.compile(r"[()\[\]{}<>,]").finditer(text, start, start + MAX_ARGUMENTS):
+        depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
+        if depth < 0 or (depth == 0 and mark[0] == ","):
+            arguments.append(" ".join(text[start : mark.start()].split()))
+            start = mark.end()
+        if depth < 0:
+            return [] if arguments == [""] else arguments
+    return None
+
+
+def _asm_text(text: str) -> str:
+    """With escapes and `${0:r}` made plain, and as long as before."""
+
+    def plain(match: re.Match[str]) -> str:
+        if match[1]:
+            return (chr(int(match[1], 16)) if match[1].upper() != "01" else " ").rjust(3)
+        return f"${match[2]}".ljust(len(match[0]))
+
+    return re.sub(r"\\([0-9A-Fa-f]{2})|\$\{(\d+)(?::\w+)?\}", plain, text)
+
+
+def items(text: str) -> Iterator[Call | InlineAsm]:
+    text = COMMENT.sub(lambda match: match[0] if match[0][0] == '"' else " " * len(match[0]), text)
+    groups = dict(GROUP.findall(text))
+    target = version = None
+    for match in ITEM.finditer(text):
+        if line := match["define"]:
+            line += "".join(groups.get(name, "") for name in re.findall(r"#\d+", line))
+            cpu, features = (
+                re.search(r'"target-cpu"="(\w+)"', line),
+                re.findall(r"\+ptx(\d+)(\d)", line),
+            )
+            target, version = cpu and cpu[1], ".".join(features[-1]) if features else None
+        elif match["callee"]:
+            place = Place(match.start(), target, version)
+            yield Call(place, match["callee"], _arguments(text, match.end()))
+        elif match["asm"]:
+            codes = [each.lstrip("=&") for each in match["constraints"].split(",")]
+            types = frozenset((f"${i}", CONSTRAINTS.get(code)) for i, code in enumerate(codes))
+            yield InlineAsm(
+                Place(match.start("asm"), target, version), _asm_text(match["asm"]), types
+            )

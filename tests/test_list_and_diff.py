@@ -1,0 +1,99 @@
+"""`list` in its formats, and `diff`."""
+
+import csv
+import json
+
+import pytest
+from support import TOY_FAMILY, mmagen, planted, written
+
+
+def ids(*flags):
+    return {form["id"] for form in json.loads(mmagen("list", "--format=json", *flags).out)}
+
+
+def test_every_format_lists_the_same_forms():
+    flags = ["--target", "rtx-5090", "--where", "a == e2m1 and k == 128"]
+    wanted = ids("--target", "sm_120a", *flags[2:])
+    assert len(wanted) == 5
+    rows = csv.DictReader(mmagen("list", "--format=csv", *flags).out.splitlines())
+    assert {row["id"] for row in rows} == wanted
+    lines = mmagen("list", "--format=md", *flags).out.splitlines()[2:]
+    assert {line.split()[1] for line in lines} == wanted
+
+
+def test_a_summary_fits_one_screen():
+    lines = mmagen("list", "--summary", "--target", "sm_120a").out.splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, lines)) <= 120
+    assert ["mma.block_scale", "f8f6f4", "->", "f32", "m16n8k32"] in [
+        line.split() for line in lines
+    ]
+
+
+def difference(*words):
+    status, out, _ = mmagen("diff", "--format=json", *words)
+    return status, json.loads(out)
+
+
+@pytest.mark.parametrize(
+    ("words", "old", "new"),
+    [
+        (["H100", "T4"], ["--target=sm_90a"], ["--target=sm_75"]),
+        (["sm_70", "sm_72", "--ptx=6.3"], ["--target=70", "--ptx=63"], ["--target=72", "--ptx=63"]),
+        (["6.4", "ptx65"], ["--ptx=6.4"], ["--ptx=6.5"]),
+        (
+            ["cuda12.4", "12.8", "--target=L4"],
+            ["--target=L4", "--ptx=84"],
+            ["--target=L4", "--ptx=87"],
+        ),
+    ],
+)
+def test_diff_agrees_with_list(words, old, new):
+    status, found = difference(*words)
+    assert (set(found["added"]), set(found["removed"])) == (
+        ids(*new) - ids(*old),
+        ids(*old) - ids(*new),
+    )
+    assert status == 1
+
+
+def test_llvm_against_the_truth_reads_like_release_notes():
+    _, found = difference("llvm22", "truth")
+    assert len({change["id"] for change in found["changed"]}) == 71
+    text = mmagen("diff", "llvm22", "truth").out
+    assert len(text.splitlines()) < 50
+    assert "Now available on sm_75 in PTX 7.0 to 9.0: 1 form\n  mma: b1 -> s32 at m8n8k128" in text
+    assert len(difference("llvm21", "truth")[1]["removed"]) == 2
+    assert len(difference("llvm22", "truth", "--where", "family == movmatrix")[1]["added"]) == 1
+
+
+def test_saved_catalogs(generated, tmp_path):
+    assert mmagen("diff", generated / "catalog.json", "truth").status == 0
+    changed = planted(planted(TOY_FAMILY, "sm_80+", "sm_86+"), "register: b32", "register: b16")
+    for name, text in (("old", TOY_FAMILY), ("new", planted(changed, "[m8n8, m16n8]", "m8n8"))):
+        defs = written(tmp_path / f"{name}.yaml", text)
+        assert (
+            mmagen("generate", "--emit=catalog", "-o", tmp_path / name, "--defs", defs).status == 0
+        )
+    status, out, _ = mmagen("diff", tmp_path / "old/catalog.json", tmp_path / "new", "--format=md")
+    assert status == 1
+    assert [line for line in out.splitlines() if line.startswith("## ")] == [
+        "## Removed: 4 forms",
+        "## No longer available on sm_80: 4 forms",
+        "## Other operands: 4 forms",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"schema_version": 2}', '{"schema_version": 1}', "[" * 9999]
+)
+def test_a_bad_saved_catalog(tmp_path, text):
+    status, _, err = mmagen("diff", written(tmp_path / "c.json", text), "truth")
+    assert (status, "c.json" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "sides", [("sm_80", "8.7"), ("87", "88"), ("sm_80", "A1000x"), ("a.json", "truth")]
+)
+def test_sides_that_cannot_be_compared(sides):
+    assert mmagen("diff", *sides).status == 2
