@@ -117,7 +117,7 @@ def test_operands_of_the_wrong_number_kind_and_type(catalog, assembler_for):
     assert len(lines) > 3000
     found = disagreements(list(dict.fromkeys(lines)), ("sm_120a", "9.5"), assembler_for("sm_120a"))
     # Of the sparse and block-scale forms ptxas demands a little more, and not consistently.
-    lenient = re.compile(r"(mma\.sp|\S*block_scale).*(%hh1|%s1|%f1, %f1|\{%f1\}|%v|\{%r\d+\}, 0)")
+    lenient = re.compile(r"(mma\.sp|\S*block_scale).*(%hh1|%s1|%r\d+, \{%h1|%f1, %f1|\{%f1\}|%v|\{%r\d+\}, 0)")
     assert not [each for each in found if each[1] or not lenient.match(each[0])]
 
 

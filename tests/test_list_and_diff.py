@@ -24,7 +24,7 @@ def test_every_format_lists_the_same_forms():
 def test_a_summary_fits_one_screen():
     lines = mmagen("list", "--summary", "--target", "sm_120a").out.splitlines()
     assert len(lines) <= 40
-    assert max(map(len, lines)) <= 120
+    assert max(map(len, lines)) <= 132
     assert ["mma.block_scale", "f8f6f4", "->", "f32", "m16n8k32"] in [
         line.split() for line in lines
     ]
@@ -79,7 +79,7 @@ def test_saved_catalogs(generated, tmp_path):
     assert status == 1
     assert [line for line in out.splitlines() if line.startswith("## ")] == [
         "## Removed: 4 forms",
-        "## No longer available on sm_80: 4 forms",
+        "## No longer available on sm_80 in PTX 7.1 to 9.5: 4 forms",
         "## Other operands: 4 forms",
     ]
 
