@@ -3,6 +3,7 @@
 Every run writes into an empty folder. Runs are interleaved, and the median counts.
 """
 
+import compileall
 import os
 import random
 import re
@@ -16,8 +17,9 @@ from pathlib import Path
 import yaml
 
 import intrinsics
-from generator.assembler import kernel
+from generator.depfile import PACKAGES
 from generator.tools import ToolError, find_llc, find_ptxas
+from generator.verify.assembler import kernel
 from intrinsics.loader.documents import SHIPPED
 
 ROUNDS = 7
@@ -75,6 +77,8 @@ def main() -> int:
         assembler = str(find_ptxas()[0].path)
     except ToolError as error:
         sys.exit(str(error))
+    for package in PACKAGES:  # as an installation has it
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     include = tools.parent / "include"
     peer = [f"{tools}/llvm-tblgen", "-gen-intrinsic-impl", f"-I{include}"]
     with tempfile.TemporaryDirectory() as folder:
@@ -86,12 +90,11 @@ def main() -> int:
             "all outputs": [MMAGEN, "generate"],
             "explain": [MMAGEN, "explain", EXPLAINED],
             "check": [MMAGEN, "check", f"{folder}/long.ptx"],
-            "ptxas": [assembler, f"-arch={PAIR[0]}", f"{folder}/long.ptx"],
             "ptxas, parsing only": [assembler, "-arch=compute_90a", f"{folder}/long.ptx"],
             "ten times the forms": [MMAGEN, "generate", "--defs", f"{folder}/copies.yaml"],
         }
         rounds = [[measure(command) for command in jobs.values()] for _ in range(ROUNDS + 1)]
-    # The first round only warms the file cache and compiles bytecode.
+    # The first round only warms the file cache.
     runs = dict(zip(jobs, zip(*rounds[1:], strict=True), strict=True))
     seconds = {name: statistics.median(run[0] for run in each) for name, each in runs.items()}
     megabytes = {name: max(run[1] for run in each) for name, each in runs.items()}
@@ -103,7 +106,7 @@ def main() -> int:
         ("all outputs / llvm-tblgen", seconds["all outputs"] / seconds["llvm-tblgen"], 2.5),
         ("all outputs, MB", megabytes["all outputs"], MAX_MEGABYTES),
         ("explain / llvm-tblgen", seconds["explain"] / seconds["llvm-tblgen"], 0.6),
-        ("check / ptxas", seconds["check"] / seconds["ptxas"], 1.0),
+        ("check / ptxas, parsing only", seconds["check"] / seconds["ptxas, parsing only"], 1.0),
         ("growth in time", seconds["ten times the forms"] / seconds["all outputs"], GROWTH),
         ("growth in memory", megabytes["ten times the forms"] / megabytes["all outputs"], GROWTH),
     ]

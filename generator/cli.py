@@ -58,6 +58,23 @@ def _add_release(parser: ArgumentParser, default: int | None) -> None:
     )
 
 
+def _positive(text: str) -> float:
+    if not 0 < float(text) < 1e6:
+        raise ValueError(text)
+    return float(text)
+
+
+def _add_running(parser: ArgumentParser) -> None:
+    parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="default: all cores")
+    parser.add_argument(
+        "--timeout",
+        type=_positive,
+        default=60,
+        metavar="SECONDS",
+        help="for one run of a tool; default: %(default)s",
+    )
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="mmagen",
@@ -149,6 +166,33 @@ def _parser() -> ArgumentParser:
     _add_target(report)
     _add_where(report)
     _add_llvm(report)
+
+    lint = command("lint", "find idle rules and requirements, and other faults in the definitions")
+    _add_format(lint, "text", "json")
+
+    commands.add_parser("schema", help="print the JSON Schema of definition files, for editors")
+
+    verify = command("verify", "hold the catalog against your own llc or ptxas")
+    verify.add_argument("tool", choices=("llvm", "ptxas"))
+    verify.add_argument("--llc", action="append", default=[], metavar="BIN", help="may be repeated")
+    verify.add_argument(
+        "--ptxas", action="append", default=[], metavar="BIN", help="may be repeated"
+    )
+    depth = verify.add_mutually_exclusive_group()
+    depth.add_argument("--quick", action="store_true", help="only the edges of each requirement")
+    depth.add_argument("--full", action="store_true", help="llvm: try every refusal, one run each")
+    verify.add_argument(
+        "--stock", action="store_true", help="llvm: expect the release's known faults"
+    )
+    _add_target(verify)
+    _add_where(verify)
+    _add_running(verify)
+    _add_format(verify, "text", "json")
+
+    discover = command("discover", "draft an overlay for what a newer ptxas accepts")
+    discover.add_argument("--ptxas", metavar="BIN", help="default: the newest one found")
+    discover.add_argument("-o", "--output", metavar="FILE", help="default: stdout")
+    _add_running(discover)
     return parser
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,20 +26,35 @@ def execute(
     command: Sequence[str | Path], text: str = "", timeout: float = DEFAULT_TIMEOUT
 ) -> subprocess.CompletedProcess[str]:
     try:
-        return subprocess.run(
+        process = subprocess.Popen(
             command,
-            input=text,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            timeout=timeout,
             # llc aborts to refuse a call, and naming the stack frames would take seconds.
             env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+            start_new_session=True,  # so that a hung wrapper script dies with its children
         )
-    except subprocess.TimeoutExpired:
-        raise ToolError(f"{command[0]} gave no answer in {timeout:g} s") from None
     except OSError as error:
         raise ToolError(f"cannot run {command[0]}: {error.strerror}") from None
+    with process:
+        try:
+            output, errors = process.communicate(text, timeout)
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"{command[0]} gave no answer in {timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                _kill(process)
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def _kill(process: subprocess.Popen[str]) -> None:
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 @dataclass(frozen=True)
@@ -49,8 +66,10 @@ class Tool:
         return f"{self.path} ({self.version[0]}.{self.version[1]})"
 
 
-def identify(path: str | Path, banner: str, name: str) -> Tool:
-    found = re.search(banner + r" (\d+)\.(\d+)", execute([path, "--version"], timeout=30).stdout)
+def identify(path: str | Path, banner: str, name: str, timeout: float = 30) -> Tool:
+    found = re.search(
+        banner + r" (\d+)\.(\d+)", execute([path, "--version"], timeout=timeout).stdout
+    )
     if not found:
         raise ToolError(f"{path} does not answer like {name}")
     return Tool(Path(shutil.which(path) or path).absolute(), (int(found[1]), int(found[2])))

@@ -13,8 +13,9 @@ from intrinsics.family import Family
 from intrinsics.isa import Availability, Isa
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
+from intrinsics.loader.documents import Named
 from intrinsics.model import Form
-from intrinsics.release import Release
+from intrinsics.release import AssemblerDifference, Release
 
 
 @contextmanager
@@ -33,6 +34,8 @@ class Catalog:
     isa: Isa
     families: Mapping[str, Family]
     releases: Mapping[int, Release]
+    differences: tuple[AssemblerDifference, ...]
+    documents: Named  # as they were written, for lint and for drafting overlays
     scope: Scope  # of `where`: the variables of all families
     inputs: tuple[Path, ...]  # the files and folders that were read
 
@@ -113,5 +116,6 @@ class Catalog:
 
     def as_shipped(self, release: Release) -> Catalog:
         """What an LLVM release has, with its own gates."""
-        shipped = map(release.as_shipped, (*self.forms, *release.phantoms))
+        forms = self.forms if release.originals is None else release.originals.values()
+        shipped = map(release.as_shipped, (*forms, *release.phantoms))
         return replace(self, forms=tuple(filter(None, shipped)))

@@ -91,6 +91,13 @@ class Family:
             for values in partial:
                 yield geometry, Candidate(values)
 
+    def completed(self, values: Candidate) -> Candidate:
+        """Add the `let` names, so that `where` can use them. Lists stay private."""
+        for name, let in self.lets.items():
+            if not let.kind.item:
+                values[name] = let.evaluate(values)
+        return values
+
     def broken_rules(self, values: Values) -> list[Rule]:
         return [rule for rule in self.rules if not rule.require.evaluate(values)]
 

@@ -86,6 +86,13 @@ class Spelling:
         return self.pattern.sub(lambda _: alternative or self.alternative, opcode, count=1)
 
 
+def spelt_in(opcode: str, spellings: tuple[Spelling, ...], pairs: Availability) -> str:
+    for spelling in spellings:
+        if spelling.mandatory and not pairs.mask & ~spelling.requirement.availability.mask:
+            opcode = spelling.apply(opcode)
+    return opcode
+
+
 @dataclass(frozen=True, eq=False)
 class Binding:
     """An LLVM intrinsic that reaches a form."""
@@ -132,11 +139,7 @@ class Form:
 
     def opcode_in(self, pairs: Availability) -> str:
         """The opcode as it must be written on these pairs."""
-        opcode = self.opcode
-        for spelling in self.spellings:
-            if spelling.mandatory and not pairs - spelling.requirement.availability:
-                opcode = spelling.apply(opcode)
-        return opcode
+        return spelt_in(self.opcode, self.spellings, pairs)
 
     def example_in(self, pairs: Availability) -> str:
         return f"{self.opcode_in(pairs)}{ptx.sample_operands(self.operands)}"

@@ -1,4 +1,4 @@
-"""One LLVM release: what it ships, and where its gates differ from the assembler's."""
+"""Releases of LLVM and of the assembler, as differences from the catalog."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
+from intrinsics.errors import Location, Text
 from intrinsics.isa import Availability, Isa
 from intrinsics.language.template import Template
 from intrinsics.language.values import Expression, Values
@@ -25,6 +26,7 @@ class Fault:
     """One way in which a release is wrong about the forms that match `when`."""
 
     id: str
+    at: Location
     when: Expression
     ignores: tuple[str, ...]  # requirements
     adds: Requirement | None
@@ -33,17 +35,33 @@ class Fault:
     because: str
 
 
+@dataclass(frozen=True, eq=False)
+class AssemblerDifference:
+    """Where the assembler of some toolkit releases departs from the newest."""
+
+    id: str
+    when: Expression
+    toolkits: tuple[str, ...]  # in which it was seen
+    pairs: Availability
+    accepts: bool
+    because: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Release:
     number: int
     known: Availability  # the pairs that its llc can be asked for
-    lacks: tuple[Expression, ...]
+    lacks: Mapping[Text, Expression]
     faults: tuple[Fault, ...]
     predicates: Mapping[str, Template]
     phantoms: tuple[Form, ...] = ()  # the candidates that it wrongly admits
+    # The forms before any overlay, which cannot change what was released.
+    originals: Mapping[str, Form] | None = None
 
-    def has(self, values: Values) -> bool:
-        return not any(lack.evaluate(values) for lack in self.lacks)
+    def has(self, id: str, values: Values) -> bool:
+        if self.originals is not None:
+            return id in self.originals and self.ships(self.originals[id])
+        return not any(lack.evaluate(values) for lack in self.lacks.values())
 
     def ships(self, form: Form) -> bool:
         return any(self.number in binding.in_llvm for binding in form.intrinsics)
@@ -64,6 +82,7 @@ class Release:
         """The form with this release's gates, or None if the release lacks it."""
         if not self.ships(form):
             return None
+        form = (self.originals or {}).get(form.id, form)
         faults = self.faults_in(form)
         if not faults:
             return form

@@ -6,8 +6,8 @@ from hypothesis import settings
 from support import Llvm, missing, mmagen
 
 import intrinsics
-from generator.assembler import Assembler
 from generator.tools import ToolError, find_llc, find_ptxas
+from generator.verify.assembler import Assembler
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

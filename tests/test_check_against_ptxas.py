@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 from support import mmagen
 
-from generator.assembler import FIRST_LINE, kernel
+from generator.verify.assembler import FIRST_LINE, kernel
 from intrinsics.errors import Problem
 from intrinsics.family import dimensions
 from intrinsics.language.values import Candidate
@@ -117,7 +117,9 @@ def test_operands_of_the_wrong_number_kind_and_type(catalog, assembler_for):
     assert len(lines) > 3000
     found = disagreements(list(dict.fromkeys(lines)), ("sm_120a", "9.5"), assembler_for("sm_120a"))
     # Of the sparse and block-scale forms ptxas demands a little more, and not consistently.
-    lenient = re.compile(r"(mma\.sp|\S*block_scale).*(%hh1|%s1|%r\d+, \{%h1|%f1, %f1|\{%f1\}|%v|\{%r\d+\}, 0)")
+    lenient = re.compile(
+        r"(mma\.sp|\S*block_scale).*(%hh1|%s1|%r\d+, \{%h1|%f1, %f1|\{%f1\}|%v|\{%r\d+\}, 0)"
+    )
     assert not [each for each in found if each[1] or not lenient.match(each[0])]
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from intrinsics.errors import Location, Problem, Problems, Source, Text, unknown
-from intrinsics.loader.nodes import Items, Node, Record, read_documents, read_source
+from intrinsics.loader.merging import extended
+from intrinsics.loader.nodes import Node, Record, read_documents, read_source
 from intrinsics.loader.schema import DOCUMENTS, FORMAT_VERSION
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -17,13 +18,15 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 SHIPPED = _PACKAGE / "defs" if (_PACKAGE / "defs").is_dir() else _PACKAGE.parent / "defs"
 
 
+Named = dict[str, dict[str, Record]]
+
+
 @dataclass
 class Documents:
     """The checked documents, by kind and name."""
 
-    named: dict[str, dict[str, Record]] = field(
-        default_factory=lambda: {kind: {} for kind in DOCUMENTS}
-    )
+    named: Named = field(default_factory=lambda: {kind: {} for kind in DOCUMENTS})
+    shipped: Named | None = None  # as they were before the overlays, if there are any
     inputs: list[Path] = field(default_factory=list)
 
 
@@ -47,22 +50,6 @@ def unique(records: Iterable[Record], key: str, problems: Problems) -> Iterator[
         else:
             seen[name] = name
             yield record
-
-
-def joined(base: Record, addition: Record) -> Record:
-    """Lists grow, mappings join key by key, and a later scalar replaces an earlier one."""
-    result = Record(addition.at)
-    result.update(base)
-    for key, value in addition.entries():
-        old = result.get(key)
-        if isinstance(old, Record) and isinstance(value, Record):
-            result[key] = joined(old, value)
-        elif isinstance(old, Items) and isinstance(value, Items):
-            result[key] = Items(value.at)
-            result[key].extend([*old, *value])
-        else:
-            result[key] = value
-    return result
 
 
 def _files(root: Path, inputs: list[Path]) -> Iterator[Path]:
@@ -98,19 +85,19 @@ def _add(node: Node, documents: Documents, problems: Problems) -> None:
             raise Problem(strangers[0].at, message)
     record = DOCUMENTS[kind].check(node, problems)
     name = "" if kind == "types" else record[kind]
-    for key in ("requirements", "spellings"):
-        for clause in record.get(key, ()):
+    for holder in (record, record.get("replace", {})):
+        for clause in (*holder.get("requirements", ()), *holder.get("spellings", ())):
             clause["owner"] = name
     earlier = documents.named[kind].get(name)
-    if earlier and name:
-        raise Problem(record[kind].at, f"{kind} '{name}' is already defined at {earlier[kind].at}")
-    documents.named[kind][name] = joined(earlier, record) if earlier else record
+    documents.named[kind][name] = extended(earlier, record, problems) if earlier else record
 
 
 def read(overlays: Iterable[Path], problems: Problems) -> Documents:
     documents = Documents()
     seen = set()
     for root in (SHIPPED, *overlays):
+        if root is not SHIPPED and not documents.shipped:
+            documents.shipped = {kind: dict(each) for kind, each in documents.named.items()}
         paths = list(_files(root, documents.inputs))
         if not paths:
             at = Location(Source(str(root), "", ""))

@@ -10,19 +10,20 @@ from intrinsics.isa import Isa
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.template import Template, compile_template
 from intrinsics.language.values import ALWAYS, BOOLEAN, Expression, Scope
-from intrinsics.loader.documents import flag, joined, need, unique
+from intrinsics.loader.documents import flag, need, unique
 from intrinsics.loader.machine import build_requirement, look_up, type_names
+from intrinsics.loader.merging import edited, joined
 from intrinsics.loader.nodes import Record
 from intrinsics.loader.operands import build_operands
 from intrinsics.loader.variables import Variables
 from intrinsics.model import Spelling
 
 
-def with_parts(record: Record, parts: Mapping[str, Record]) -> Record:
+def with_parts(record: Record, parts: Mapping[str, Record], problems: Problems) -> Record:
     whole = Record(record.at)
     for name in dict.fromkeys(record.get("uses", ())):
-        whole = joined(whole, look_up("part", name, parts))
-    return joined(whole, record)
+        whole = joined(whole, edited(look_up("part", name, parts), problems))
+    return edited(joined(whole, record), problems)
 
 
 def condition(record: Record, key: str, scope: Scope, problems: Problems) -> Expression:

@@ -62,9 +62,7 @@ class Expansion:
                 self.problems.add(problem)
 
     def form(self, family: Family, geometry: Geometry, values: Candidate) -> Form:
-        for name, let in family.lets.items():
-            if not let.kind.item:
-                values[name] = let.evaluate(values)
+        family.completed(values)
         opcode = _name(family.opcode, values, OPCODE, "opcode")
         suffix = _name(family.suffix, values, SUFFIX, "suffix") if family.suffix else ""
         requirements = tuple([each for when, each in family.requirements if when.evaluate(values)])
@@ -75,7 +73,9 @@ class Expansion:
             opcode=opcode,
             attributes=MappingProxyType(values),
             operands=family.operands(values),
-            intrinsics=(self.binding(llvm, values),) if llvm and llvm.when.evaluate(values) else (),
+            intrinsics=(self.binding(opcode + suffix, llvm, values),)
+            if llvm and llvm.when.evaluate(values)
+            else (),
             requirements=requirements,
             availability=availability_under(family.isa, requirements),
             spellings=tuple([each for each in spellings if each.pattern.search(opcode)]),
@@ -83,13 +83,13 @@ class Expansion:
             at=geometry.at,
         )
 
-    def binding(self, llvm: IntrinsicPattern, values: Values) -> Binding:
+    def binding(self, id: str, llvm: IntrinsicPattern, values: Values) -> Binding:
         name = _name(llvm.name, values, INTRINSIC, "intrinsic name")
         if llvm.record:
             record = _name(llvm.record, values, RECORD, "record name")
         else:
             record = "int" + name.removeprefix("llvm").replace(".", "_")
-        shipped = tuple([release.number for release in self.releases if release.has(values)])
+        shipped = tuple([release.number for release in self.releases if release.has(id, values)])
         return Binding(name, record, llvm.properties, shipped)
 
     def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:

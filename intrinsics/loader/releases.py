@@ -10,12 +10,13 @@ from intrinsics.family import Family
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
 from intrinsics.language.values import INTEGER, Scope, variable
-from intrinsics.loader.documents import joined, need, unique
+from intrinsics.loader.documents import need, unique
 from intrinsics.loader.families import condition, template
 from intrinsics.loader.machine import build_requirement, look_up
+from intrinsics.loader.merging import joined
 from intrinsics.loader.nodes import Record
 from intrinsics.loader.schema import PREDICATES
-from intrinsics.release import Fault, Release
+from intrinsics.release import AssemblerDifference, Fault, Release
 
 
 def with_model(record: Record, releases: Mapping[str, Record]) -> Record:
@@ -58,6 +59,7 @@ def build_release(
         faults.append(
             Fault(
                 id=str(fault["id"]),
+                at=fault["id"].at,
                 when=condition(fault, "when", scope, problems),
                 ignores=tuple(map(str, fault.get("ignores", ()))),
                 adds=build_requirement(fault, fault["id"], isa, problems) if limits else None,
@@ -70,9 +72,25 @@ def build_release(
     return Release(
         number=int(number),
         known=build_requirement(record, number, isa, problems).availability,
-        lacks=tuple(condition(lack, "when", scope, problems) for lack in lacks),
+        lacks={lack["id"]: condition(lack, "when", scope, problems) for lack in lacks},
         faults=tuple(faults),
         predicates={
             key: _predicate(need(record, "predicates"), key, problems) for key in PREDICATES
         },
     )
+
+
+def build_differences(
+    record: Record, isa: Isa, scope: Scope, problems: Problems
+) -> list[AssemblerDifference]:
+    return [
+        AssemblerDifference(
+            id=str(each["id"]),
+            when=condition(each, "when", scope, problems),
+            toolkits=tuple(map(str, each.get("cuda", ()))),
+            pairs=build_requirement(each, each["id"], isa, problems).availability,
+            accepts=each["verdict"] == "accepts",
+            because=" ".join(each["because"].split()),
+        )
+        for each in unique(record.get("assembler_differences", ()), "id", problems)
+    ]

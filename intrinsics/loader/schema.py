@@ -94,6 +94,16 @@ _FAMILY_KEYS: dict[str, Shape] = {
     ),
 }
 
+# The lists whose items have a name, and the key that holds it.
+NAMED_BY = {
+    "rules": "id",
+    "requirements": "id",
+    "spellings": "id",
+    "loopholes": "id",
+    "operands": "name",
+}
+REPLACEABLE = (*NAMED_BY, "let", "manual", "opcode", "suffix", "llvm")
+
 _TYPE = Fields(
     {"bits": POSITIVE, "encoding": Choice("encoding", ("float", "signed", "unsigned", "raw"))}, {}
 )
@@ -112,10 +122,24 @@ _FAULT = Fields(
 )
 PREDICATES = ("sm_at_least", "sm_is", "ptx_at_least", "ptx_at_most")
 
+_EDITS: dict[str, Shape] = {
+    "replace": Fields({}, {key: _FAMILY_KEYS[key] for key in REPLACEABLE}),
+    "remove": Fields({}, dict.fromkeys(NAMED_BY, Many(ID))),
+}
+_DIFFERENCE = Fields(
+    {
+        "id": ID,
+        "when": EXPRESSION,
+        "verdict": Choice("verdict", ("accepts", "refuses")),
+        "because": TEXT,
+    },
+    {"cuda": Many(VERSION), **_LIMITS},
+)
+
 # A document's kind is the first of these keys that it has.
 DOCUMENTS: dict[str, Fields] = {
-    "family": Fields({"family": ID}, {"uses": Many(ID), **_FAMILY_KEYS}),
-    "part": Fields({"part": ID}, _FAMILY_KEYS),
+    "family": Fields({"family": ID}, {"uses": Many(ID), **_FAMILY_KEYS, **_EDITS}),
+    "part": Fields({"part": ID}, {**_FAMILY_KEYS, **_EDITS}),
     "release": Fields(
         {"release": POSITIVE},
         {
@@ -138,6 +162,7 @@ DOCUMENTS: dict[str, Fields] = {
             "groups": Table(VARIABLE, TARGETS),
             "registers": Table(VARIABLE, _REGISTER),
             "spaces": Table(VARIABLE, NUMBER),
+            "assembler_differences": Many(_DIFFERENCE),
             "gpus": Table(VARIABLE, Many(TEXT)),
             "syntax": Fields(
                 {},
@@ -153,3 +178,12 @@ DOCUMENTS: dict[str, Fields] = {
         {}, {"version": NUMBER, "types": Table(WORD, _TYPE), "sets": Table(VARIABLE, Many(WORD))}
     ),
 }
+
+
+def json_schema() -> dict[str, object]:
+    """For editors. It checks keys and words; only loading checks names and expressions."""
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": f"mmagen definitions, format {FORMAT_VERSION}",
+        "anyOf": [{"title": kind, **fields.json_schema()} for kind, fields in DOCUMENTS.items()],
+    }

@@ -15,6 +15,9 @@ class Shape(Protocol):
     def check(self, node: Node, problems: Problems) -> Any:
         """Raise a Problem if the node is useless. Record lesser ones and drop their part."""
 
+    def json_schema(self) -> dict[str, object]:
+        """The same demands, as far as an editor can check them."""
+
 
 def _mismatch(node: Node, wanted: str) -> Problem:
     if isinstance(node, Text):
@@ -41,6 +44,20 @@ class Scalar:
             raise _mismatch(node, self.noun)
         return node
 
+    def json_schema(self) -> dict[str, object]:
+        # An editor's YAML reader makes numbers and booleans of what we keep as text.
+        samples = {"number": ("1", "1.0"), "boolean": ("true",)}
+        types = [
+            name
+            for name, texts in samples.items()
+            if any(re.fullmatch(self.pattern, t) for t in texts)
+        ]
+        return {
+            "description": self.noun,
+            "type": ["string", *types],
+            "pattern": f"^(?:{self.pattern})$",
+        }
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -53,6 +70,9 @@ class Choice:
         if node not in self.words:
             raise Problem(node.at, unknown(self.noun, node, self.words, node.at).message)
         return node
+
+    def json_schema(self) -> dict[str, object]:
+        return {"enum": list(self.words)}
 
 
 @dataclass(frozen=True)
@@ -69,6 +89,14 @@ class Many:
             with problems:
                 items.append(self.item.check(child, problems))
         return items
+
+    def json_schema(self) -> dict[str, object]:
+        many: dict[str, object] = {"type": "array", "items": self.item.json_schema()}
+        return (
+            {"anyOf": [many, self.item.json_schema()]}
+            if isinstance(self.item, Scalar | Choice)
+            else many
+        )
 
 
 @dataclass(frozen=True)
@@ -88,6 +116,13 @@ class Table:
             if key not in table:
                 problems.excuse(key)
         return table
+
+    def json_schema(self) -> dict[str, object]:
+        return {
+            "type": "object",
+            "propertyNames": {"pattern": self.key.json_schema()["pattern"]},
+            "additionalProperties": self.value.json_schema(),
+        }
 
 
 @dataclass(frozen=True)
@@ -116,3 +151,12 @@ class Fields:
             if name not in record:
                 raise lost or Problem(node.at, f"missing key '{name}'")
         return record
+
+    def json_schema(self) -> dict[str, object]:
+        shapes = {**self.required, **self.optional}
+        return {
+            "type": "object",
+            "properties": {key: shape.json_schema() for key, shape in shapes.items()},
+            "required": list(self.required),
+            "additionalProperties": False,
+        }

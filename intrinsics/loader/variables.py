@@ -13,6 +13,7 @@ from intrinsics.language.values import INTEGER, Expression, Kind, Scope, Value, 
 from intrinsics.loader.machine import type_names
 from intrinsics.loader.nodes import Items, Record
 
+MAX_LETS = 200
 SHAPE = re.compile(r"([a-z][1-9][0-9]{0,4})+")
 
 
@@ -75,6 +76,10 @@ class Variables:
         """A `let` may use one written later, since a family's parts come before it."""
         waiting = dict(texts)
         lets = {}
+        if len(waiting) > MAX_LETS:
+            raise Problem(
+                next(iter(waiting)).at, f"a family may have at most {MAX_LETS} 'let' names"
+            )
         while waiting:
             ready = [
                 name

@@ -1,0 +1,1 @@
+"""Holds the catalog against real tools, for `mmagen verify` and for the tests."""

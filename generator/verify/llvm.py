@@ -1,0 +1,151 @@
+"""The catalog against llc: what it selects, what it refuses, and what it has beyond the catalog."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from functools import cache
+
+from emitters.nvptx.tests import Run
+from generator.tools import ToolError
+from generator.verify.compiler import CRASHED, LACKING, REFUSED, Compiler, function
+from generator.verify.findings import Disagreement, Outcome, gates_against
+from generator.verify.pool import Pool
+from intrinsics import Availability, Catalog, Form
+from intrinsics.isa import Pair
+from intrinsics.language.values import Values
+from intrinsics.prose import counted
+from intrinsics.release import Release
+
+Task = tuple[Pair, list[Form]]
+
+
+def _nearest_outside(availability: Availability, known: Availability) -> list[Pair]:
+    """One pair past each end of the versions, and one on each older target."""
+    sides: dict[object, Pair] = {}
+    for inside, outside in availability.edges():
+        if outside in known:
+            sides.setdefault(
+                outside[0] if outside[0] != inside[0] else outside[1] < inside[1], outside
+            )
+    return list(sides.values())
+
+
+def _tasks(forms: list[Form], known: Availability, release: Release, depth: str) -> list[Task]:
+    """Selection is tried in batches. A refusal ends the process, so each costs a run.
+
+    The release's record only says which of the two to expect, and so how to ask.
+    """
+    batches: dict[Pair, list[Form]] = {}
+    singles: dict[tuple[Pair, Form], None] = {}
+    classes, intrinsics = set(), set()
+    nearest = cache(_nearest_outside)
+    for form in forms:
+        truth = form.availability & known
+        shipped = release.as_shipped(form)
+        likely = (shipped or form).availability & known
+        first_of_class = (truth, likely) not in classes
+        first_of_intrinsic = form.intrinsics[0].name not in intrinsics
+        classes.add((truth, likely))
+        intrinsics.add(form.intrinsics[0].name)
+        inside = list(likely)
+        if depth == "quick" and not first_of_class:
+            inside = list(dict.fromkeys(inside[:1] + inside[-1:] + list(likely - truth)[:1]))
+        for pair in inside:
+            batches.setdefault(pair, []).append(form)
+        outside = list(truth - likely)
+        if depth == "full" or (first_of_class and depth != "quick"):
+            outside = list(known - likely)
+        elif first_of_class or (first_of_intrinsic and depth != "quick"):
+            outside += nearest(truth | likely, known)
+        singles |= dict.fromkeys((pair, form) for pair in outside)
+    return [*batches.items(), *((pair, [form]) for pair, form in singles)]
+
+
+def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
+    here = form.availability.isa.pairs([pair[0]], [pair[1]])
+    if result == LACKING or result.startswith(CRASHED):
+        return f"{result} the intrinsic" if result == LACKING else result
+    if result == REFUSED:
+        return "refuses what exists" * (pair in expected.availability)
+    if pair not in expected.availability:
+        return f"emits it, against requirement {gates_against(expected, pair)}"
+    return "prints another instruction" * (result != form.opcode_in(here))
+
+
+def _strangers(
+    compiler: Compiler, catalog: Catalog, wanted: Callable[[Values], bool], real: str
+) -> list[str]:
+    """The intrinsics that llc has for candidates that a rule rejects."""
+    names = {
+        family.llvm.name.render(values)
+        for family in catalog.families.values()
+        for _, values in family.candidates()
+        if family.llvm and family.broken_rules(values) and wanted(values)
+    }
+    return compiler.intrinsics_among(sorted(names - catalog.by_intrinsic.keys()), real)
+
+
+def verify(
+    compiler: Compiler,
+    catalog: Catalog,
+    pairs: Availability,
+    wanted: Callable[[Values], bool],
+    pool: Pool,
+    *,
+    depth: str,
+    stock: bool,
+) -> Outcome:
+    isa, number = catalog.isa, compiler.tool.version[0]
+    recorded = number in catalog.releases
+    release = catalog.release(number if recorded or stock else max(catalog.releases))
+    everywhere = Availability(isa, sum(isa.bits[pair] for pair in compiler.pairs(isa)))
+    known = pairs & everywhere
+    if not known:
+        raise ToolError(f"{compiler.tool} knows none of these targets and versions")
+    outcome, newest = Outcome(compiler.tool, "intrinsic", isa), list(known)[-1]
+    bound = [form for form in catalog if form.intrinsics and wanted(form.attributes)]
+
+    # A name that this llc need not have counts only if it has it, as a spliced one does.
+    optional = [form for form in bound if not (recorded and release.ships(form))]
+    lacking = {
+        form for form, result in compiler.results(optional, newest).items() if result == LACKING
+    }
+    if lacking:
+        names = {form.intrinsics[0].name for form in lacking}
+        outcome.notes.append(f"it lacks {counted(len(names), 'intrinsic')} that the catalog has")
+    forms = [form for form in bound if form not in lacking]
+
+    def check(task: Task) -> list[Disagreement]:
+        pair, found = task[0], []
+        for form, result in compiler.results(task[1], pair).items():
+            expected = (release.as_shipped(form) if stock else None) or form
+            if cause := _cause(form, pair, result, expected):
+                command = f"{shlex.quote(str(compiler.tool.path))} {Run(*pair).flags} case.ll"
+                name = form.intrinsics[0].name
+                found.append(
+                    Disagreement(
+                        f"{form.family}: llc {cause}", name, pair, command, function(form)[1]
+                    )
+                )
+        return found
+
+    tasks = _tasks(forms, known, release, depth)
+    for found in pool.map(f"llc {number}", check, tasks):
+        outcome.disagreements += found
+    real = next(name for name, each in catalog.by_intrinsic.items() if release.ships(each[0]))
+    excused = {b.name for form in release.phantoms for b in form.intrinsics} if stock else set()
+    for name in _strangers(compiler, catalog, wanted, real):
+        if name not in excused:
+            source = (
+                f"declare i1 @{name}()\ndefine void @f() {{\n  call i1 @{name}()\n  ret void\n}}"
+            )
+            command = f"{shlex.quote(str(compiler.tool.path))} -mtriple=nvptx64 case.ll"
+            cause = "llc has an intrinsic for a candidate that a rule rejects"
+            outcome.disagreements.append(Disagreement(cause, name, newest, command, source))
+    cells = sum(len(batch) for _, batch in tasks)
+    outcome.tried = (
+        f"{counted(len(forms), 'form')} on {counted(len(known), 'pair')} of target and version; "
+        f"{cells:,} of those {counted(len(forms) * len(known), 'cell')} were run"
+    )
+    return outcome

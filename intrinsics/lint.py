@@ -1,0 +1,126 @@
+"""Faults in definitions that load: records that have no effect, and forms that exist nowhere."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from intrinsics.catalog import Catalog
+from intrinsics.errors import Location, Text
+from intrinsics.loader.nodes import Items, Record
+from intrinsics.model import Requirement
+from intrinsics.prose import listed
+from intrinsics.release import availability_under
+
+
+class Finding(NamedTuple):
+    at: Location
+    check: str
+    message: str
+
+
+def _rules(catalog: Catalog) -> Iterator[Finding]:
+    """A part's rule is of use if any one of its families needs it."""
+    ids = {rule.at: rule.id for family in catalog.families.values() for rule in family.rules}
+    overlaps: dict[Location, set[str]] = {}
+    needed = set()
+    for family in catalog.families.values():
+        for broken in {tuple(family.broken_rules(values)) for _, values in family.candidates()}:
+            for rule in broken:
+                overlaps.setdefault(rule.at, set()).update(each.id for each in broken)
+            needed.update(rule.at for rule in broken if len(broken) == 1)
+    for at, id in ids.items():
+        if at not in overlaps:
+            yield Finding(at, "idle-rule", f"rule '{id}' rejects nothing")
+        elif at not in needed:
+            others = listed((f"'{each}'" for each in sorted(overlaps[at] - {id})), "or")
+            yield Finding(
+                at, "shadowed-rule", f"rule '{id}' rejects only what {others} rejects too"
+            )
+
+
+def _requirements(catalog: Catalog) -> Iterator[Finding]:
+    families = catalog.families.values()
+    ids = {each.at: each.id for family in families for _, each in family.requirements}
+    matched, needed = set(), set()
+    for gates in {form.requirements for form in catalog}:
+        for requirement in gates:
+            others: tuple[Requirement, ...] = tuple(
+                each for each in gates if each is not requirement
+            )
+            matched.add(requirement.at)
+            if availability_under(catalog.isa, others) != availability_under(catalog.isa, gates):
+                needed.add(requirement.at)
+    for at, id in ids.items():
+        if at not in matched:
+            yield Finding(at, "idle-requirement", f"requirement '{id}' matches no form")
+        elif at not in needed:
+            yield Finding(
+                at, "implied-requirement", f"requirement '{id}' changes no form's availability"
+            )
+    used = {each.requirement.at for form in catalog for each in form.spellings}
+    for limit in (each.requirement for family in families for each in family.spellings):
+        if limit.at not in used:
+            yield Finding(limit.at, "unused", f"spelling '{limit.id}' matches no form")
+
+
+def _forms(catalog: Catalog) -> Iterator[Finding]:
+    fruitful = {form.at for form in catalog}
+    for family in catalog.families.values():
+        for geometry in family.geometries:
+            if geometry.at not in fruitful:
+                yield Finding(
+                    geometry.at, "empty-geometry", "the rules leave this geometry no form"
+                )
+    nowhere = {(form.at, form.requirements): form for form in catalog if not form.availability}
+    for form in nowhere.values():
+        gates = listed((f"'{each.id}'" for each in form.requirements), "and")
+        yield Finding(form.at, "unavailable", f"{form.id} is available nowhere, under {gates}")
+
+
+def _releases(catalog: Catalog) -> Iterator[Finding]:
+    for release in catalog.releases.values():
+        forms = [*(release.originals.values() if release.originals else catalog), *release.phantoms]
+        tests = [(name.at, name, when) for name, when in release.lacks.items()]
+        for at, id, when in tests + [(each.at, each.id, each.when) for each in release.faults]:
+            if not any(when.evaluate(form.attributes) for form in forms):
+                yield Finding(at, "unused", f"'{id}' matches no form")
+
+
+def _mentions(node: object) -> Iterator[str]:
+    """The words of every value. Keys define names, and so do not count."""
+    if isinstance(node, Record | Items):
+        for child in node.values() if isinstance(node, Record) else node:
+            yield from _mentions(child)
+    elif isinstance(node, Text):
+        yield from (node, *re.findall(r"\w+", node))
+
+
+def _records(catalog: Catalog) -> Iterator[Finding]:
+    named = catalog.documents
+    records = [record for kind in named.values() for record in kind.values()]
+    words = {word for record in records for word in _mentions(record)} | {"undocumented"}
+    words |= {o.register.name for form in catalog for o in form.operands if o.register}
+    tables = {
+        "types": "element type",
+        "sets": "set",
+        "groups": "group",
+        "registers": "register",
+        "let": "name",
+    }
+    for record in records:
+        for key, noun in tables.items():
+            for name in record[key] if isinstance(record.get(key), Record) else ():
+                if name not in words:
+                    yield Finding(name.at, "unused", f"{noun} '{name}' is never used")
+    used = {name for record in named["family"].values() for name in record.get("uses", ())}
+    for name, record in named["part"].items():
+        if name not in used:
+            yield Finding(record["part"].at, "unused", f"part '{name}' is never used")
+
+
+def lint(catalog: Catalog) -> list[Finding]:
+    checks = (_rules, _requirements, _forms, _releases, _records)
+    found = dict.fromkeys(finding for check in checks for finding in check(catalog))
+    return sorted(found, key=lambda each: (each.at.source.name, each.at.line, each.at.column))
