@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import prod
 
 from intrinsics.errors import Location
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
-from intrinsics.language.values import Candidate, Expression, Scope, Value, Values
+from intrinsics.language.values import ELEMENT_TYPE, Candidate, Expression, Scope, Value, Values
 from intrinsics.model import Operand, Requirement, Spelling
 
 
@@ -73,6 +73,20 @@ class Family:
     suffix: Template | None
     llvm: IntrinsicPattern | None
     at: Location
+
+    @cached_property
+    def domains(self) -> dict[str, tuple[Value, ...]]:
+        """The values that any geometry allows for each variable."""
+        domains: dict[str, tuple[Value, ...]] = {}
+        for geometry in self.geometries:
+            for name, values in geometry.choices.items():
+                domains[name] = tuple(dict.fromkeys([*domains.get(name, ()), *values]))
+        return domains
+
+    @cached_property
+    def typed(self) -> tuple[str, ...]:
+        """The variables that hold element types."""
+        return tuple(n for n in self.domains if self.scope.names[n].kind.noun == ELEMENT_TYPE)
 
     def candidates(self, rules: Sequence[Rule] = ()) -> Iterator[tuple[Geometry, Candidate]]:
         """The candidates that pass `rules`. A rule prunes as soon as its variables are set."""

@@ -24,7 +24,7 @@ def _rules(catalog: Catalog) -> Iterator[Finding]:
     """A part's rule is of use if any one of its families needs it."""
     ids = {rule.at: rule.id for family in catalog.families.values() for rule in family.rules}
     overlaps: dict[Location, set[str]] = {}
-    needed = set()
+    needed: set[Location] = set()
     for family in catalog.families.values():
         for broken in {tuple(family.broken_rules(values)) for _, values in family.candidates()}:
             for rule in broken:

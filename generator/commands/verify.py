@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
     if arguments.target and not version:  # a tool seldom knows the newest version
         pairs = isa.pairs([isa.target(arguments.target).name])
     wanted = catalog.predicate("true" if arguments.where is None else arguments.where)
-    pool, timeout = Pool(arguments.jobs and max(1, int(arguments.jobs))), arguments.timeout
+    pool, timeout = Pool(arguments.jobs), arguments.timeout
     if arguments.tool == "ptxas":
         tools = [
             identify(_inside(p, "ptxas"), "release", "ptxas", timeout) for p in arguments.ptxas

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +23,7 @@ HEAD = """\
 FIRST_LINE = HEAD.count("\n") + 1
 REFUSED = 255
 CRASHED = "crashed"
+SYNTAX_ERROR = "Parsing error"
 BATCH = 2000
 MAX_CRASHES = 100
 COMPLAINT = re.compile(r"kernel\.ptx, line (\d+); (?:error|fatal) *: (.*)")
@@ -32,10 +33,15 @@ def kernel(lines: Sequence[str], pair: Pair) -> str:
     return HEAD.format(target=pair[0], version=pair[1]) + "\n".join([*lines, "ret;", "}\n"])
 
 
+def _qualifiers(line: str) -> list[str]:
+    return line.partition(" ")[0].rstrip(";").split(".")[1:]
+
+
 @dataclass(frozen=True)
 class Assembler:
     tool: Tool
     timeout: float = DEFAULT_TIMEOUT
+    _syntax_errors: dict[str, str] = field(default_factory=dict, compare=False)
 
     @cached_property
     def targets(self) -> list[str]:
@@ -62,6 +68,17 @@ class Assembler:
             raise ToolError(f"{self.tool} {said} on an empty kernel")
         return not said
 
+    def _try_qualifiers(self, line: str, pair: Pair) -> None:
+        """A qualifier that ptxas cannot parse ends each run, so learn it once for all lines."""
+        for word in _qualifiers(line):
+            if word not in self._syntax_errors:
+                found = COMPLAINT.findall(self.complaints([f"mov.{word} %r0, %r0;"], pair))
+                errors = [reason for _, reason in found if SYNTAX_ERROR in reason]
+                self._syntax_errors[word] = errors[0] if errors else ""
+
+    def _syntax_error(self, line: str) -> str:
+        return next(filter(None, map(self._syntax_errors.get, _qualifiers(line))), "")
+
     def refusals(
         self, lines: Sequence[str], pair: Pair, *, compile: bool = False
     ) -> dict[int, str]:
@@ -76,13 +93,19 @@ class Assembler:
         batches = [indexes[start : start + BATCH] for start in indexes[::BATCH]]
         while batches:
             batch = batches.pop()
+            if any(list(self._syntax_errors.values())):
+                refused |= {i: error for i in batch if (error := self._syntax_error(lines[i]))}
+                batch = [index for index in batch if index not in refused]
             said = batch and self.complaints([lines[i] for i in batch], pair, compile=compile)
             if not said:
                 continue
             before = len(refused)
             for number, reason in COMPLAINT.findall(said):
                 if 0 <= int(number) - FIRST_LINE < len(batch):
-                    refused.setdefault(batch[int(number) - FIRST_LINE], reason)
+                    index = batch[int(number) - FIRST_LINE]
+                    refused.setdefault(index, reason)
+                    if SYNTAX_ERROR in reason:
+                        self._try_qualifiers(lines[index], pair)
             if len(refused) > before:
                 batches.append([index for index in batch if index not in refused])
             elif len(batch) > 1:  # a crash, or a complaint without a line

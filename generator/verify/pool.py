@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import time
@@ -17,7 +18,7 @@ LOG_INTERVAL = 10  # seconds between lines, where stderr is no terminal
 
 @dataclass(frozen=True)
 class Pool:
-    jobs: int | None = None
+    jobs: float | None = None
 
     def map(
         self, title: str, work: Callable[[Item], Result], items: Sequence[Item]
@@ -25,7 +26,7 @@ class Pool:
         """The first exception ends the whole run."""
         terminal, shown = sys.stderr.isatty(), time.monotonic()
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        executor = ThreadPoolExecutor(self.jobs or cores)
+        executor = ThreadPoolExecutor(math.ceil(self.jobs or cores or 1))
         try:
             futures = [executor.submit(work, item) for item in items]
             for done, future in enumerate(as_completed(futures), 1):

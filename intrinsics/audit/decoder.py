@@ -10,7 +10,7 @@ from typing import NamedTuple
 from intrinsics.errors import Problem
 from intrinsics.family import Family, dimensions
 from intrinsics.language.template import Template
-from intrinsics.language.values import ELEMENT_TYPE, Candidate, Value
+from intrinsics.language.values import Candidate, Value
 from intrinsics.prose import listed, shown
 
 MAX_OPTIONS = 20_000  # of one qualifier
@@ -42,12 +42,7 @@ class Decoder:
     def __init__(self, family: Family) -> None:
         self.family = family
         self.ordered = family.isa.syntax.ordered
-        self.domains: dict[str, list[Value]] = {}
-        for geometry in family.geometries:
-            for name, values in geometry.choices.items():
-                self.domains[name] = list(dict.fromkeys([*self.domains.get(name, ()), *values]))
-        kinds = {name: family.scope.names[name].kind for name in self.domains}
-        self.typed = [name for name, kind in kinds.items() if kind.noun == ELEMENT_TYPE]
+        self.domains, self.typed = family.domains, family.typed
         self.letters = list(dimensions(str(self.domains.get("shape", [""])[0])))
         self.qualifiers = [self._qualifier(each) for each in family.opcode.split(".")]
         self.words = {

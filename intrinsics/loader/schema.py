@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from intrinsics.loader.shapes import Choice, Fields, Many, Scalar, Shape, Table
 
 FORMAT_VERSION = 1
@@ -182,8 +184,25 @@ DOCUMENTS: dict[str, Fields] = {
 
 def json_schema() -> dict[str, object]:
     """For editors. It checks keys and words; only loading checks names and expressions."""
+    definitions: dict[str, object] = {}
+
+    def shared(schema: Any, name: str) -> Any:
+        """Each distinct piece stands once, named after the first key that has it."""
+        if not isinstance(schema, dict):
+            return schema
+        schema = dict(schema)
+        if "properties" in schema:
+            members = schema["properties"].items()
+            schema["properties"] = {key: shared(each, f"{name}.{key}") for key, each in members}
+        for key in schema.keys() & {"items", "additionalProperties"}:
+            schema[key] = shared(schema[key], f"{name}.item")
+        name = next((known for known, each in definitions.items() if each == schema), name)
+        definitions[name] = schema
+        return {"$ref": f"#/definitions/{name}"}
+
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": f"mmagen definitions, format {FORMAT_VERSION}",
-        "anyOf": [{"title": kind, **fields.json_schema()} for kind, fields in DOCUMENTS.items()],
+        "anyOf": [shared(fields.json_schema(), kind) for kind, fields in DOCUMENTS.items()],
+        "definitions": definitions,
     }

@@ -1,0 +1,104 @@
+"""`mmagen discover`: drafts an overlay for what a newer ptxas accepts."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+import intrinsics
+from generator.discover import machine
+from generator.discover.overlay import FamilyDraft
+from generator.discover.sweep import Find, Sweep
+from generator.files import replace_all
+from generator.tools import find_ptxas, identify
+from generator.verify.assembler import Assembler
+from generator.verify.pool import Pool
+from intrinsics import Availability, Catalog
+from intrinsics.language.values import Values
+from intrinsics.loader.schema import FORMAT_VERSION
+from intrinsics.prose import counted
+from intrinsics.ptx import sample_operands
+
+LIMIT = (
+    "A qualifier, type or instruction that no definition declares cannot be found this way;\n"
+    "the release notes of the PTX manual name those."
+)
+
+
+def _as_yaml(documents: list[dict[str, Any]], release: str) -> str:
+    head = (
+        f"Drafted by `mmagen discover` from ptxas {release}. Review it against the manual.\n{LIMIT}"
+    )
+    versioned = [{"version": FORMAT_VERSION, **each} for each in documents]
+    text = yaml.safe_dump_all(versioned, sort_keys=False, default_flow_style=None, width=100)
+    return "".join(f"# {line}\n" for line in head.splitlines()) + text
+
+
+def _loaded(defs: list[str], documents: list[dict[str, Any]]) -> Catalog:
+    with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
+        path = Path(folder, "draft.yaml")
+        path.write_text(_as_yaml(documents, ""), encoding="utf-8")
+        return intrinsics.load([*defs, path])
+
+
+def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
+    """New forms on every pair, and known ones that do not behave as predicted on the new pairs."""
+    finds = sweep.new_forms()
+    changes = list(
+        zip(finds, sweep.measured(finds, sweep.pairs, "limits of new forms"), strict=True)
+    )
+    new_pairs = [pair for pair in sweep.pairs if pair not in before.isa.bits]
+    fresh = Availability(sweep.known.isa, sum(sweep.known.isa.bits[pair] for pair in new_pairs))
+    forms = sweep.catalog.forms
+    finds = [Find(f.definition, f.attributes, f.opcode, sample_operands(f.operands)) for f in forms]
+    taken = sweep.measured(finds, new_pairs, "known forms on new targets and versions")
+    for form, find, pairs in zip(forms, finds, taken, strict=True):
+        if pairs != form.availability & fresh:
+            changes.append((find, (form.availability - fresh) | pairs))
+    return changes
+
+
+def run(arguments: Namespace) -> int:
+    before, timeout = intrinsics.load(arguments.defs), arguments.timeout
+    tool = (
+        identify(arguments.ptxas, "release", "ptxas", timeout)
+        if arguments.ptxas
+        else find_ptxas()[0]
+    )
+    assembler, release = Assembler(tool, timeout), "{}.{}".format(*tool.version)
+    additions = machine.draft(assembler, before)
+    documents = [{"isa": before.isa.name, **additions}] if additions else []
+    catalog = _loaded(arguments.defs, documents)
+    sweep = Sweep(assembler, catalog, Pool(arguments.jobs))
+    changes = _changes(sweep, before)
+    for family in catalog.families.values():
+        wanted: list[tuple[Values, Availability]] = [
+            (find.values, pairs) for find, pairs in changes if find.family is family
+        ]
+        if wanted:
+            documents.append(
+                FamilyDraft(family, catalog, wanted).document(sweep.known, f"ptxas-{release}")
+            )
+
+    print(f"{tool}: tried {counted(len(sweep.tried), 'candidate')}", file=sys.stderr)
+    for key, found in additions.items():
+        print(f"new or changed {key}: {', '.join(found)}", file=sys.stderr)
+    if changes:
+        print(f"new or changed forms: {len(changes)}", file=sys.stderr)
+    text = _as_yaml(documents, release)
+    if arguments.output:
+        replace_all({Path(arguments.output): text.encode()})
+    elif documents:
+        print(text, end="")
+    advice = (
+        "Next, run 'mmagen verify ptxas' with the draft as --defs."
+        if documents
+        else "Found nothing new."
+    )
+    print(advice, LIMIT, sep="\n", file=sys.stderr)
+    return int(bool(documents))

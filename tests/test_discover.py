@@ -1,0 +1,78 @@
+"""`discover`, against the real ptxas 13.5."""
+
+import re
+import shutil
+
+import pytest
+from support import ROOT, mmagen, written
+
+import intrinsics
+from generator.discover.overlay import condition, products
+from intrinsics.loader import documents
+
+LATER = r"(sm_88|sm_107\w?|sm_110\w?)"
+CUTS = {
+    "nvptx/ptx.yaml": [
+        (r'  "9\.\d".*\n', ""),
+        (rf"  {LATER}:.*\n", ""),
+        (r', until: "8.8"|, renamed: \w+|, sm_110f\+|, sm_88', ""),
+        (r"extends: sm_110\}", "extends: sm_103}"),
+    ],
+    "nvptx/ldmatrix.yaml": [(r".*id: widen-s4.*\n", ""), (r"\[unpacked, s8.s4\]", "unpacked")],
+    "nvptx/mma_block_scale.yaml": [
+        (r".*id: 4x-ue8m0.*\n", ""),
+        (
+            r"(?=  - id: ue4m3)",
+            '  - {id: no-4x, require: scale != ue8m0 or scale_vec != 4, because: "no"}\n',
+        ),
+    ],
+    "llvm/22.yaml": [(r'"<=9.0"', '"<=8.8"')],
+}
+
+
+@pytest.fixture
+def ptxas(assembler_for):
+    return assembler_for("sm_107a").tool.path
+
+
+@pytest.fixture
+def cut_back(tmp_path, monkeypatch):
+    """The definitions as they would have been for PTX 8.8."""
+    folder = shutil.copytree(ROOT / "defs", tmp_path / "defs")
+    for name, cuts in CUTS.items():
+        text = (folder / name).read_text()
+        for pattern, replacement in cuts:
+            text, count = re.subn(pattern, replacement, text)
+            assert count, pattern
+        written(folder / name, text)
+    monkeypatch.setattr(documents, "SHIPPED", folder)
+    return folder
+
+
+def test_ptx_9_is_recovered_from_definitions_for_8_8(catalog, cut_back, ptxas, tmp_path):
+    assert intrinsics.load().isa.versions[-1] == "8.8"
+    draft = tmp_path / "draft.yaml"
+    status, _, err = mmagen("discover", "--ptxas", ptxas, "-o", draft)
+    assert (status, "no definition declares cannot be found" in err) == (1, True)
+    recovered = intrinsics.load(draft)
+    assert recovered.isa.toolkits == catalog.isa.toolkits
+    assert {form.id: set(form.availability) for form in recovered} == {
+        form.id: set(form.availability) for form in catalog
+    }
+    assert len(draft.read_text().splitlines()) < 90
+    flags = ["--ptxas", ptxas, "--defs", draft, "--quick", "--where", "tiles or scale_vec == 4"]
+    assert mmagen("verify", "ptxas", *flags).status == 0
+
+
+@pytest.mark.sweep
+def test_the_shipped_definitions_lack_nothing(ptxas):
+    status, out, err = mmagen("discover", "--ptxas", ptxas)
+    assert (status, out, "Found nothing new" in err) == (0, "", True)
+
+
+def test_conditions_are_short_and_exact():
+    grid = [{"x": x, "y": y, "z": z} for x in "ab" for y in (1, 2, 3) for z in (None, "and")]
+    members = [each for each in grid if each["y"] > 1 and each["z"]]
+    others = [each for each in grid if each not in members]
+    assert products(members, "xyz") == [{"x": ("a", "b"), "y": (2, 3), "z": ("and",)}]
+    assert condition(members, others, "xyz") == "y in [2, 3] and z == 'and'"
