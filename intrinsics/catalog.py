@@ -15,7 +15,7 @@ from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
 from intrinsics.loader.documents import Named
 from intrinsics.model import Form
-from intrinsics.release import AssemblerDifference, Release
+from intrinsics.release import Release
 
 
 @contextmanager
@@ -34,7 +34,6 @@ class Catalog:
     isa: Isa
     families: Mapping[str, Family]
     releases: Mapping[int, Release]
-    differences: tuple[AssemblerDifference, ...]
     documents: Named  # as they were written, for lint and for drafting overlays
     scope: Scope  # of `where`: the variables of all families
     inputs: tuple[Path, ...]  # the files and folders that were read

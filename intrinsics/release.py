@@ -1,4 +1,4 @@
-"""Releases of LLVM and of the assembler, as differences from the catalog."""
+"""One LLVM release, as its differences from the catalog."""
 
 from __future__ import annotations
 
@@ -32,18 +32,6 @@ class Fault:
     adds: Requirement | None
     admits: tuple[str, ...]  # rules, which gives it intrinsics for what is no instruction
     drops: tuple[str, ...]  # intrinsic properties
-    because: str
-
-
-@dataclass(frozen=True, eq=False)
-class AssemblerDifference:
-    """Where the assembler of some toolkit releases departs from the newest."""
-
-    id: str
-    when: Expression
-    toolkits: tuple[str, ...]  # in which it was seen
-    pairs: Availability
-    accepts: bool
     because: str
 
 

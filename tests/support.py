@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -83,6 +84,11 @@ def planted(text, old, new):
 def written(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
+    return path
+
+
+def script(path, body):
+    written(path, f"#!{sys.executable}\nimport os, re, subprocess, sys\n{body}").chmod(0o755)
     return path
 
 

@@ -1,10 +1,9 @@
 """The generated lit suite passes on llc 22, and fails on an llc that is wrong."""
 
 import re
-import sys
 
 import pytest
-from support import mmagen, planted, run, written
+from support import mmagen, planted, run, script, written
 
 SAMPLE = "shape == m16n8k32 and a == f16 or family == wmma.store and type == f64"
 
@@ -65,11 +64,6 @@ def sample(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample")
     assert mmagen("generate", "-o", folder, "--emit", "tests", "--where", SAMPLE).status == 0
     return folder
-
-
-def script(path, body):
-    written(path, f"#!{sys.executable}\nimport os, re, subprocess, sys\n{body}").chmod(0o755)
-    return path
 
 
 def faulty_llc(llvm, folder, output="text", flag="flag"):

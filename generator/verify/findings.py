@@ -12,6 +12,7 @@ from intrinsics.isa import Isa, Pair
 from intrinsics.prose import counted
 
 SHOWN_NAMES = 4
+SHOWN_TARGETS = 10
 
 
 class Disagreement(NamedTuple):
@@ -52,7 +53,11 @@ class Outcome:
         pairs = Availability(
             self.isa, sum(self.isa.bits[pair] for pair in {each.pair for each in group})
         )
-        return str(pairs)
+        targets = [name for name in self.isa.targets if any(each.pair[0] == name for each in group)]
+        shown = (
+            ", ".join(targets) if len(targets) <= SHOWN_TARGETS else counted(len(targets), "target")
+        )
+        return f"{shown}, in PTX {pairs.version_text}"
 
     def _size(self, group: list[Disagreement]) -> str:
         cells = {(each.name, each.pair) for each in group}
@@ -63,7 +68,7 @@ class Outcome:
         lines = [f"{self.tool}: {self.tried}", *(f"  note: {note}" for note in self.notes)]
         for cause, group in self.groups().items():
             names = list(dict.fromkeys(each.name for each in group))
-            lines += ["", f"{cause}: {self._size(group)}", f"  within {self._where(group)}"]
+            lines += ["", f"{cause}: {self._size(group)}", f"  on {self._where(group)}"]
             lines += [f"  {name}" for name in names[:SHOWN_NAMES]]
             lines += [f"  and {len(names) - SHOWN_NAMES} more"] * (len(names) > SHOWN_NAMES)
             lines += [f"  reproduce with: {group[0].command}"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -16,7 +15,7 @@ from generator.verify.pool import Pool
 from intrinsics import Availability, Catalog, Form
 from intrinsics.errors import Problem
 from intrinsics.family import Family
-from intrinsics.isa import Pair
+from intrinsics.isa import Pair, version_key
 from intrinsics.language.values import Values
 from intrinsics.model import spelt_in
 from intrinsics.prose import counted
@@ -66,28 +65,18 @@ def rejected_candidates(
     return list(cases.values())
 
 
-def _disagreements(
-    assembler: Assembler, catalog: Catalog, pair: Pair, cases: list[Case]
-) -> tuple[list[Disagreement], list[str]]:
-    """Those that are new, and the ids of the recorded differences that explain the rest."""
+def _shown(assembler: Assembler, cause: str, name: str, pair: Pair, *lines: str) -> Disagreement:
+    command = f"{shlex.quote(str(assembler.tool.path))} -arch={pair[0]} case.ptx"
+    return Disagreement(cause, name, pair, command, kernel(lines, pair))
+
+
+def _disagreements(assembler: Assembler, pair: Pair, cases: list[Case]) -> list[Disagreement]:
     refused = assembler.refusals([case.line for case in cases], pair)
-    toolkit = "{}.{}".format(*assembler.tool.version)
-    recorded = [
-        each for each in catalog.differences if toolkit in each.toolkits and pair in each.pairs
-    ]
     found: list[Disagreement] = []
-    known = []
     for index, case in enumerate(cases):
         said = refused.get(index, "")
         if bool(said) == bool(case.objection) and not said.startswith(CRASHED):
             continue
-        if not said.startswith(CRASHED):
-            ids = [
-                d.id for d in recorded if d.accepts != bool(said) and d.when.evaluate(case.values)
-            ]
-            if ids:
-                known += ids[:1]
-                continue
         if len(found) < CONFIRMED_PER_PAIR:  # a batch can mislead
             said = assembler.refusals([case.line], pair, compile=True).get(0, "")
         if said.startswith(CRASHED):
@@ -96,16 +85,23 @@ def _disagreements(
             continue
         else:
             cause = f"refuses, saying: {said}" if said else f"accepts, against {case.objection}"
-        command = f"{shlex.quote(str(assembler.tool.path))} -arch={pair[0]} case.ptx"
         cause = f"{case.values['family']}: ptxas {cause}"
-        found.append(Disagreement(cause, case.name, pair, command, kernel([case.line], pair)))
-    return found, known
+        found.append(_shown(assembler, cause, case.name, pair, case.line))
+    return found
 
 
-def _target_disagreement(assembler: Assembler, pair: Pair) -> Disagreement:
-    command = f"{shlex.quote(str(assembler.tool.path))} -arch={pair[0]} case.ptx"
-    cause = "ptxas knows the target and the version, but refuses the two together"
-    return Disagreement(cause, pair[0], pair, command, kernel([], pair))
+def _frontier(known: list[Pair], forms: list[Form], quick: bool) -> set[Pair]:
+    """What exists anywhere exists at a target's newest version, or just before a removal."""
+    last = {
+        inside
+        for availability in {form.availability for form in forms}
+        for inside, outside in availability.edges()
+        if outside[0] == inside[0] and version_key(outside[1]) > version_key(inside[1])
+    }
+    newest = list(dict(known).items())
+    # The `a` targets have every feature of the others.
+    chosen = [pair for pair in newest if not quick or pair[0].endswith("a")] or newest
+    return {*chosen, *last} & set(known)
 
 
 def verify(
@@ -127,43 +123,28 @@ def verify(
     targets, versions = ({pair[column] for pair in known} for column in (0, 1))
     for pair in asked:
         if pair not in known and pair[0] in targets and pair[1] in versions:
-            outcome.disagreements.append(_target_disagreement(assembler, pair))
+            cause = "ptxas knows the target and the version, but refuses the two together"
+            outcome.disagreements.append(_shown(assembler, cause, pair[0], pair))
 
     forms = [form for form in catalog if wanted(form.attributes)]
     rejected = rejected_candidates(catalog, wanted)
-    # What exists anywhere exists at a target's newest version, or just before something went.
-    newest = set(dict(known).items())
-    last = {
-        inside
-        for each in {form.availability for form in forms}
-        for inside, outside in each.edges()
-        if isa.bits[outside] > isa.bits[inside] and outside[0] == inside[0]
-    }
-    frontier = [pair for pair in known if pair in newest | last]
-    frontier = [
-        pair for pair in frontier if len(isa.heirs[pair[0]]) == 1 or pair in last or not quick
-    ] or frontier
+    frontier = _frontier(known, forms, quick)
     edges = cache(on_edges)
 
-    def check(pair: Pair) -> tuple[int, list[Disagreement], list[str]]:
+    def check(pair: Pair) -> tuple[int, list[Disagreement]]:
         here = isa.pairs([pair[0]], [pair[1]])
         chosen = [form for form in forms if not quick or pair in edges(form.availability)]
         cases = [case for form in chosen for case in _form_cases(form, here, pair)]
         for family, case in rejected if pair in frontier else ():
             opcode = spelt_in(case.name, family.spellings, here)
             cases.append(case._replace(line=opcode + case.line[len(case.name) :]))
-        return len(cases), *_disagreements(assembler, catalog, pair, cases)
+        return len(cases), _disagreements(assembler, pair, cases)
 
     results = pool.map(f"{name}, instructions", check, known)
-    outcome.disagreements += [each for _, found, _ in results for each in found]
-    reasons = {each.id: each.because for each in catalog.differences}
-    for id, count in Counter(id for *_, ids in results for id in ids).items():
-        outcome.notes.append(
-            f"as recorded, this ptxas {reasons[id]} [{id}, {counted(count, 'cell')}]"
-        )
+    outcome.disagreements += [each for _, found in results for each in found]
     outcome.tried = (
         f"{counted(len(forms), 'form')} on {counted(len(known), 'pair')} of target and version, "
         f"{counted(len(rejected), 'rejected candidate')} on {len(frontier)} of them; "
-        f"{counted(sum(count for count, *_ in results), 'line')} in all"
+        f"{counted(sum(count for count, _ in results), 'line')} in all"
     )
     return outcome

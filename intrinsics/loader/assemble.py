@@ -17,7 +17,7 @@ from intrinsics.loader.documents import Named, need
 from intrinsics.loader.families import build_family, with_parts
 from intrinsics.loader.forms import Expansion
 from intrinsics.loader.machine import build_isa, build_types, look_up
-from intrinsics.loader.releases import build_differences, build_release, with_model
+from intrinsics.loader.releases import build_release, with_model
 from intrinsics.loader.variables import Variables, shapes_in
 from intrinsics.release import Release
 
@@ -62,8 +62,8 @@ def _catalog(
     built = _families(named, types, isa, problems)
     families = {name: family for name, family in built.items() if family}
     scope = _common_scope(types, [family.scope for family in families.values()])
-    releases, differences = list(inherited), []
-    # These speak of every family, so they would only echo the errors of a lost one.
+    releases = list(inherited)
+    # A release speaks of every family, so it would only echo the errors of a lost one.
     if len(families) == len(built):
         for number, record in named["release"].items():
             if all(release.number != int(number) for release in inherited):
@@ -71,7 +71,6 @@ def _catalog(
                     whole = with_model(record, named["release"])
                     look_up("instruction set", need(whole, "isa"), {isa.name: isa})
                     releases.append(build_release(whole, isa, scope, families.values(), problems))
-        differences = build_differences(named["isa"][isa.name], isa, scope, problems)
     releases.sort(key=lambda release: release.number)
 
     expansion = Expansion(releases, problems)
@@ -91,7 +90,6 @@ def _catalog(
         isa=isa,
         families=families,
         releases={release.number: release for release in releases},
-        differences=tuple(differences),
         documents=named,
         scope=scope,
         inputs=(),

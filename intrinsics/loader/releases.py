@@ -16,7 +16,7 @@ from intrinsics.loader.machine import build_requirement, look_up
 from intrinsics.loader.merging import joined
 from intrinsics.loader.nodes import Record
 from intrinsics.loader.schema import PREDICATES
-from intrinsics.release import AssemblerDifference, Fault, Release
+from intrinsics.release import Fault, Release
 
 
 def with_model(record: Record, releases: Mapping[str, Record]) -> Record:
@@ -78,19 +78,3 @@ def build_release(
             key: _predicate(need(record, "predicates"), key, problems) for key in PREDICATES
         },
     )
-
-
-def build_differences(
-    record: Record, isa: Isa, scope: Scope, problems: Problems
-) -> list[AssemblerDifference]:
-    return [
-        AssemblerDifference(
-            id=str(each["id"]),
-            when=condition(each, "when", scope, problems),
-            toolkits=tuple(map(str, each.get("cuda", ()))),
-            pairs=build_requirement(each, each["id"], isa, problems).availability,
-            accepts=each["verdict"] == "accepts",
-            because=" ".join(each["because"].split()),
-        )
-        for each in unique(record.get("assembler_differences", ()), "id", problems)
-    ]

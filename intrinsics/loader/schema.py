@@ -128,15 +128,6 @@ _EDITS: dict[str, Shape] = {
     "replace": Fields({}, {key: _FAMILY_KEYS[key] for key in REPLACEABLE}),
     "remove": Fields({}, dict.fromkeys(NAMED_BY, Many(ID))),
 }
-_DIFFERENCE = Fields(
-    {
-        "id": ID,
-        "when": EXPRESSION,
-        "verdict": Choice("verdict", ("accepts", "refuses")),
-        "because": TEXT,
-    },
-    {"cuda": Many(VERSION), **_LIMITS},
-)
 
 # A document's kind is the first of these keys that it has.
 DOCUMENTS: dict[str, Fields] = {
@@ -164,7 +155,6 @@ DOCUMENTS: dict[str, Fields] = {
             "groups": Table(VARIABLE, TARGETS),
             "registers": Table(VARIABLE, _REGISTER),
             "spaces": Table(VARIABLE, NUMBER),
-            "assembler_differences": Many(_DIFFERENCE),
             "gpus": Table(VARIABLE, Many(TEXT)),
             "syntax": Fields(
                 {},

@@ -1,0 +1,117 @@
+"""`verify`: the catalog agrees with the real tools, and a planted fault on either side shows."""
+
+import json
+import shlex
+
+import pytest
+from support import mmagen, run, script, written
+
+STMATRIX = ["--where", "family == stmatrix", "--target", "sm_90"]
+
+
+def verified(*words):
+    status, out, err = mmagen("verify", *words, "--format", "json")
+    assert status < 2, err
+    groups = [group for outcome in json.loads(out) for group in outcome["groups"]]
+    assert status == bool(groups)
+    return groups
+
+
+@pytest.fixture
+def ptxas(assembler_for):
+    return assembler_for("sm_107").tool.path
+
+
+def test_the_edges_of_every_requirement_agree_with_ptxas(ptxas):
+    assert not verified("ptxas", "--ptxas", ptxas, "--quick")
+
+
+@pytest.mark.parametrize("target", ["sm_70", "sm_72", "sm_101", "sm_101f", "sm_101a"])
+def test_targets_that_only_an_older_ptxas_knows(assembler_for, target):
+    flags = ["--ptxas", assembler_for(target).tool.path, "--target", target]
+    assert not verified("ptxas", *flags, "--quick")
+
+
+@pytest.mark.sweep
+def test_the_whole_grid_agrees_with_every_ptxas(assembler_for):
+    assert not verified("ptxas")
+
+
+@pytest.mark.parametrize(
+    ("overlay", "cause"),
+    [
+        ("remove: {requirements: byte-tiles}", "refuses, saying: Feature '.m16n8' not supported"),
+        ('requirements: [{id: late, ptx: ">=8.0"}]', "accepts, against requirement late"),
+        ("rules: [{id: few, require: tiles < 4, because: x}]", "accepts, against rule few"),
+        ("axes: {tiles: 3}", "refuses, saying: Unknown modifier '.x3'"),
+        ("spellings: [{id: s, replace: .trans, with: .tr}]", "refuses, saying: Unknown modifier"),
+    ],
+)
+def test_a_fault_in_the_definitions_is_found_with_a_reproducer(ptxas, tmp_path, overlay, cause):
+    defs = written(tmp_path / "fault.yaml", f"family: stmatrix\n{overlay}\n")
+    group = verified("ptxas", "--ptxas", ptxas, "--defs", defs, *STMATRIX, "--quick")[0]
+    assert cause in group["cause"]
+    written(tmp_path / "case.ptx", group["source"])
+    done = run(*shlex.split(group["command"]), cwd=tmp_path, check=False)
+    assert (done.returncode == 0) == cause.startswith("accepts")
+
+
+def wrapped(folder, tool, trouble):
+    """The real tool, except that `trouble` happens on any input with .x4 in it."""
+    body = f"""
+files = [word for word in sys.argv if word.endswith(".ptx")]
+text = open(files[0]).read() if files else sys.stdin.read()
+if ".x4" in text:
+    {trouble}
+sys.exit(subprocess.run([{str(tool)!r}, *sys.argv[1:]], input=text, text=True).returncode)
+"""
+    return script(folder / tool.name, body)
+
+
+# sm_80 has no stmatrix, so here a crash could pass for the expected refusal.
+REFUSALS = ["--where", "family == stmatrix and not trans", "--target", "sm_80", "--ptx", "7.8"]
+
+
+def test_a_crash_is_not_a_refusal(ptxas, llvm, tmp_path):
+    flags = ["--ptxas", wrapped(tmp_path, ptxas, "os.abort()"), "--ptxas", ptxas]
+    (group,) = verified("ptxas", *flags, *REFUSALS)
+    assert "crashed" in group["cause"]
+    assert all(".x4" in name for name in group["names"])
+    llc = wrapped(tmp_path, llvm.bin / "llc", "'i1 @' in text or os.abort()")
+    (group,) = verified("llvm", "--llc", llc, *REFUSALS, "--full")
+    assert "crashed" in group["cause"]
+
+
+def test_a_hung_or_wrong_tool_is_an_error(ptxas, tmp_path):
+    hung = wrapped(tmp_path, ptxas, "subprocess.run(['sleep', '600'])")
+    status, _, err = mmagen("verify", "ptxas", "--ptxas", hung, "--timeout", "2", *REFUSALS)
+    assert (status, "gave no answer in 2 s" in err) == (2, True)
+    for path in (tmp_path / "absent", script(tmp_path / "mute", "pass")):
+        assert mmagen("verify", "ptxas", "--ptxas", path).status == 2
+    assert mmagen("verify", "llvm", "--llc", ptxas).status == 2
+
+
+def test_llvm_22_has_71_faulty_intrinsics(llvm):
+    groups = verified("llvm", "--llc", llvm.bin, "--quick")
+    assert sorted(len(group["names"]) for group in groups) == [2, 4, 4, 4, 9, 48]
+
+
+@pytest.mark.sweep
+def test_those_faults_cover_9095_cells_and_the_release_record_has_them_all(llvm):
+    assert sum(group["cells"] for group in verified("llvm", "--llc", llvm.bin)) == 9095
+    assert not verified("llvm", "--llc", llvm.bin, "--stock")
+
+
+def test_stock_expects_the_recorded_faults_and_no_others(llvm, tmp_path):
+    flags = ["--llc", llvm.bin, "--stock", "--quick", "--where", "shape == m16n8k8 and not ordered"]
+    assert not verified("llvm", *flags)
+    fault = "release: 22\nfaults: [{id: x, when: a == f64, ignores: large-f64, because: x}]"
+    (group,) = verified("llvm", *flags, "--defs", written(tmp_path / "fault.yaml", fault))
+    assert group["names"] == ["llvm.nvvm.mma.m16n8k8.row.col.f64"]
+
+
+def test_an_intrinsic_for_a_rejected_candidate_is_found(llvm, tmp_path):
+    rule = "family: stmatrix\nrules: [{id: few, require: tiles < 4, because: x}]"
+    defs = written(tmp_path / "fault.yaml", rule)
+    (group,) = verified("llvm", "--llc", llvm.bin, "--defs", defs, *STMATRIX, "--quick")
+    assert len(group["names"]) == 3
