@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import yaml
@@ -82,8 +83,10 @@ def main() -> int:
     include = tools.parent / "include"
     peer = [f"{tools}/llvm-tblgen", "-gen-intrinsic-impl", f"-I{include}"]
     with tempfile.TemporaryDirectory() as folder:
-        write_copies(Path(folder, "copies.yaml"))
-        write_long_kernel(Path(folder, "long.ptx"))
+        # In another process, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as helper:
+            helper.submit(write_copies, Path(folder, "copies.yaml")).result()
+            helper.submit(write_long_kernel, Path(folder, "long.ptx")).result()
         jobs = {
             "llvm-tblgen": [*peer, f"{include}/llvm/IR/Intrinsics.td"],
             "three tables": [MMAGEN, "generate", "--emit", "intrinsics,instructions,declarations"],

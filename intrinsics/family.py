@@ -91,17 +91,23 @@ class Family:
     def candidates(self, rules: Sequence[Rule] = ()) -> Iterator[tuple[Geometry, Candidate]]:
         """The candidates that pass `rules`. A rule prunes as soon as its variables are set."""
         for geometry in self.geometries:
-            partial: list[dict[str, Value]] = [{"family": self.name}]
-            known = {"family"}
-            waiting = list(rules)
-            # One more step, with nothing to set, serves a family that has no variables.
+            if not geometry.size:
+                continue
             steps = [_settings(name, values) for name, values in geometry.choices.items()]
-            for settings in steps or [[{}]]:
-                known.update(*settings)
-                partial = [{**values, **setting} for values in partial for setting in settings]
-                for rule in [rule for rule in waiting if rule.require.reads <= known]:
+            start: dict[str, Value] = {"family": self.name}
+            for settings in steps:
+                start |= settings[0]
+            steps = [settings for settings in steps if len(settings) > 1]
+            unset = {name for settings in steps for name in settings[0]}
+            partial: Iterator[dict[str, Value]] = iter([start])
+            waiting = list(rules)
+            steps.insert(0, [{}])  # for the rules that are decided from the start
+            for settings in steps:
+                unset -= settings[0].keys()
+                partial = _extended(partial, settings)
+                for rule in [rule for rule in waiting if not rule.require.reads & unset]:
                     waiting.remove(rule)
-                    partial = list(filter(rule.require.evaluate, partial))
+                    partial = filter(rule.require.evaluate, partial)
             for values in partial:
                 yield geometry, Candidate(values)
 
@@ -120,3 +126,9 @@ def _settings(name: str, values: tuple[Value, ...]) -> list[dict[str, Value]]:
     if name == "shape":
         return [{name: shape, **dimensions(str(shape))} for shape in values]
     return [{name: value} for value in values]
+
+
+def _extended(
+    partial: Iterator[dict[str, Value]], settings: list[dict[str, Value]]
+) -> Iterator[dict[str, Value]]:
+    return ({**values, **setting} for values in partial for setting in settings)

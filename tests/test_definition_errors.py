@@ -59,6 +59,7 @@ FAULTS = [
     ('"toy.{shape}', '"toy\\";.{shape}', 18, 9, "is not a valid opcode"),
     ("axes:", "let: {x: y + 1, y: x}\naxes:", 7, 7, "defined in a circle: x, y"),
     ("axes:", "let: {m: 3}\naxes:", 7, 7, "the name 'm' is taken"),
+    ('  name: "llvm.nvvm.toy.{shape}[.{fast}].{a}"\n', "", 20, 3, "missing key 'name'"),
     ("IntrNoMem", "IntrNoMemory", 21, 16, "unknown intrinsic property"),
     ("isa: ptx", "isa: !!python/object/apply:os.getcwd []", 3, 6, "tags are not allowed"),
     ("[a]", "[" * 50, 4, 28, "nest at most 20 deep"),
@@ -82,6 +83,17 @@ def test_an_alias_bomb_is_refused(tmp_path):
     lines = [f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 9)}]" for i in range(12)]
     (found,) = errors(written(tmp_path / "bomb.yaml", "\n".join(["a0: &a0 x", *lines])))
     assert "at most 100,000 values" in found[2]
+
+
+def test_too_many_forms_are_refused_before_they_are_built(tmp_path):
+    axes = "".join(f"\n  x{i}: [1, 2, 3, 4]" for i in range(8))
+    (found,) = errors(written(tmp_path / "toy.yaml", planted(TOY_FAMILY, "axes:", "axes:" + axes)))
+    assert found == (2, 9, "the catalog may have at most 100,000 forms")
+
+
+def test_fifty_thousand_brackets_are_refused(tmp_path):
+    (found,) = errors(written(tmp_path / "deep.yaml", "types: " + "[" * 50_000))
+    assert (found[0], "nest" in found[2]) == (1, True)
 
 
 def test_a_run_reports_every_error_and_writes_nothing(tmp_path):

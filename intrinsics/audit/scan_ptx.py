@@ -29,13 +29,12 @@ class Registers:
         found = self.types.get(base) or self.types.get(base.rstrip("0123456789") + "<>")
         return found.rpartition(".")[2] if found and component else found
 
-    def declaring(self, text: str) -> Registers:
-        match = DECLARATION.match(text)
-        types = dict(self.types)
-        for name in re.sub(r"<[^>]*>", "<>", match[2]).replace(",", " ").split() if match else ():
-            found = "".join(match[1].split())[1:] if match else None
+
+def _declare(text: str, types: dict[str, str | None]) -> None:
+    if match := DECLARATION.match(text):
+        found = "".join(match[1].split())[1:]
+        for name in re.sub(r"<[^>]*>", "<>", match[2]).replace(",", " ").split():
             types[name] = found if types.get(name, found) == found else None
-        return registers(frozenset(types.items()))
 
 
 @cache
@@ -59,7 +58,7 @@ def _pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
         rf"""(?<![\w.$%])(?P<opcode>(?:{"|".join(map(re.escape, heads))})
                (?:\s*\.[\w:{GAP}]+|{GAP}[\w:]*){{1,64}})
                (?P<operands>[^;]{{0,{MAX_STATEMENT}}})
-          | \.(?: reg\b(?P<declared>[^;()]{{0,{MAX_STATEMENT}}});
+          | \.(?: reg\b(?P<declared>[^;()]{{0,{MAX_STATEMENT}}})(?P<ended>;?)
                 | (?P<directive>version|target)[ \t]+(?P<value>[\w.]+)
                 | (?P<function>entry|func)\b)""",
         re.VERBOSE | re.ASCII,
@@ -75,10 +74,12 @@ def without_comments(text: str) -> str:
 
 def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[Statement]:
     """`outer` are the names known before any declaration, such as inline asm's operands."""
-    known = outer
+    known: Registers | None = outer
+    types = dict(outer.types)
     directives: dict[str, str] = {}
     for match in _pattern(tuple(heads)).finditer(without_comments(text)):
         if opcode := match["opcode"]:
+            known = known or registers(frozenset(types.items()))
             yield Statement(
                 match.start(),
                 "".join(opcode.split()),
@@ -89,5 +90,8 @@ def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[St
             )
         elif match["directive"]:
             directives[match["directive"]] = match["value"]
-        else:
-            known = outer if match["function"] else known.declaring(match["declared"])
+        elif match["function"]:
+            known, types = outer, dict(outer.types)
+        elif match["ended"]:  # otherwise it is a parameter
+            _declare(match["declared"], types)
+            known = None

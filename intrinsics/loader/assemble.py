@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -56,7 +57,12 @@ def _families(named: Named, types: Scope, isa: Isa, problems: Problems) -> dict[
 
 
 def _catalog(
-    named: Named, isa: Isa, types: Scope, inherited: Sequence[Release], problems: Problems
+    named: Named,
+    isa: Isa,
+    types: Scope,
+    inherited: Sequence[Release],
+    problems: Problems,
+    topic: str = "",
 ) -> Catalog:
     """`inherited` are releases that were already built, from the shipped definitions."""
     built = _families(named, types, isa, problems)
@@ -74,7 +80,9 @@ def _catalog(
     releases.sort(key=lambda release: release.number)
 
     expansion = Expansion(releases, problems)
-    for family in families.values():
+    words = set(re.split(r"[\W_]+", topic))
+    mentioned = [f for f in families.values() if re.split(r"[\W_]", f.opcode.text)[0] in words]
+    for family in mentioned or families.values():
         with problems:
             expansion.add(family)
     if not problems.count:
@@ -119,6 +127,11 @@ def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
 
     Raises a DefinitionError that lists every problem found.
     """
+    return load_about("", defs)
+
+
+def load_about(topic: str, defs: StrPath | Iterable[StrPath]) -> Catalog:
+    """Expand only the families whose mnemonic `topic` mentions, or all if it mentions none."""
     problems = Problems()
     overlays = [defs] if isinstance(defs, str | os.PathLike) else defs
     found = documents.read(map(Path, overlays), problems)
@@ -135,6 +148,6 @@ def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
         releases = []
         if shipped and isa.name in shipped["isa"]:
             releases = _shipped_releases(shipped, named, isa, problems)
-        catalog = _catalog(named, isa, types, releases, problems)
+        catalog = _catalog(named, isa, types, releases, problems, topic)
     problems.raise_any()
     return replace(catalog, inputs=tuple(found.inputs))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from intrinsics.errors import Problems, Text, unknown
+from intrinsics.errors import Problem, Problems, Text, unknown
 from intrinsics.family import Family, IntrinsicPattern, Rule
 from intrinsics.isa import Isa
 from intrinsics.language.compiler import compile_expression
@@ -23,7 +23,10 @@ def with_parts(record: Record, parts: Mapping[str, Record], problems: Problems) 
     whole = Record(record.at)
     for name in dict.fromkeys(record.get("uses", ())):
         whole = joined(whole, edited(look_up("part", name, parts), problems))
-    return edited(joined(whole, record), problems)
+    whole = edited(joined(whole, record), problems)
+    if "llvm" in record and "name" not in whole["llvm"]:
+        problems.add(Problem(record["llvm"].at, "missing key 'name'", missing="name"))
+    return whole
 
 
 def condition(record: Record, key: str, scope: Scope, problems: Problems) -> Expression:

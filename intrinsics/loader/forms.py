@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from types import MappingProxyType
 
 from intrinsics.errors import Problem, Problems
@@ -50,7 +50,7 @@ class Expansion:
                     f"this record spans {geometry.size:,} candidates, "
                     f"and all definitions together may span {MAX_CANDIDATES:,}",
                 )
-        candidates = list(family.candidates(family.rules))
+        candidates = list(islice(family.candidates(family.rules), MAX_FORMS + 1))
         if len(self.forms) + len(candidates) > MAX_FORMS:
             raise Problem(family.at, f"the catalog may have at most {MAX_FORMS:,} forms")
         for geometry, values in candidates:

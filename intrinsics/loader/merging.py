@@ -39,7 +39,7 @@ def extended(base: Record, addition: Record, problems: Problems) -> Record:
         if isinstance(old, Record):
             result[key] = extended(old, value, problems)
         elif isinstance(old, Items):
-            result[key] = Items(old.at)
+            result[key] = Items(value.at)
             result[key].extend([*old, *value])
         elif old != value:
             problems.add(Problem(value.at, f"'{key}' conflicts with its definition at {old.at}"))

@@ -13,7 +13,7 @@ from intrinsics.language.values import INTEGER, Expression, Kind, Scope, Value, 
 from intrinsics.loader.machine import type_names
 from intrinsics.loader.nodes import Items, Record
 
-MAX_LETS = 200
+MAX_ITEMS = 200
 SHAPE = re.compile(r"([a-z][1-9][0-9]{0,4})+")
 
 
@@ -40,6 +40,11 @@ class Variables:
     """Reads a family record, and fills `scope` with the names that it defines."""
 
     def __init__(self, record: Record, types: Scope, shapes: Kind, problems: Problems) -> None:
+        for key in ("types", "axes", "let", "rules", "requirements", "spellings", "operands"):
+            if len(record.get(key, ())) > MAX_ITEMS:
+                raise Problem(
+                    record[key].at, f"a family may have at most {MAX_ITEMS} items in '{key}'"
+                )
         self.problems = problems
         self.scope = Scope(types.types, types.sets)
         self.scope.names["family"] = variable("family", kind_of(str(record["family"])))
@@ -76,10 +81,6 @@ class Variables:
         """A `let` may use one written later, since a family's parts come before it."""
         waiting = dict(texts)
         lets = {}
-        if len(waiting) > MAX_LETS:
-            raise Problem(
-                next(iter(waiting)).at, f"a family may have at most {MAX_LETS} 'let' names"
-            )
         while waiting:
             ready = [
                 name
