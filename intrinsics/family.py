@@ -59,6 +59,7 @@ class Family:
     manual: str
     isa: Isa
     scope: Scope
+    axes: Mapping[str, Location]
     lets: Mapping[str, Expression]
     geometries: tuple[Geometry, ...]
     rules: tuple[Rule, ...]

@@ -100,11 +100,28 @@ class Isa:
                 covered |= heirs if whole else {name}
         return terms
 
-    def target(self, name: str) -> Target:
+    def predates(self, name: str) -> bool:
+        """Whether this is a target from before the first one here."""
+        numbers = re.findall(r"^sm_?(\d\d)$", f"{name.lower()}\n{next(iter(self.targets))}", re.M)
+        return len(numbers) == 2 and numbers[0] < numbers[1]
+
+    def _best_for(self, target: Target, version: str | None) -> Target:
+        """The name under which an older version knows the same chip, if it does."""
+        chip, targets = target.name.rstrip("af"), list(self.targets.values())
+        older = [each for each in targets if each.renamed == target.name]
+        plainer = [each for each in reversed(targets) if each.name.rstrip("af") == chip]
+        return next(
+            (each for each in [target, *older, *plainer] if version in each.versions), target
+        )
+
+    def target(self, name: str, version: str | None = None) -> Target:
         """Look a target up as users write it: sm_90a, SM90A, 90a or H100."""
         for gpu, target_name in self.gpus.items():
             if _squeezed(name) == _squeezed(gpu):
-                return self.targets[target_name]
+                return self._best_for(self.targets[target_name], version)
+        if self.predates(name):
+            first = next(iter(self.targets))
+            raise QueryError(f"{name} has no matrix instructions; they start with {first}")
         for target in self.targets.values():
             if _squeezed(name) in (_squeezed(target.name), target.name.partition("_")[2] or None):
                 return target
@@ -117,7 +134,8 @@ class Isa:
             if bare in (version, version.replace(".", "")):
                 return version
         span = f"{self.versions[0]} to {self.versions[-1]}"
-        raise QueryError(f"unknown {self.name.upper()} version {text!r}; known: {span}")
+        hint = f"; did you mean CUDA {bare}?" if bare in self.toolkits else ""
+        raise QueryError(f"unknown {self.name.upper()} version {text!r}; known: {span}{hint}")
 
     def version_of_toolkit(self, text: str) -> str:
         release = ".".join([*text.strip().split("."), "0"][:2])
@@ -134,9 +152,10 @@ class Isa:
         version = None if version is None else self.version(version)
         if target is None:
             return self.pairs(versions=[version] if version else None)
-        found = self.target(target)
+        found = self.target(target, version)
         if version and version not in found.versions:
             span = f"{self.name.upper()} {found.versions[0]} to {found.versions[-1]}"
+            span += f" (from CUDA {first})" if (first := self.toolkit(found.versions[0])) else ""
             later = f"; later versions call it {found.renamed}" if found.renamed else ""
             raise QueryError(f"{found.name} exists in {span}, not in {version}{later}")
         return self.pairs([found.name], [version or found.versions[-1]])

@@ -79,6 +79,13 @@ def _forms(catalog: Catalog) -> Iterator[Finding]:
         yield Finding(form.at, "unavailable", f"{form.id} is available nowhere, under {gates}")
 
 
+def _targets(catalog: Catalog) -> Iterator[Finding]:
+    for name, entry in list(catalog.documents["isa"][catalog.isa.name]["targets"].items())[1:]:
+        if not entry.get("extends"):
+            message = f"'{name}' extends no target, so no range with '+' includes it"
+            yield Finding(name.at, "isolated-target", message)
+
+
 def _releases(catalog: Catalog) -> Iterator[Finding]:
     for release in catalog.releases.values():
         forms = [*(release.originals.values() if release.originals else catalog), *release.phantoms]
@@ -121,6 +128,6 @@ def _records(catalog: Catalog) -> Iterator[Finding]:
 
 
 def lint(catalog: Catalog) -> list[Finding]:
-    checks = (_rules, _requirements, _forms, _releases, _records)
+    checks = (_rules, _requirements, _forms, _targets, _releases, _records)
     found = dict.fromkeys(finding for check in checks for finding in check(catalog))
     return sorted(found, key=lambda each: (each.at.source.name, each.at.line, each.at.column))

@@ -84,6 +84,8 @@ def test_targets_and_versions_as_people_write_them(catalog, choice):
     [
         ({"target": "sm_120b"}, "did you mean 'sm_120"),
         ({"target": ""}, "unknown target"),
+        ({"target": "sm_61"}, "they start with sm_70"),
+        ({"ptx": "12.8"}, "did you mean CUDA 12.8"),
         ({"ptx": "8.9"}, "unknown PTX version"),
         ({"cuda": "8.0"}, "unknown CUDA release"),
         ({"target": "sm_90", "ptx": "7.0"}, "exists in PTX 7.8 to 9.5"),
@@ -96,6 +98,14 @@ def test_targets_and_versions_as_people_write_them(catalog, choice):
 def test_bad_queries(catalog, choice, message):
     with pytest.raises(intrinsics.QueryError, match=message):
         catalog.filter(**choice)
+
+
+@pytest.mark.parametrize(
+    ("gpu", "cuda", "target"),
+    [("H100", "11.8", "sm_90"), ("H100", "12.0", "sm_90a"), ("Thor", "12.9", "sm_101a")],
+)
+def test_a_gpu_means_its_best_target_in_the_chosen_version(catalog, gpu, cuda, target):
+    assert catalog.select(gpu, None, cuda) == catalog.select(target, None, cuda)
 
 
 def test_the_catalog_is_immutable(catalog):

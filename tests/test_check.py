@@ -106,7 +106,10 @@ def test_flags_overrule_directives(tmp_path):
         ("7.8", "sm_52", False),
         ("7.8", "sm_100", False),
         ("9.9", "sm_80", None),
-        ("9.0", "sm_130", None),
+        ("9.0", "sm_80a", False),
+        ("7.9", "sm_80", False),
+        ("7.8", "compute_80", True),
+        ("9.0", "sm_101a", True),
     ],
 )
 def test_directives_beyond_the_definitions(tmp_path, version, target, ok):
@@ -120,7 +123,7 @@ def test_inline_asm_in_source(tmp_path):
         (4, None, "outside an asm statement"),
         (8, True, ""),
         (11, False, "%0 is .b16"),
-        (12, None, "a macro supplies part of its opcode"),
+        (12, None, "supplies part of its opcode"),
         (13, None, "a macro supplies part of it"),
         (14, False, "expected 2 operands"),
         (18, True, ""),
@@ -129,6 +132,34 @@ def test_inline_asm_in_source(tmp_path):
     assert_findings(checked(path), wanted)
     on_volta = {line: ok for line, ok, _ in checked(path, "--target", "sm_70")}
     assert (on_volta[8], on_volta[18]) == (False, None)
+
+
+def test_an_old_target_is_told_what_the_form_needs(tmp_path):
+    path = written(tmp_path / "k.ptx", f".version 5.0\n.target sm_60\n{MOVE} a, b;")
+    assert checked(path)[0][2].startswith("needs sm_75 or later, with PTX 7.8")
+
+
+LOAD = "ldmatrix.sync.aligned.m8n8.x1.b16"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ok"),
+    [
+        (
+            "k.cu",
+            'asm("ldmatrix.sync.aligned.m8n8.x%2.b16 {%0}, [%1];" : "=r"(a) : "r"(p), "n"(N));',
+            None,
+        ),
+        ("k.cu", f'asm("{MOVE}%0, %1;" : "=r"(a) : "r"(b));', True),
+        ("k.cu", f'asm("{LOAD} {{%[o]}}, [%[i]];" : [o] "=r"(a) : [i] "r"(p));', True),
+        ("k.cu", f'asm("{LOAD} {{%0}}, [%1];" : "=r"(a) : "f"(p));', False),
+        ("k.ptx", f".reg .b32 %r<9>; {{ .reg .b64 %r1; }} {LOAD} {{%r1}}, [table];", True),
+        ("k.ll", f"%x = call float @llvm.nvvm.{LOAD}.p0(ptr %p)", False),
+        ("k.ll", f"%x = call noundef i32 (ptr) @llvm.nvvm.{LOAD}.p0(ptr %p)", True),
+    ],
+)
+def test_idioms(tmp_path, name, text, ok):
+    assert [each[1] for each in checked(written(tmp_path / name, text))] == [ok]
 
 
 def test_calls_and_inline_asm_in_ir(tmp_path):

@@ -77,6 +77,7 @@ def test_list_shows_one_line_for_each_form():
     [
         ["--emit", "intrinsic"],
         ["--llvm", "9"],
+        ["--stock", "--llvm", "21", "--target", "sm_110a"],
         ["--target", "sm_1"],
         ["--target", "sm_90", "--ptx", "6.0"],
         ["--where", "a =="],

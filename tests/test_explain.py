@@ -83,6 +83,7 @@ def test_a_valid_form_in_full():
             [],
             ["only LLVM 21 has", "D must have C's type"],
         ),
+        (LDMATRIX.replace("shared", "global"), [], ["ldmatrix takes no .global"]),
         ("ldmatrix.sync.aligned.m16n16.x4.b8", [], ["needs .trans", "do not fit in four"]),
         ("wmma.sync.load.a.aligned.row.m8n8k4.f64", [], ["must start with wmma.load.a"]),
         (

@@ -57,6 +57,11 @@ def test_diff_agrees_with_list(words, old, new):
     assert status == 1
 
 
+def test_a_target_that_one_version_lacks_is_new():
+    _, found = difference("ptx8.4", "ptx8.7", "--target", "sm_120a")
+    assert found["new_targets"] == ["sm_120a"]
+
+
 def test_llvm_against_the_truth_reads_like_release_notes():
     _, found = difference("llvm22", "truth")
     assert len({change["id"] for change in found["changed"]}) == 71

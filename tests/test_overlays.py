@@ -103,6 +103,11 @@ def test_removing_what_is_not_there_is_an_error(tmp_path):
         overlay(tmp_path, "family: mma\nremove: {rules: rowcol}")
 
 
+def test_a_misspelt_family_gets_a_suggestion(tmp_path):
+    with pytest.raises(intrinsics.DefinitionError, match=r"did you mean 'mma\.sp'"):
+        overlay(tmp_path, "family: mma_sp\naxes: {kind: other}")
+
+
 def test_the_schema_is_current_and_fits_the_definitions():
     schema = json.loads((ROOT / "docs/definitions.schema.json").read_text())
     assert schema == json.loads(mmagen("schema").out), (
@@ -135,6 +140,7 @@ def test_the_shipped_definitions_are_clean():
         ("let: {spare: k + 1}", "unused"),
         ("---\ntypes: {e9m9: {bits: 8, encoding: float}}", "unused"),
         ("---\nsets: {spare: [f16]}", "unused"),
+        ('---\nisa: ptx\ntargets: {sm_130: {since: "9.5"}}', "isolated-target"),
         ("---\npart: spare", "unused"),
         ("---\nrelease: 23\nlike: 22\nlacks: [{id: x, when: k == 3}]", "unused"),
     ],

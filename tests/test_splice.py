@@ -85,7 +85,8 @@ def code(path):
 
 
 def test_only_the_matrix_sections_are_replaced(tree, generated):
-    assert mmagen("splice", tree.parent).status == 0
+    status, _, err = mmagen("splice", tree.parent)
+    assert (status, "changes of your own" in err) == (0, True)
     assert code(tree / INTRINSICS) == [
         "// A licence.",
         "class Before;",

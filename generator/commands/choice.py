@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
 import intrinsics
@@ -10,11 +11,14 @@ from emitters.job import Job
 
 def chosen_job(arguments: Namespace, *, stock: bool = False) -> Job:
     catalog = intrinsics.load(arguments.defs)
-    return Job(
-        catalog,
-        catalog.release(arguments.llvm),
-        stock=stock,
-        target=None if arguments.target is None else catalog.isa.target(arguments.target).name,
-        version=catalog.version(arguments.ptx, arguments.cuda),
-        where=arguments.where,
-    )
+    isa, release = catalog.isa, catalog.release(arguments.llvm)
+    version = catalog.version(arguments.ptx, arguments.cuda)
+    target = None if arguments.target is None else isa.target(arguments.target, version).name
+    asked = isa.pairs([target] if target else None, [version] if version else None)
+    if stock and asked and not asked & release.known:
+        choice = " with ".join(filter(None, [target, version and f"PTX {version}"]))
+        raise intrinsics.Error(f"stock LLVM {release.number} does not know {choice}")
+    job = Job(catalog, release, stock, target, version, arguments.where)
+    if not job.catalog:
+        print("mmagen: warning: no form matches", file=sys.stderr)
+    return job

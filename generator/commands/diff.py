@@ -70,7 +70,8 @@ def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Sn
     for side in sides:
         label, here, now = side.forms.label, side.target or target, side.version or version
         if side.target or side.version:
-            chosen = frozenset(isa.select(here, now))
+            # A target that one side's version lacks is new or dropped, and no error.
+            chosen = frozenset(isa.pairs([here], [now]) if here and now else isa.select(here, now))
             label = side.target or version_in_words(isa, side.version or "")
         else:
             chosen = frozenset(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -10,7 +11,12 @@ from emitters.job import Job
 from emitters.nvptx import tests
 from generator.commands.outcome import report_stale, report_written
 from generator.files import Changes, OutputFolder, differs, locked
-from generator.splice.tree import TESTS, Tree
+from generator.splice.tree import HOSTS, TESTS, Tree
+
+REPLACED = (
+    "the hand-written matrix tables are gone, with any changes of your own inside them; "
+    "move those to an overlay for --defs"
+)
 
 
 def run(arguments: Namespace) -> int:
@@ -21,6 +27,8 @@ def run(arguments: Namespace) -> int:
     with locked(tree.root):
         fresh = {path: data for path, data in tree.spliced(job).items() if differs(path, data)}
         changes = suite.changes() if arguments.check else suite.update(fresh)
+    if not arguments.check and any(tree.root / name in fresh for name in HOSTS):
+        print(f"note: {REPLACED}", file=sys.stderr)
     changes = Changes([*fresh, *changes.written], changes.removed)
     if arguments.check:
         return report_stale(changes, arguments)

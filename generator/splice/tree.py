@@ -17,6 +17,7 @@ from intrinsics import Error
 INTRINSICS = "include/llvm/IR/IntrinsicsNVVM.td"
 INSTRUCTIONS = "lib/Target/NVPTX/NVPTXIntrinsics.td"
 LOWERING = "lib/Target/NVPTX/NVPTXISelLowering.cpp"
+HOSTS = (INTRINSICS, INSTRUCTIONS, LOWERING)
 TESTS = "test/CodeGen/NVPTX/mmagen"
 VERSION_FILES = ("../cmake/Modules/LLVMVersion.cmake", "CMakeLists.txt")
 
@@ -28,7 +29,7 @@ class Tree:
     @classmethod
     def find(cls, path: Path) -> Tree:
         root = path / "llvm" if (path / "llvm" / INTRINSICS).is_file() else path
-        for name in (INTRINSICS, INSTRUCTIONS, LOWERING):
+        for name in HOSTS:
             if not (root / name).is_file():
                 raise Error(f"{path} is not an LLVM source tree: it has no {name}")
         return cls(root)

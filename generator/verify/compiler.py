@@ -72,7 +72,7 @@ class Compiler:
             f"declare i1 @{name}()\ndefine void @f{index}() {{\n call i1 @{name}()\n ret void\n}}\n"
             for index, name in enumerate([*names, real])
         )
-        done = execute([self.tool.path, "-mtriple=nvptx64", "-filetype=null"], text, self.timeout)
+        done = execute([self.tool.path, "-mtriple=nvptx64"], text, self.timeout)
         named = set(re.findall(r"@(llvm\.[\w.]+)", done.stderr))
         if done.returncode != 1 or real not in named:
             raise ToolError(f"{self.tool} does not refuse a call of {real} with a wrong signature")

@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from intrinsics.audit import scan_ir, scan_ptx, scan_source
 from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.audit.scan_ptx import DIGITS, GAP, Statement, registers
 from intrinsics.errors import QueryError
 from intrinsics.isa import Availability, version_key
+from intrinsics.prose import in_words
 
 Finding = tuple[int, Verdict]  # with its offset in the text
+
+
+class TooOld(NamedTuple):
+    """A target or version from before the first matrix instruction."""
+
+    name: str
+
+
+Setting = Availability | TooOld | Verdict
 NUMBER = re.compile(r"(?<![\w%$])[0-9][\w.]*")
 
 
@@ -32,7 +43,7 @@ class Auditor:
     def __init__(self, judge: Judge, target: str | None, version: str | None) -> None:
         self.judge, self.isa = judge, judge.catalog.isa
         self.chosen = self.isa.select(target, version)
-        self.target = target and self.isa.target(target).name
+        self.target = target and self.isa.target(target, version).name
         self.version = version
         self.setting = cache(self._setting)
         self.verdicts: dict[object, Verdict] = {}
@@ -42,38 +53,50 @@ class Auditor:
             rf"[\s{{]*(?:@\S+\s+)?((?:{heads})\.)(?![a-z]{{1,3}}$)[\w.:]*(?:$|\s*[{{\[%;])"
         )
 
-    def _setting(self, target: str | None, version: str | None) -> Availability | Verdict:
-        """The pairs to judge on, or the verdict that the file's own choice forces."""
+    def _setting(self, target: str | None, version: str | None) -> Setting:
+        """The pairs to judge on, or what the file's own choice forces."""
         isa = self.isa
-        target, named = self.target or target, self.version or version
+        target = self.target or (target and target.replace("compute_", "sm_")[:20])
+        named = self.version or (version and version[:20])
         if named and named not in isa.versions:
-            old = re.fullmatch(r"\d{1,3}\.\d{1,3}", named) and version_key(named) < version_key(
-                isa.versions[0]
-            )
-            if old:
-                return Verdict(errors=(f"needs PTX {isa.versions[0]} or later, not {named}",))
-            return Verdict(unchecked=f"the definitions do not know PTX {named[:20]}")
+            key = version_key(named) if re.fullmatch(r"\d{1,3}\.\d{1,3}", named) else None
+            if key and key < version_key(isa.versions[0]):
+                return TooOld(f"PTX {named}")
+            if key and key > version_key(isa.versions[-1]):
+                return Verdict(unchecked=f"the definitions do not know PTX {named}")
+            return Verdict(errors=(f"there is no PTX {named}",))
         if target and target not in isa.targets:
-            first = next(iter(isa.targets))
-            numbers = [int(n) for n in re.findall(r"_(\d{1,4})", f"{target} {first}")]
-            if len(numbers) == 2 and numbers[0] < numbers[1]:
-                return Verdict(errors=(f"needs {first} or later, not {target}",))
-            return Verdict(unchecked=f"the definitions do not know the target {target[:20]}")
+            if isa.predates(target):
+                return TooOld(target)
+            if named:
+                return Verdict(errors=(f"PTX {named} has no target {target}",))
+            return Verdict(unchecked=f"the definitions do not know the target {target}")
         if target and named and named not in isa.targets[target].versions and not self.version:
             found = isa.targets[target]
-            # PTX for a retired target still compiles for newer ones, unless the name is gone.
-            retired = version_key(named) > version_key(found.versions[-1]) and not found.renamed
-            if self.target or retired:
+            # PTX for a retired target still compiles, for its successors.
+            retired = version_key(named) > version_key(found.versions[-1])
+            if retired and found.renamed:
+                target = found.renamed
+            elif retired or self.target:
                 named = None
         try:
             return isa.select(target, named)
         except QueryError as error:
             return Verdict(errors=(str(error),))
 
-    def _statement(self, statement: Statement, pairs: Availability | Verdict) -> Verdict:
+    def _under(self, setting: Setting, judge: Callable[[Availability], Verdict]) -> Verdict:
+        if isinstance(setting, Availability):
+            return judge(setting)
+        verdict = judge(self.isa.pairs())
+        if isinstance(setting, Verdict):
+            return replace(setting, opcode=verdict.opcode)
+        needs = in_words(verdict.availability or self.isa.pairs())
+        return replace(verdict, errors=(*verdict.errors, f"needs {needs}, not {setting.name}"))
+
+    def _statement(self, statement: Statement, pairs: Setting) -> Verdict:
+        if not isinstance(pairs, Availability):
+            return self._under(pairs, partial(self._statement, statement))
         _, opcode, text, declared, *_ = statement
-        if isinstance(pairs, Verdict):
-            return replace(pairs, opcode=opcode)
         # Most instructions of a file differ only in the numbers of their registers.
         outline: object = text
         if text and not declared.digits_matter:
@@ -82,9 +105,10 @@ class Auditor:
         verdict = self.verdicts.get(key)
         if verdict:
             return verdict
-        if GAP in opcode:
+        if re.search(f"[{GAP}%$]", opcode):
             verdict = Verdict(
-                opcode.replace(GAP, "..."), unchecked="a macro supplies part of its opcode"
+                opcode.replace(GAP, "..."),
+                unchecked="a macro or operand supplies part of its opcode",
             )
         elif text and GAP in text:
             verdict = self.judge.instruction(opcode, None, declared, pairs)
@@ -113,10 +137,8 @@ class Auditor:
                 for each in scan_ptx.statements(item.text, self.judge.heads, registers(item.types)):
                     yield offset + each.offset, self._statement(each, pairs)
             elif item.name.split(".")[2] in self.judge.heads:
-                if isinstance(pairs, Verdict):
-                    yield offset, pairs
-                else:
-                    yield offset, self.judge.call(item.name, item.arguments, pairs)
+                call = partial(self.judge.call, item.name, item.returns, item.arguments)
+                yield offset, self._under(pairs, call)
 
     def cuda(self, text: str) -> Iterator[Finding]:
         for snippet in scan_source.snippets(text) if self.mention.search(text) else ():

@@ -117,7 +117,9 @@ class Judge:
             return verdict
         try:
             if written is None:
-                faults = ["the operands are malformed: look at their commas and brackets"]
+                faults = [
+                    "the operands are malformed: look at their commas, brackets and semicolon"
+                ]
             else:
                 faults = operands.faults(match.form, written, declared)
         except operands.Unreadable as reason:
@@ -149,7 +151,9 @@ class Judge:
             return Verdict(unchecked=f"the definitions do not cover {head}")
         return Verdict(errors=(unknown_message("intrinsic", name, self.catalog.by_intrinsic),))
 
-    def call(self, name: str, arguments: list[str] | None, pairs: Availability) -> Verdict:
+    def call(
+        self, name: str, returns: str, arguments: list[str] | None, pairs: Availability
+    ) -> Verdict:
         """A call in LLVM IR, for the chosen release's llc. Each argument is a type and a value."""
         pointers = [each for each in arguments or () if re.match(r"ptr\b|.*\*", each)]
         space = re.search(r"addrspace\((\d{1,8})\)|$", pointers[0]) if pointers else None
@@ -163,6 +167,11 @@ class Judge:
             verdict = replace(verdict, unchecked="its arguments cannot be read")
         else:
             errors += _argument_faults(form, arguments)
+        wanted = signature(form).return_type
+        # Flags may stand before the type and a parameter list after it. A named type is opaque.
+        written = "".join(re.sub(r"\s\([^{}]*\)\s*$", "", returns).split())
+        if written and "%" not in written and not written.endswith(wanted.replace(" ", "")):
+            errors.append(f"the result must be {wanted}")
         selected = self.release.selects(form)
         refused = not errors and pairs & self.release.known and not pairs & selected
         return replace(

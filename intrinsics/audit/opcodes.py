@@ -99,6 +99,7 @@ class Opcodes:
 
     def _reasons(self, decoder: Decoder, reading: Reading, others: list[Decoder]) -> list[str]:
         known = {word for each in others for word in each.words}
+        known |= self.catalog.isa.spaces.keys()
         name = decoder.family.name
         if typos := [
             word for word in reading.extra if word not in known and not decoder.is_shape(word)

@@ -100,13 +100,17 @@ def _fragment_constants(form: Form, operand: Operand, items: list[str]) -> str:
 def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -> str:
     name, items = f"operand {operand.name}", written.items
     if operand.kind == "address":
-        fits = written.bracket == "[" and len(items) == 1
-        return "" if fits else f"{name} must be an address in brackets"
+        if written.bracket != "[" or len(items) != 1:
+            return f"{name} must be an address in brackets"
+        base = items[0].partition("+")[0].strip()
+        holder = declared(base) or CONSTANT
+        fits = holder == CONSTANT or re.fullmatch(r"[bsu](32|64)", holder)
+        return "" if fits else f"{name} needs an integer register, but {base} is .{holder}"
     if not operand.is_vector and written.bracket not in ("", "{" * operand.optional_braces):
         return f"{name} must stand alone, without brackets or braces"
     if operand.kind == "immediate":
         if _is_register(items[0], declared):
-            if not declared(items[0]) and re.fullmatch(r"[%$]\d+|[A-Za-z_]\w*", items[0]):
+            if not declared(items[0]) and re.fullmatch(r"[%$]\d+|(%_|[A-Za-z_])\w*", items[0]):
                 raise Unreadable(f"the value of {name}, {items[0][:40]}, is not known")
             return f"{name} must be a constant, not the register {items[0][:40]}"
         return _constant(items[0], operand.values, name, declared)

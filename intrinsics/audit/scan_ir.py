@@ -39,6 +39,7 @@ class Place(NamedTuple):
 class Call(NamedTuple):
     place: Place
     name: str
+    returns: str  # the text between `call` and the name
     arguments: list[str] | None
 
 
@@ -85,7 +86,9 @@ def items(text: str) -> Iterator[Call | InlineAsm]:
             target, version = cpu and cpu[1], ".".join(features[-1]) if features else None
         elif match["callee"]:
             place = Place(match.start(), target, version)
-            yield Call(place, match["callee"], _arguments(text, match.end()))
+            before = text[max(0, match.start() - MAX_ARGUMENTS) : match.start()].rpartition("\n")[2]
+            returns = re.split(r"\b(?:call|invoke)\b", before)[1:]
+            yield Call(place, match["callee"], "".join(returns[-1:]), _arguments(text, match.end()))
         elif match["asm"]:
             codes = [each.lstrip("=&") for each in match["constraints"].split(",")]
             types = frozenset((f"${i}", CONSTRAINTS.get(code)) for i, code in enumerate(codes))

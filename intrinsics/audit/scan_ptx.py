@@ -26,7 +26,9 @@ class Registers:
 
     def __call__(self, name: str) -> str | None:
         base, _, component = name.partition(".")
-        found = self.types.get(base) or self.types.get(base.rstrip("0123456789") + "<>")
+        names = (base, base.rstrip("0123456789") + "<>")
+        declared = {self.types[each] for each in names if each in self.types}
+        found = declared.pop() if len(declared) == 1 else None
         return found.rpartition(".")[2] if found and component else found
 
 
@@ -56,7 +58,7 @@ class Statement(NamedTuple):
 def _pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(
         rf"""(?<![\w.$%])(?P<opcode>(?:{"|".join(map(re.escape, heads))})
-               (?:\s*\.[\w:{GAP}]+|{GAP}[\w:]*){{1,64}})
+               (?:\s*\.[\w:{GAP}]+|(?:{GAP}|[%$]\d+(?![\d\s]*[,;]))[\w:]*){{1,64}})
                (?P<operands>[^;]{{0,{MAX_STATEMENT}}})
           | \.(?: reg\b(?P<declared>[^;()]{{0,{MAX_STATEMENT}}})(?P<ended>;?)
                 | (?P<directive>version|target)[ \t]+(?P<value>[\w.]+)

@@ -50,7 +50,8 @@ class Snippet:
         # An escape becomes as many characters as it had, so that offsets stay true.
         escapes = {"\\n": " \n", "%%": " %"}
         pattern = "%%" if group == "raw" else r"\\.|%%"
-        self.text += re.sub(pattern, lambda m: escapes.get(m[0], "  "), token[group], flags=re.S)
+        text = re.sub(pattern, lambda m: escapes.get(m[0], "  "), token[group], flags=re.S)
+        self.text += re.sub(r"%\[(\w+)\]", r"%_\1 ", text)  # a named operand
 
     def origin(self, offset: int) -> int:
         start, place = max(each for each in self.origins if each[0] <= offset)

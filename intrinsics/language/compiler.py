@@ -188,7 +188,8 @@ class _Compiler:
 
     def require_overlap(self, node: Node, left: Kind, right: Kind) -> None:
         if not left.union(right):
-            raise Problem(self.at(node), f"cannot compare {left} with {right}")
+            hint = "; did you mean 'in'?" if right.item else ""
+            raise Problem(self.at(node), f"cannot compare {left} with {right}{hint}")
         disjoint = left.words and right.words and not left.words & right.words
         never_none = "none" in (left.base, right.base) and not (left.optional and right.optional)
         if disjoint or never_none:

@@ -50,6 +50,8 @@ def _families(named: Named, types: Scope, isa: Isa, problems: Problems) -> dict[
         before = problems.count
         with problems:
             whole = with_parts(record, named["part"], problems)
+            if "isa" not in whole and "opcode" not in whole:  # meant to extend another
+                raise unknown("family", name, families.keys() - {name}, record["family"].at)
             look_up("instruction set", need(whole, "isa"), {isa.name: isa})
             family = build_family(whole, isa, Variables(whole, types, shape, problems), problems)
             families[name] = family if problems.count == before else None

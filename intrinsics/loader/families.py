@@ -103,6 +103,7 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         manual=" ".join(record.get("manual", "").split()),
         isa=isa,
         scope=scope,
+        axes={name: name.at for name in record.get("axes", ())},
         lets=variables.lets,
         geometries=tuple(variables.geometries),
         rules=rules("rules", "require"),

@@ -109,9 +109,12 @@ class Expansion:
         first = self.forms.setdefault(form.id, form)
         if first is not form:
             differ = [k for k, value in form.attributes.items() if first.attributes[k] != value]
+            message = f"two forms have the id {form.id}"
+            if first.at == form.at and differ and differ[0] in form.definition.axes:
+                message += f", as the opcode does not show the axis '{differ[0]}'"
+                raise Problem(form.definition.axes[differ[0]], message)
             cause = f"; they differ in '{differ[0]}'" if differ else ""
-            message = f"two forms have the id {form.id}; the other comes from {first.at}{cause}"
-            raise Problem(form.at, message)
+            raise Problem(form.at, f"{message}; the other comes from {first.at}{cause}")
         for binding in form.intrinsics:
             spaces = [operand.space for operand in form.operands if operand.space]
             twin = self.by_overload.setdefault((binding.name, *spaces), form)

@@ -6,6 +6,7 @@ Every scalar stays text until the schema reads it, so `8.10` and `no` mean what 
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -125,7 +126,8 @@ def read_documents(source: Source, problems: Problems) -> list[Node]:
         mark, start = error.problem_mark, error.context_mark
         at = Location(source, mark.line + 1, mark.column + 1) if mark else Location(source)
         context = f" {error.context} from line {start.line + 1}" if error.context and start else ""
-        raise Problem(at, f"bad YAML: {error.problem}{context}") from None
+        hint = "; quote a range of versions" if re.search(r":\s+>=?\s*\d", at.text) else ""
+        raise Problem(at, f"bad YAML: {error.problem}{context}{hint}") from None
     except yaml.reader.ReaderError as error:
         line = source.text.count("\n", 0, source.text.find(chr(int(error.character)))) + 1
         raise Problem(Location(source, line), f"bad YAML: {error.reason}") from None
