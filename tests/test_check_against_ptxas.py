@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 from support import mmagen
 
-from generator.verify.assembler import FIRST_LINE, kernel
+from generator.verify.assembler import CRASHED, FIRST_LINE, kernel
 from intrinsics.errors import Problem
 from intrinsics.family import dimensions
 from intrinsics.language.values import Candidate
@@ -94,9 +94,10 @@ def test_qualifiers_moved_dropped_and_doubled(catalog, assembler_for):
 
 
 def operand_variants(operand):
-    yield from ("", f"{operand}, {operand}", operand.strip("{}[]"), f"{{{operand}}}", "%v")
+    yield from ("", f"{operand}, {operand}", operand.strip("{}[]"), f"{{{operand}}}")
     yield operand.rpartition(",")[0] + "}"
     if operand[0] == "{":
+        yield "%v"
         for other in ("%h1", "%hh1", "%s1", "%f1", "%r1", "%rd1", "%rs1", "0", "1", "2", "4"):
             yield re.sub(r"%\w+", other, operand)
     elif operand[0] != "[":
@@ -116,9 +117,11 @@ def test_operands_of_the_wrong_number_kind_and_type(catalog, assembler_for):
                 lines.append(f"{form.opcode} {', '.join(changed)};")
     assert len(lines) > 3000
     found = disagreements(list(dict.fromkeys(lines)), ("sm_120a", "9.5"), assembler_for("sm_120a"))
+    # ptxas crashes on some vector registers, which is no verdict on them.
+    found = [each for each in found if not (each[2] or "").startswith(CRASHED)]
     # Of the sparse and block-scale forms ptxas demands a little more, and not consistently.
     lenient = re.compile(
-        r"(mma\.sp|\S*block_scale).*(%hh1|%s1|%r\d+, \{%h1|%f1, %f1|\{%f1\}|%v|\{%r\d+\}, 0)"
+        r"(mma\.sp|\S*block_scale).*(%hh1|%s1|%r\d+, \{%h1|%f1, %f1|\{%f1\}|\{%r\d+\}, 0)"
     )
     assert not [each for each in found if each[1] or not lenient.match(each[0])]
 

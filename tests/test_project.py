@@ -24,8 +24,8 @@ def test_imports_run_one_way(layer):
 
 
 def test_no_python_names_a_shape_a_type_or_a_target(catalog):
-    # LLVM's own value types share three names with element types.
-    facts = {*catalog.scope.types, *catalog.isa.targets} - {"f16", "f32", "f64"}
+    # Register types share some names with element types.
+    facts = {*catalog.scope.types, *catalog.isa.targets} - {"f16", *catalog.isa.registers}
     for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
