@@ -62,8 +62,12 @@ class Tool:
     path: Path
     version: tuple[int, int]
 
+    @property
+    def release(self) -> str:
+        return f"{self.version[0]}.{self.version[1]}"
+
     def __str__(self) -> str:
-        return f"{self.path} ({self.version[0]}.{self.version[1]})"
+        return f"{self.path} ({self.release})"
 
 
 def identify(path: str | Path, banner: str, name: str, timeout: float = 30) -> Tool:

@@ -42,6 +42,11 @@ def version_key(version: str) -> tuple[int, ...]:
     return tuple(map(int, version.split(".")))
 
 
+def edge_side(inside: Pair, outside: Pair) -> str | bool:
+    """Which limit an edge crosses: that to an older target, or an end of the range of versions."""
+    return outside[0] if outside[0] != inside[0] else outside[1] < inside[1]
+
+
 def _squeezed(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())
 
@@ -87,6 +92,10 @@ class Isa:
         down = set(self.targets if targets is None else targets)
         bits = self.bits
         return Availability(self, sum(bits.get((t, v), 0) for t in down for v in across))
+
+    def just(self, *pairs: Pair) -> Availability:
+        """These pairs, which must exist, and no others."""
+        return Availability(self, sum(self.bits[pair] for pair in set(pairs)))
 
     def terms(self, targets: Iterable[str]) -> list[str]:
         """A short way to write a set of targets, with `name+` where it applies."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from emitters.job import Job
 from intrinsics import Availability, Form
-from intrinsics.isa import Pair
+from intrinsics.isa import Pair, edge_side
 
 Need = tuple[Form, Availability]  # test this form on any one of these pairs
 
@@ -26,8 +26,7 @@ def _allowed(job: Job) -> Availability:
     pairs = isa.select(job.target, job.version)
     if job.target and not job.version:
         # The target's newest version may be one that this llc has never heard of.
-        for target, version in list(isa.pairs([job.target]) & job.release.known)[-1:]:
-            pairs |= isa.pairs([target], [version])
+        pairs |= isa.just(*list(isa.pairs([job.target]) & job.release.known)[-1:])
     return pairs
 
 
@@ -86,8 +85,7 @@ def limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
         for inside, outside in form.availability.edges():
             if inside in known and outside in known:
                 rebuilt = inside not in shipped or outside in shipped
-                # One test for each older target, and one for each end of the range of versions.
-                side = outside[0] if outside[0] != inside[0] else outside[1] < inside[1]
+                side = edge_side(inside, outside)
                 edges.setdefault((rebuilt, side), Limit(form, inside, outside))
         for rebuilt in (False, True):
             if found := [limit for key, limit in edges.items() if key[0] == rebuilt]:

@@ -51,7 +51,7 @@ def _selection_tests(job: Job) -> Files:
     files = {}
     for rebuilt, plan in zip((False, True), lit_plan.selections(job), strict=True):
         for pair, forms in plan.items():
-            run, pairs = Run(*pair), job.truth.isa.pairs([pair[0]], [pair[1]])
+            run, pairs = Run(*pair), job.truth.isa.just(pair)
             files[f"{_folder(rebuilt)}/{run.name}.ll"] = render(
                 "select.ll.jinja",
                 job,
@@ -68,7 +68,7 @@ def _limit_tests(job: Job) -> Files:
         form = limits[0].form
         edges = []
         for _, inside, outside in limits:
-            opcode = form.opcode_in(job.truth.isa.pairs([inside[0]], [inside[1]]))
+            opcode = form.opcode_in(job.truth.isa.just(inside))
             edges.append((Run(*inside), Run(*outside), opcode))
         pairs = [pair for limit in limits for pair in (limit.inside, limit.outside)]
         name = re.sub(r"\W+", "-", form.id.replace(".sync.aligned", ""))

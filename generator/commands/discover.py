@@ -53,7 +53,7 @@ def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
         zip(finds, sweep.measured(finds, sweep.pairs, "limits of new forms"), strict=True)
     )
     new_pairs = [pair for pair in sweep.pairs if pair not in before.isa.bits]
-    fresh = Availability(sweep.known.isa, sum(sweep.known.isa.bits[pair] for pair in new_pairs))
+    fresh = sweep.known.isa.just(*new_pairs)
     forms = sweep.catalog.forms
     finds = [Find(f.definition, f.attributes, f.opcode, sample_operands(f.operands)) for f in forms]
     taken = sweep.measured(finds, new_pairs, "known forms on new targets and versions")
@@ -70,10 +70,10 @@ def run(arguments: Namespace) -> int:
         if arguments.ptxas
         else find_ptxas()[0]
     )
-    assembler, release = Assembler(tool, timeout), "{}.{}".format(*tool.version)
+    assembler, release = Assembler(tool, timeout), tool.release
     additions = machine.draft(assembler, before)
     documents = [{"isa": before.isa.name, **additions}] if additions else []
-    catalog = _loaded(arguments.defs, documents)
+    catalog = _loaded(arguments.defs, documents) if documents else before
     sweep = Sweep(assembler, catalog, Pool(arguments.jobs))
     changes = _changes(sweep, before)
     for family in catalog.families.values():

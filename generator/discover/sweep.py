@@ -88,10 +88,8 @@ class Sweep:
     def __init__(self, assembler: Assembler, catalog: Catalog, pool: Pool) -> None:
         self.assembler, self.catalog, self.pool = assembler, catalog, pool
         isa = catalog.isa
-        asked = [pair for pair in isa.bits if pair[0] in assembler.targets]
-        answers = pool.map("targets", assembler.knows, asked)
-        self.pairs = [pair for pair, answer in zip(asked, answers, strict=True) if answer]
-        self.known = Availability(isa, sum(isa.bits[pair] for pair in self.pairs))
+        self.pairs = assembler.known_among(isa.bits, pool, "targets")
+        self.known = isa.just(*self.pairs)
         newest = dict(self.pairs)
         # Every other target passes its features on to one of these.
         self.frontier = [
@@ -101,7 +99,7 @@ class Sweep:
 
     def _taken(self, task: tuple[Pair, list[Find]]) -> list[Find]:
         pair, finds = task
-        here = self.catalog.isa.pairs([pair[0]], [pair[1]])
+        here = self.catalog.isa.just(pair)
         refused = self.assembler.refusals([each.line(here) for each in finds], pair)
         return [each for index, each in enumerate(finds) if index not in refused]
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from generator.tools import DEFAULT_TIMEOUT, Tool, ToolError, execute
+from generator.verify.pool import Pool
 from intrinsics.isa import Pair
 
 HEAD = """\
@@ -67,6 +69,10 @@ class Assembler:
         if said.startswith(CRASHED):
             raise ToolError(f"{self.tool} {said} on an empty kernel")
         return not said
+
+    def known_among(self, pairs: Iterable[Pair], pool: Pool, title: str) -> list[Pair]:
+        asked = [pair for pair in pairs if pair[0] in self.targets]
+        return list(compress(asked, pool.map(title, self.knows, asked)))
 
     def _try_qualifiers(self, line: str, pair: Pair) -> None:
         """A qualifier that ptxas cannot parse ends each run, so learn it once for all lines."""

@@ -50,9 +50,7 @@ class Outcome:
         return groups
 
     def _where(self, group: list[Disagreement]) -> str:
-        pairs = Availability(
-            self.isa, sum(self.isa.bits[pair] for pair in {each.pair for each in group})
-        )
+        pairs = self.isa.just(*(each.pair for each in group))
         targets = [name for name in self.isa.targets if any(each.pair[0] == name for each in group)]
         shown = (
             ", ".join(targets) if len(targets) <= SHOWN_TARGETS else counted(len(targets), "target")
@@ -81,7 +79,7 @@ class Outcome:
     def as_data(self) -> dict[str, object]:
         return {
             "tool": str(self.tool.path),
-            "version": "{}.{}".format(*self.tool.version),
+            "version": self.tool.release,
             "ok": not self.disagreements,
             "tried": self.tried,
             "notes": self.notes,

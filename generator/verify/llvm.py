@@ -12,7 +12,7 @@ from generator.verify.compiler import CRASHED, LACKING, REFUSED, Compiler, funct
 from generator.verify.findings import Disagreement, Outcome, gates_against
 from generator.verify.pool import Pool
 from intrinsics import Availability, Catalog, Form
-from intrinsics.isa import Pair
+from intrinsics.isa import Pair, edge_side
 from intrinsics.language.values import Values
 from intrinsics.prose import counted
 from intrinsics.release import Release
@@ -25,9 +25,7 @@ def _nearest_outside(availability: Availability, known: Availability) -> list[Pa
     sides: dict[object, Pair] = {}
     for inside, outside in availability.edges():
         if outside in known:
-            sides.setdefault(
-                outside[0] if outside[0] != inside[0] else outside[1] < inside[1], outside
-            )
+            sides.setdefault(edge_side(inside, outside), outside)
     return list(sides.values())
 
 
@@ -63,7 +61,7 @@ def _tasks(forms: list[Form], known: Availability, release: Release, depth: str)
 
 
 def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
-    here = form.availability.isa.pairs([pair[0]], [pair[1]])
+    here = form.availability.isa.just(pair)
     if result == LACKING or result.startswith(CRASHED):
         return f"{result} the intrinsic" if result == LACKING else result
     if result == REFUSED:
@@ -99,8 +97,7 @@ def verify(
     isa, number = catalog.isa, compiler.tool.version[0]
     recorded = number in catalog.releases
     release = catalog.release(number if recorded or stock else max(catalog.releases))
-    everywhere = Availability(isa, sum(isa.bits[pair] for pair in compiler.pairs(isa)))
-    known = pairs & everywhere
+    known = pairs & isa.just(*compiler.pairs(isa))
     if not known:
         raise ToolError(f"{compiler.tool} knows none of these targets and versions")
     outcome, newest = Outcome(compiler.tool, "intrinsic", isa), list(known)[-1]

@@ -113,15 +113,13 @@ def verify(
     *,
     quick: bool,
 ) -> Outcome:
-    isa, name = catalog.isa, "ptxas {}.{}".format(*assembler.tool.version)
+    isa, name = catalog.isa, f"ptxas {assembler.tool.release}"
     outcome = Outcome(assembler.tool, "instruction", isa)
-    asked = [pair for pair in pairs if pair[0] in assembler.targets]
-    answers = pool.map(f"{name}, targets", assembler.knows, asked)
-    known = [pair for pair, answer in zip(asked, answers, strict=True) if answer]
+    known = assembler.known_among(pairs, pool, f"{name}, targets")
     if not known:
         raise ToolError(f"{assembler.tool} knows none of these targets and versions")
     targets, versions = ({pair[column] for pair in known} for column in (0, 1))
-    for pair in asked:
+    for pair in pairs:
         if pair not in known and pair[0] in targets and pair[1] in versions:
             cause = "ptxas knows the target and the version, but refuses the two together"
             outcome.disagreements.append(_shown(assembler, cause, pair[0], pair))
@@ -132,7 +130,7 @@ def verify(
     edges = cache(on_edges)
 
     def check(pair: Pair) -> tuple[int, list[Disagreement]]:
-        here = isa.pairs([pair[0]], [pair[1]])
+        here = isa.just(pair)
         chosen = [form for form in forms if not quick or pair in edges(form.availability)]
         cases = [case for form in chosen for case in _form_cases(form, here, pair)]
         for family, case in rejected if pair in frontier else ():
