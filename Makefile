@@ -7,7 +7,7 @@ ARGS ?=
 BIN := $(VENV)/bin
 STAMP := $(OUT)/.stamp
 PTXAS_WHEELS := nvidia-cuda-nvcc==13.5.37 nvidia-cuda-nvcc-cu12==12.9.86
-DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools g++ git cmake ninja-build chromium
+DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools g++ git cmake ninja-build chromium
 
 .PHONY: generate test sweep bench lint tools clean
 
@@ -42,11 +42,11 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# ptxas goes under .tools. LLVM comes from apt, unless MMAGEN_LLVM_BIN names another LLVM 22.
+# ptxas and nvcc go under .tools. LLVM comes from apt, unless MMAGEN_LLVM_BIN names another LLVM 22.
 tools: $(VENV)/.has-run
 	@set -e; for wheel in $(PTXAS_WHEELS); do \
 	  folder=.tools/ptxas-$${wheel##*==}; \
-	  [ -d $$folder ] || $(BIN)/python -m pip install --quiet --no-deps --target $$folder $$wheel; \
+	  [ -d $$folder ] || $(BIN)/python -m pip install --quiet --disable-pip-version-check --target $$folder $$wheel; \
 	done
 	@set -e; if [ -z "$$MMAGEN_LLVM_BIN" ] && ! dpkg -s $(DEBIAN_PACKAGES) >/dev/null 2>&1; then \
 	  sudo=$$([ $$(id -u) = 0 ] || echo sudo); \

@@ -14,6 +14,7 @@ types:
   ue8m0: {bits: 8, encoding: float}
   ue4m3: {bits: 8, encoding: float}
   s32: {bits: 32, encoding: signed}
+  u32: {bits: 32, encoding: unsigned}
   s8: {bits: 8, encoding: signed}
   u8: {bits: 8, encoding: unsigned}
   s4: {bits: 4, encoding: signed}

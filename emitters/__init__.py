@@ -13,7 +13,10 @@ MODULES = {
     "requirements": "emitters.nvptx.requirements",
     "tests": "emitters.nvptx.tests",
     "catalog": "emitters.catalog",
+    "wrappers": "emitters.nvptx.wrappers",
+    "cuda": "emitters.nvptx.cuda",
 }
+DEFAULTS = tuple(MODULES)[:6]
 
 
 def emit(name: str, job: Job) -> Files:

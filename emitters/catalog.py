@@ -20,8 +20,10 @@ def _operand(operand: Operand) -> dict[str, object]:
     if operand.register:
         register = operand.register
         entry |= {"register": register.name, "llvm": register.llvm, "count": operand.count}
-    if fragment := operand.fragment:
+    if fragment := operand.fragment or operand.matrix:
         entry |= {"type": fragment.type, "rows": fragment.rows, "cols": fragment.cols}
+    if operand.updated:
+        entry["updated"] = True
     if operand.space:
         entry["space"] = operand.space
     if operand.values:
@@ -78,7 +80,7 @@ def document(job: Job) -> str:
         "targets": isa.pairs().ranges(),
     }
     head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in members.items())
-    forms = forms_json(job.catalog, isa.select(job.target, job.version))
+    forms = forms_json(job.catalog, job.pairs)
     return f'{{\n{head}"forms": {forms}\n}}\n'
 
 

@@ -9,48 +9,60 @@ from emitters.catalog import form_json
 from intrinsics import Availability, Form, Operand
 from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.llvm import declaration, function_attributes
-from intrinsics.prose import counted, in_words, listed
+from intrinsics.prose import counted, in_words, listed, numbers
 
 NEAREST = 3
 
 
 def operand_in_words(operand: Operand) -> str:
     if operand.kind == "address":
-        return f"an address in {operand.space} memory"
+        return (
+            f"a {operand.bits}-bit address in {operand.space}"
+            if operand.bits < 64
+            else f"an address in {operand.space} memory"
+        )
     if operand.register is None:
-        return f"a constant: {listed(map(str, operand.values), 'or')}"
+        return f"a constant: {numbers(operand.values)}"
     text = counted(operand.count, f".{operand.register.name} register")
     if fragment := operand.fragment:
         several = f"{fragment.matrices} matrices of " * (fragment.matrices > 1)
         text += f", for {several}{fragment.rows} x {fragment.cols} {fragment.type}"
+    if matrix := operand.matrix:
+        text += f", which refers to {matrix.rows} x {matrix.cols} {matrix.type}"
     if operand.constants:
-        ranges = [
-            "any" if each is None else listed(map(str, each), "or") for each in operand.constants
-        ]
-        text += f", or as constants: {'; '.join(ranges)}"
-    return text + " (result)" * operand.result
+        text += f", or as constants: {'; '.join(map(numbers, operand.constants))}"
+    return text + (" (read and written)" if operand.updated else " (result)" * operand.result)
 
 
 def notes(form: Form) -> list[str]:
     found = ["ptxas takes this form, but the PTX manual does not describe it"] * form.undocumented
+    for quirk in form.quirks:
+        where = in_words(form.availability & quirk.requirement.availability)
+        found.append(f"the ptxas of CUDA {listed(quirk.toolkits, 'and')} needs {where}")
     for spelling in form.spellings:
         where = in_words(form.availability & spelling.requirement.availability)
         if not form.availability & spelling.requirement.availability:
             continue
+        limit = f", on {where}" if form.availability - spelling.requirement.availability else ""
         verb = "must" if spelling.mandatory else "may"
         if spelling.qualifier:
             change = f"be written {spelling.alternative}" if spelling.alternative else "be left out"
             found.append(f"{spelling.qualifier} {verb} {change} on {where}")
         else:
-            found.append(f"{spelling.alternative} {verb} be added, to no effect")
+            found.append(f"{spelling.alternative} {verb} be added, to no effect{limit}")
     return found
 
 
 def declarations(form: Form) -> list[str]:
     return [
-        f"{declaration(form, each)} {function_attributes(each.properties)}"
-        for each in form.intrinsics
+        f"{declaration(each)} {function_attributes(each.properties)}" for each in form.intrinsics
     ]
+
+
+def flags(form: Form) -> list[str]:
+    """The immediates with which a call chooses this form."""
+    texts = (", ".join(f"{k} = {v}" for k, v in b.immediates.items()) for b in form.intrinsics)
+    return list(dict.fromkeys(f"called with {text}" for text in texts if text))
 
 
 def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[str, list[str]]]:
@@ -58,7 +70,7 @@ def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[st
     yield "operands", [f"{each.name:{width}}  {operand_in_words(each)}" for each in form.operands]
     yield "needs", [in_words(form.availability)]
     yield "example", [form.example_in(pairs & form.availability or form.availability)]
-    yield "LLVM", declarations(form) or ["no intrinsic"]
+    yield "LLVM", declarations(form) + flags(form) or ["no intrinsic"]
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
     yield "manual", [form.definition.manual] * bool(form.definition.manual)
     yield "note", notes(form)

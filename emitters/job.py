@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from intrinsics import Catalog, Form
+from intrinsics import Availability, Catalog, Form
 from intrinsics.family import Family
 from intrinsics.release import Release
 
@@ -21,6 +21,10 @@ def plain(text: str) -> str:
 
 def citation(form: Form) -> str:
     return f"{plain(form.at.source.label)}:{form.at.line}"
+
+
+def identifier(form: Form) -> str:
+    return re.sub(r"\W+", "_", form.id)
 
 
 def by_family(forms: Iterable[Form]) -> dict[Family, list[Form]]:
@@ -44,6 +48,10 @@ class Job:
         """The forms to emit."""
         forms = self.truth.as_shipped(self.release) if self.stock else self.truth
         return forms.filter(target=self.target, ptx=self.version, where=self.where)
+
+    @cached_property
+    def pairs(self) -> Availability:
+        return self.truth.isa.select(self.target, self.version)
 
     @property
     def phantoms(self) -> Catalog:

@@ -13,15 +13,16 @@ from intrinsics.snapshot import own_attributes
 Table = tuple[Sequence[str], list[Sequence[str]]]
 
 
-def forms(catalog: Catalog) -> Table:
+def forms(catalog: Catalog, *, fold: bool) -> Table:
+    named = summary.ranges(catalog) if fold else {form.id: [form] for form in catalog}
     return ("id", "family", "sm", "ptx", "intrinsic"), [
         (
-            form.id,
+            name,
             form.family,
             *limits(form.availability)[:2],
             " ".join(binding.name for binding in form.intrinsics),
         )
-        for form in catalog
+        for name, (form, *_) in named.items()
     ]
 
 

@@ -73,7 +73,9 @@ def _lines(group: list[Change], sides: tuple[Snapshot, ...], scope: Scope) -> li
         for row in summary.rows(forms, scope):
             what = " at ".join(filter(None, [row.types, row.shapes]))
             size = counted(len(row.members), "form")
-            lines.append(f"{family}: {what}{_options(row.members, optional)} ({size})")
+            lines.append(
+                f"{family}{': ' * bool(what)}{what}{_options(row.members, optional)} ({size})"
+            )
     return lines
 
 

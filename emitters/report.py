@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 
-from emitters.explanation import declarations, notes, operand_in_words
+from emitters.explanation import declarations, flags, notes, operand_in_words
 from emitters.job import Job, citation
 from emitters.render import render
+from emitters.summary import ranges
 from intrinsics.prose import in_words
 
 
@@ -15,6 +17,11 @@ def page(job: Job) -> str:
     # Many forms share an availability or their operands, so each is stored once, by number.
     limits = {each: n for n, each in enumerate(dict.fromkeys(f.availability for f in job.catalog))}
     operands = {each: n for n, each in enumerate(dict.fromkeys(f.operands for f in job.catalog))}
+    texts: dict[str, int] = {}
+
+    def numbered(lines: Iterable[str]) -> list[int]:
+        return [texts.setdefault(line, len(texts)) for line in lines]
+
     data = {
         "versions": [[version, isa.toolkit(version)] for version in isa.versions],
         "targets": [
@@ -29,22 +36,27 @@ def page(job: Job) -> str:
         "operands": [[[o.name, operand_in_words(o)] for o in each] for each in operands],
         "manuals": {name: family.manual for name, family in job.truth.families.items()},
         "start": {"target": job.target or "", "ptx": job.version or ""},
+        "ranges": [
+            [name, [form.id for form in forms]]
+            for name, forms in ranges(job.catalog).items()
+            if forms[1:]
+        ],
         "forms": [
             {
                 "id": form.id,
                 "family": form.family,
                 "limits": limits[form.availability],
                 "operands": operands[form.operands],
-                "example": form.example,
+                "example": numbered(form.example.partition(" ")[::2]),
                 "intrinsics": [binding.name for binding in form.intrinsics],
-                "declarations": declarations(form),
-                "notes": notes(form),
-                "warnings": job.release.warnings(form),
+                "declarations": numbered(declarations(form) + flags(form)),
+                "notes": numbered(notes(form)),
+                "warnings": numbered(job.release.warnings(form)),
                 "source": citation(form),
             }
             for form in job.catalog
         ],
     }
     # No "<" may stand in the script element, where "</script>" or "<!--" would end the data.
-    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    text = json.dumps(data | {"texts": list(texts)}, separators=(",", ":")).replace("<", "\\u003c")
     return render("report/page.html.jinja", job, data=text)

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import NamedTuple
 
-from intrinsics.family import dimensions
+from intrinsics import Form
 from intrinsics.language.values import Scope, Value
+from intrinsics.prose import folded
 
 SHOWN_TYPES = 3  # A, B and C tell a multiply apart; D and the scales follow from them
+KIND = "kind"  # stands in for the types where a descriptor holds those
+SHAPES = ("shape", "pattern")
 
 Attributes = Mapping[str, Value]
 Product = tuple[tuple[Value, ...], ...]
@@ -50,12 +53,33 @@ def _types(columns: list[str]) -> str:
     return f"{a if a == b else f'{a} x {b}'} -> {c}"
 
 
+def ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
+    """Forms that differ only in a size that runs through a range, under one name."""
+    groups: dict[object, list[Form]] = {}
+    for form in forms:
+        letter, key = form.definition.ranged, form.id
+        if letter:
+            shape = str(form.attributes["shape"])
+            key = key.replace(shape, shape.replace(f"{letter}{form.attributes[letter]}", "*"))
+        groups.setdefault((key, form.availability), []).append(form)
+    named = {}
+    for members in groups.values():
+        shapes = folded(str(form.attributes["shape"]) for form in members) if members[1:] else []
+        if len(shapes) == 1:
+            named[members[0].id.replace(str(members[0].attributes["shape"]), shapes[0])] = members
+        else:
+            named |= {form.id: [form] for form in members}
+    return named
+
+
 def rows(forms: Iterable[Attributes], scope: Scope) -> list[Row]:
     """Forms of one family. A row stands for every combination of its types and shapes."""
     singles: dict[Product, list[Attributes]] = {}
     for attributes in forms:
-        types = [value for value in attributes.values() if value in scope.types][:SHOWN_TYPES]
-        key = tuple((value,) for value in [*types, attributes.get("shape") or ""])
+        types = [v for k, v in attributes.items() if k != KIND and v in scope.types]
+        types = types[:SHOWN_TYPES] or [attributes.get(KIND) or ""]
+        shape = next(filter(None, map(attributes.get, SHAPES)), "")
+        key = tuple((value,) for value in [*types, shape])
         singles.setdefault(key, []).append(attributes)
     # Joining the shapes first suits some families, and joining them last others.
     *others, shape = range(min(map(len, singles)))
@@ -64,7 +88,7 @@ def rows(forms: Iterable[Attributes], scope: Scope) -> list[Row]:
     return [
         Row(
             _types([_named(each, scope.sets) for each in columns]),
-            " ".join(sorted(map(str, shapes), key=lambda each: list(dimensions(each).values()))),
+            " ".join(folded(map(str, shapes))),
             members,
         )
         for (*columns, shapes), members in groups.items()

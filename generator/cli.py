@@ -99,7 +99,8 @@ def _parser() -> ArgumentParser:
         action="append",
         default=[],
         metavar="A,B",
-        help="some of intrinsics, instructions, declarations, requirements, tests, catalog",
+        help="some of intrinsics, instructions, declarations, requirements, tests, catalog "
+        "(the default), wrappers and cuda",
     )
     generate.add_argument(
         "--template",
@@ -127,6 +128,7 @@ def _parser() -> ArgumentParser:
     _add_target(listing)
     _add_where(listing)
     listing.add_argument("--summary", action="store_true", help="only the types and shapes")
+    listing.add_argument("--expand", action="store_true", help="a row for each size of a range")
     _add_format(listing, "table", "json", "csv", "markdown")
 
     explain = command("explain", "show one form in full, or say why something is not one")

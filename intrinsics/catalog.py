@@ -59,11 +59,11 @@ class Catalog:
 
     @cached_property
     def by_intrinsic(self) -> Mapping[str, tuple[Form, ...]]:
-        index: dict[str, tuple[Form, ...]] = {}
+        index: dict[str, list[Form]] = {}
         for form in self.forms:
             for binding in form.intrinsics:
-                index[binding.name] = (*index.get(binding.name, ()), form)
-        return index
+                index.setdefault(binding.name, []).append(form)
+        return {name: tuple(forms) for name, forms in index.items()}
 
     def find(self, name: str) -> tuple[Form, ...]:
         """The form with this id, or the forms that this intrinsic reaches. Empty if none."""

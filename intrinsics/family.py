@@ -12,6 +12,7 @@ from intrinsics.errors import Location
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
 from intrinsics.language.values import ELEMENT_TYPE, Candidate, Expression, Scope, Value, Values
+from intrinsics.llvm import Signature
 from intrinsics.model import Operand, Requirement, Spelling
 
 
@@ -42,13 +43,27 @@ class Rule:
 
 
 @dataclass(frozen=True, eq=False)
-class IntrinsicPattern:
-    """How LLVM names and prints the forms of a family."""
+class Quirk:
+    """A requirement that only some releases of the assembler make."""
 
+    when: Expression
+    toolkits: tuple[str, ...]
+    requirement: Requirement
+
+
+@dataclass(frozen=True, eq=False)
+class IntrinsicPattern:
+    """How LLVM names, calls and prints the forms of a family."""
+
+    variants: tuple[Values, ...]  # one for each intrinsic that may reach a form
     when: Expression
     name: Template
     record: Template | None
+    prints: Template | None  # where llc orders the qualifiers differently
     properties: tuple[str, ...]
+    signature: Callable[[Values], Signature]
+    flags: Callable[[Values], Mapping[str, int]]
+    upstream: bool  # LLVM keeps its own TableGen records
     convergent_instruction: bool
     spacing: Mapping[str, str]  # the white space before an operand
 
@@ -60,11 +75,14 @@ class Family:
     isa: Isa
     scope: Scope
     axes: Mapping[str, Location]
+    ranged: str  # the letters of the shape that run through a range of sizes
+    uniform: tuple[str, ...]  # the axes that may have only one value in a function
     lets: Mapping[str, Expression]
     geometries: tuple[Geometry, ...]
     rules: tuple[Rule, ...]
     loopholes: tuple[Rule, ...]  # each holds for what ptxas takes although it is no instruction
     requirements: tuple[tuple[Expression, Requirement], ...]
+    quirks: tuple[Quirk, ...]
     spellings: tuple[Spelling, ...]
     operands: Callable[[Values], tuple[Operand, ...]]
     # Beside untyped ones, the registers that may hold a type. A type not listed takes any.
@@ -118,6 +136,9 @@ class Family:
             if not let.kind.item:
                 values[name] = let.evaluate(values)
         return values
+
+    def is_loophole(self, values: Values) -> bool:
+        return any(each.require.evaluate(values) for each in self.loopholes)
 
     def broken_rules(self, values: Values) -> list[Rule]:
         return [rule for rule in self.rules if not rule.require.evaluate(values)]

@@ -35,7 +35,6 @@ class Syntax:
 
     ordered: Mapping[str, str]  # a qualifier -> the group within which its place matters
     repeatable: frozenset[str]
-    uncatalogued: tuple[str, ...]
 
 
 def version_key(version: str) -> tuple[int, ...]:
@@ -61,6 +60,7 @@ class Isa:
     groups: Mapping[str, frozenset[str]]
     registers: Mapping[str, Register]
     spaces: Mapping[str, int]
+    narrow_spaces: frozenset[str]  # whose addresses have 32 bits
     gpus: Mapping[str, str]  # a product -> its target
     syntax: Syntax
 

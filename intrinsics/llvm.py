@@ -6,11 +6,32 @@ import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from intrinsics.isa import Isa
-from intrinsics.model import Binding, Form, Operand
+from intrinsics.model import Binding, Operand
 
-IMMEDIATE_TYPE = "i32"
-FLOATS = {"f16": "half", "f32": "float", "f64": "double"}
+FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
+POINTER_ATTRIBUTES = {
+    "ReadOnly": "readonly",
+    "WriteOnly": "writeonly",
+    "NoCapture": "captures(none)",
+}
+# In the order in which LLVM prints them. Every intrinsic is nounwind.
+FUNCTION_ATTRIBUTES = {
+    "IntrConvergent": "convergent",
+    "IntrNoCallback": "nocallback",
+    "IntrNoCreateUndefOrPoison": "nocreateundeforpoison",
+    "IntrNoFree": "nofree",
+    "IntrNoSync": "nosync",
+    "": "nounwind",
+    "IntrWillReturn": "willreturn",
+}
+ACCESSES = {"IntrNoMem": "none", "IntrReadMem": "read", "IntrWriteMem": "write"}
+LOCATIONS = {
+    "IntrArgMemOnly": ("argmem",),
+    "IntrInaccessibleMemOnly": ("inaccessiblemem",),
+    "IntrInaccessibleMemOrArgMemOnly": ("argmem", "inaccessiblemem"),
+}
+SIDE_EFFECTS = "IntrHasSideEffects"
+PROPERTIES = (*ACCESSES, *LOCATIONS, *filter(None, FUNCTION_ATTRIBUTES), SIDE_EFFECTS)
 
 
 def split_vector(value_type: str) -> tuple[int, str]:
@@ -19,25 +40,51 @@ def split_vector(value_type: str) -> tuple[int, str]:
     return (int(match[1]), match[2]) if match else (1, value_type)
 
 
+@cache
+def ir_type(value_type: str) -> str:
+    count, scalar = split_vector(value_type)
+    scalar = FLOATS.get(scalar, scalar)
+    return scalar if count == 1 else f"<{count} x {scalar}>"
+
+
+def pointer_type(address_space: int) -> str:
+    return f"ptr addrspace({address_space})" if address_space else "ptr"
+
+
+def aggregate(types: list[str]) -> str:
+    """The type of a function that returns all of these."""
+    if len(types) > 1:
+        return f"{{ {', '.join(types)} }}"
+    return types[0] if types else "void"
+
+
 @dataclass(frozen=True, eq=False)
 class Slot:
     """One argument or result of an intrinsic."""
 
     name: str
     operand: Operand
-    address_space: int | None
+    address_space: int | None = None
+    pointer_properties: tuple[str, ...] = ()
+    registers: int = 1  # more where one vector carries the whole operand
+    ranged: bool = False  # LLVM's verifier knows its bounds
+    overloaded: bool = False
 
     @cached_property
     def value_type(self) -> str:
-        return self.operand.register.llvm if self.operand.register else IMMEDIATE_TYPE
+        if self.address_space is not None:
+            return f"p{self.address_space}"
+        if not self.operand.register:
+            return self.operand.immediate_type
+        count, scalar = split_vector(self.operand.register.llvm)
+        count *= self.registers
+        return f"v{count}{scalar}" if count > 1 else scalar
 
     @cached_property
     def ir_type(self) -> str:
         if self.address_space is not None:
-            return f"ptr addrspace({self.address_space})" if self.address_space else "ptr"
-        count, scalar = split_vector(self.value_type)
-        scalar = FLOATS.get(scalar, scalar)
-        return scalar if count == 1 else f"<{count} x {scalar}>"
+            return pointer_type(self.address_space)
+        return ir_type(self.value_type)
 
     @cached_property
     def tablegen_type(self) -> str:
@@ -51,10 +98,16 @@ class Slot:
         """Of an immediate; the upper one is excluded."""
         return min(self.operand.values), max(self.operand.values) + 1
 
+    @cached_property
+    def declared(self) -> str:
+        words = [self.ir_type, *map(POINTER_ATTRIBUTES.__getitem__, self.pointer_properties)]
+        words += ["immarg"] * (self.operand.kind == "immediate")
+        words += ["range({} {}, {})".format(self.ir_type, *self.bounds)] if self.ranged else []
+        return " ".join(words)
+
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    operands: tuple[Operand, ...]
     results: tuple[Slot, ...]
     arguments: tuple[Slot, ...]
 
@@ -68,68 +121,38 @@ class Signature:
 
     @cached_property
     def overload(self) -> str:
-        return "".join(f".p{slot.address_space}" for slot in self.pointers)
+        slots = (*self.results, *self.arguments)
+        return "".join(f".{slot.value_type}" for slot in slots if slot.overloaded)
 
     @cached_property
     def parameter_types(self) -> str:
         return ", ".join(slot.ir_type for slot in self.arguments)
 
     @cached_property
+    def parameters(self) -> str:
+        return ", ".join(slot.declared for slot in self.arguments)
+
+    @cached_property
     def return_type(self) -> str:
-        types = [slot.ir_type for slot in self.results]
-        if len(types) > 1:
-            return f"{{ {', '.join(types)} }}"
-        return types[0] if types else "void"
-
-
-@cache
-def _signature(operands: tuple[Operand, ...], isa: Isa) -> Signature:
-    slots = [
-        Slot(name, operand, isa.spaces[operand.space] if operand.space else None)
-        for operand in operands
-        for name in operand.slots
-    ]
-    results = tuple(slot for slot in slots if slot.operand.result)
-    return Signature(operands, results, tuple(slot for slot in slots if not slot.operand.result))
-
-
-def signature(form: Form) -> Signature:
-    return _signature(form.operands, form.definition.isa)
+        return aggregate([slot.ir_type for slot in self.results])
 
 
 def access(properties: tuple[str, ...]) -> str:
     """How an intrinsic touches memory, in the words of the `memory` attribute."""
-    for name, word in (("IntrNoMem", "none"), ("IntrReadMem", "read"), ("IntrWriteMem", "write")):
-        if name in properties:
-            return word
-    return "readwrite"
+    words = [word for name, word in ACCESSES.items() if name in properties]
+    return words[0] if words and SIDE_EFFECTS not in properties else "readwrite"
 
 
 def function_attributes(properties: tuple[str, ...]) -> str:
-    words = ["convergent"] * ("IntrConvergent" in properties)
-    words += ["nocallback"] * ("IntrNoCallback" in properties)
-    words += ["nounwind"] + ["willreturn"] * ("IntrWillReturn" in properties)
+    words = [word for name, word in FUNCTION_ATTRIBUTES.items() if name in ("", *properties)]
     effect = access(properties)
-    if "IntrArgMemOnly" in properties and effect != "none":
-        effect = f"argmem: {effect}"
+    places = next((each for name, each in LOCATIONS.items() if name in properties), ())
+    if places and effect != "none":
+        effect = ", ".join(f"{place}: {effect}" for place in places)
     return " ".join(words if effect == "readwrite" else [*words, f"memory({effect})"])
 
 
-@cache
-def _parameters(signature: Signature, effect: str) -> str:
-    texts = []
-    for slot in signature.arguments:
-        words = [slot.ir_type]
-        if slot.address_space is not None:
-            words += [f"{effect}only"] * (effect in ("read", "write")) + ["captures(none)"]
-        elif slot.operand.kind == "immediate":
-            words.append("immarg range({} {}, {})".format(slot.ir_type, *slot.bounds))
-        texts.append(" ".join(words))
-    return ", ".join(texts)
-
-
-def declaration(form: Form, binding: Binding) -> str:
+def declaration(binding: Binding) -> str:
     """The `declare` line, up to its function attributes."""
-    found = signature(form)
-    parameters = _parameters(found, access(binding.properties))
-    return f"declare {found.return_type} @{binding.name}{found.overload}({parameters})"
+    found = binding.signature
+    return f"declare {found.return_type} @{binding.callee}({found.parameters})"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -14,7 +14,8 @@ from intrinsics.isa import Availability, Register
 from intrinsics.language.values import Expression, Values
 
 if TYPE_CHECKING:
-    from intrinsics.family import Family
+    from intrinsics.family import Family, Quirk
+    from intrinsics.llvm import Signature
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Fragment:
     bits: int  # of an element in its register, padding included
     matrices: int  # distinct ones, side by side
     copies: int  # how often the warp holds each element
+    lanes: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +40,24 @@ class Operand:
     register: Register | None = None
     fragment: Fragment | None = None
     space: str | None = None  # of an address
-    values: tuple[int, ...] = ()  # that an immediate may take
-    optional_braces: bool = False  # around a lone register
+    values: tuple[int, ...] = ()  # that an immediate may take; empty means any
+    braces: str = ""  # around a lone register: optional or always
     # What may stand for each register: these constants, or with None any constant.
     constants: tuple[tuple[int, ...] | None, ...] = ()
+    updated: bool = False  # a result that is also read
+    matrix: Fragment | None = None  # that the register refers to, without holding it
+    immediate_type: str = "i32"  # in LLVM
+    address_bits: int = 64
+    overloaded: bool = False  # its type is part of the intrinsic's name
+
+    @property
+    def bits(self) -> int:
+        """Of each register, or of the one that holds the address."""
+        return self.register.bits if self.register else self.address_bits
 
     @property
     def is_vector(self) -> bool:
-        return self.kind == "fragment" or self.count > 1
+        return self.kind == "fragment" or self.count > 1 or self.braces == "always"
 
     @cached_property
     def slots(self) -> tuple[str, ...]:
@@ -101,7 +113,12 @@ class Binding:
     record: str
     properties: tuple[str, ...]
     in_llvm: tuple[int, ...]
-    immediates: Mapping[str, int] = field(default_factory=dict)  # that select this form
+    immediates: Mapping[str, int]  # that select this form
+    signature: Signature
+
+    @property
+    def callee(self) -> str:
+        return self.name + self.signature.overload
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,6 +146,12 @@ class Form:
         return bool(self.attributes["undocumented"])
 
     @property
+    def needs_records(self) -> bool:
+        """Whether its intrinsic's TableGen records are ours to write."""
+        llvm = self.definition.llvm
+        return bool(self.intrinsics and llvm and not llvm.upstream)
+
+    @property
     def asm(self) -> str:
         """The instruction with a `$name` for each register."""
         return f"{self.opcode}{ptx.placeholders(self.operands)}"
@@ -140,6 +163,17 @@ class Form:
     def opcode_in(self, pairs: Availability) -> str:
         """The opcode as it must be written on these pairs."""
         return spelt_in(self.opcode, self.spellings, pairs)
+
+    def printed_in(self, pairs: Availability) -> str:
+        """The opcode as llc prints it."""
+        llvm = self.definition.llvm
+        return (
+            llvm.prints.render(self.attributes) if llvm and llvm.prints else self.opcode_in(pairs)
+        )
+
+    @property
+    def quirks(self) -> list[Quirk]:
+        return [each for each in self.definition.quirks if each.when.evaluate(self.attributes)]
 
     def example_in(self, pairs: Availability) -> str:
         return f"{self.opcode_in(pairs)}{ptx.sample_operands(self.operands)}"

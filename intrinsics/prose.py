@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from functools import cache
 
+from intrinsics.family import dimensions
 from intrinsics.isa import Availability, Isa
 from intrinsics.language.values import Value
 
+LONG_RUN = 6
 SPELT_OUT = 6  # a `+` that stands for no more targets than this is clearer as a list
 
 
@@ -18,6 +21,43 @@ def listed(items: Iterable[str], conjunction: str) -> str:
 
 def shown(value: Value) -> str:
     return value if isinstance(value, str) else str(value).lower()
+
+
+def runs(sizes: Sequence[int]) -> list[str]:
+    """Ascending numbers, with each long run of equal steps as `8..256/8`."""
+    texts, start = [], 0
+    while start < len(sizes):
+        end = start + 1
+        step = sizes[end] - sizes[start] if end < len(sizes) else 0
+        while end < len(sizes) and sizes[end] - sizes[end - 1] == step:
+            end += 1
+        if end - start < LONG_RUN:
+            texts.append(str(sizes[start]))
+            end = start + 1
+        else:
+            texts.append(f"{sizes[start]}..{sizes[end - 1]}" + f"/{step}" * (step != 1))
+        start = end
+    return texts
+
+
+def numbers(values: Sequence[int] | None) -> str:
+    return listed(runs(values), "or") if values else "any"
+
+
+def folded(shapes: Iterable[str]) -> list[str]:
+    """Shapes in order, with many that differ in one size as one: m64n{8..256/8}k16."""
+    rest = sorted(dict.fromkeys(shapes), key=lambda shape: list(dimensions(shape).values()))
+    found = []
+    for letter in dimensions(rest[0]) if len(rest) >= LONG_RUN else ():
+        groups: dict[str, list[str]] = {}
+        for shape in rest:
+            groups.setdefault(re.sub(rf"{letter}\d+", letter + "{}", shape), []).append(shape)
+        for pattern, members in groups.items():
+            sizes = runs([dimensions(shape).get(letter, 0) for shape in members])
+            if len(sizes) < len(members):
+                found.append(pattern.format(f"{{{','.join(sizes)}}}"))
+                rest = [shape for shape in rest if shape not in members]
+    return rest + found
 
 
 def counted(number: int, noun: str) -> str:

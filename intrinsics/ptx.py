@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from intrinsics.model import Operand
 
-ADDRESS_PREFIX = "rd"
+ADDRESS_PREFIXES = {32: "r", 64: "rd"}
 
 
 def enclose(operand: Operand, items: Sequence[str]) -> str:
@@ -20,13 +20,13 @@ def enclose(operand: Operand, items: Sequence[str]) -> str:
     return f"{{{text}}}" if operand.is_vector else text
 
 
-def _statement(operands: Sequence[str]) -> str:
+def statement(operands: Sequence[str]) -> str:
     return f" {', '.join(operands)};" if operands else ";"
 
 
 @cache
 def placeholders(operands: tuple[Operand, ...]) -> str:
-    return _statement([enclose(each, [f"${slot}" for slot in each.slots]) for each in operands])
+    return statement([enclose(each, [f"${slot}" for slot in each.slots]) for each in operands])
 
 
 @cache
@@ -36,10 +36,10 @@ def sample_operands(operands: tuple[Operand, ...]) -> str:
     texts = []
     for operand in operands:
         if operand.kind == "immediate":
-            texts.append(str(operand.values[0]))
+            texts.append(str((*operand.values, 0)[0]))
             continue
-        prefix = operand.register.prefix if operand.register else ADDRESS_PREFIX
+        prefix = operand.register.prefix if operand.register else ADDRESS_PREFIXES[operand.bits]
         numbers = range(used[prefix], used[prefix] + operand.count)
         used[prefix] += operand.count
         texts.append(enclose(operand, [f"%{prefix}{number}" for number in numbers]))
-    return _statement(texts)
+    return statement(texts)

@@ -8,6 +8,7 @@ lacks:
   - {id: narrow-floats, when: family == mma and a in f8f6f4}
   - {id: large-f64, when: family == mma and a == f64 and m == 16}
   - {id: stmatrix, when: family == stmatrix}
+  - {id: tensor-multiply, when: "family in [tcgen05.mma, tcgen05.mma.block_scale, tcgen05.mma.ws]"}
 faults:
   - id: byte-tiles-refused-on-families
     when: family == ldmatrix and type != b16
@@ -21,3 +22,11 @@ faults:
     when: family == mma and shape == m16n8k16 and a == f16 and c != d
     admits: result-type
     because: "has an intrinsic for it, which ptxas refuses"
+  - id: tensor-memory-refused-on-families
+    when: (cta_group and not kind) or family in [tcgen05.fence, tcgen05.wait]
+    targets: [sm_100a, sm_101a]
+    because: "refuses it on every target but sm_100a and sm_101a"
+  - id: tensor-transfer-ungated
+    when: family in [tcgen05.ld, tcgen05.st]
+    ignores: tcgen05
+    because: "emits it on any target and in any version"

@@ -36,6 +36,10 @@ faults:
     targets: sm_120f+
     ptx: ">=8.7"
     because: "refuses it on the a and f targets of sm_100 to sm_110, which have it"
+  - id: sparse-block-size-too-early
+    when: family == tcgen05.mma.block_scale and sparse and kind != mxf8f6f4 and scaling
+    ignores: block-size
+    because: "emits .block16 and .block32 on sparse FP4 before PTX 8.8"
 # C++ conditions on the subtarget. `sm` is 90 for sm_90a, whose `full` is 903.
 predicates:
   sm_at_least: "Subtarget->getSmVersion() >= {sm}"

@@ -69,7 +69,9 @@ targets:
   sm_121f: {since: "8.8", extends: [sm_121, sm_120f]}
   sm_121a: {since: "8.8", extends: sm_121f}
 groups:
-  blackwell_specific: [sm_100f+, sm_101f+, sm_110f+, sm_120f+]
+  tensor_memory: [sm_100f+, sm_101f+, sm_110f+]
+  tensor_memory_chips: [sm_100a, sm_101a, sm_103a, sm_107a, sm_110a]
+  blackwell_specific: [tensor_memory, sm_120f+]
 gpus:  # each under the target with the most features
   sm_70: [V100]
   sm_72: [Xavier]
@@ -92,11 +94,13 @@ registers:
   f32: {bits: 32, llvm: f32, prefix: f, holds: f32}
   f64: {bits: 64, llvm: f64, prefix: fd, holds: f64}
   b16: {bits: 16, llvm: i16, prefix: rs}
-spaces: {generic: 0, global: 1, shared: 3}  # LLVM's address space numbers
+  b64: {bits: 64, llvm: i64, prefix: rd}
+  pred: {bits: 1, llvm: i1, prefix: p}
+spaces: {generic: 0, global: 1, shared: 3, tmem: 6}  # LLVM's address space numbers
+narrow_spaces: tmem  # its addresses have 32 bits
 
 # How strictly ptxas reads an instruction.
 syntax:
   # Qualifiers may come in any order, except among the types and within each of these lists.
   ordered: {layouts: [row, col], operations: [xor, and, popc]}
   repeatable: [sync, satfinite]
-  uncatalogued: [wgmma, tcgen05]  # `check` reports these as not checked

@@ -11,9 +11,8 @@ def emit(job: Job) -> Files:
     groups: dict[tuple[str, ...], int] = {}
     sections = {
         family: [
-            (declaration(form, binding), groups.setdefault(binding.properties, len(groups)))
-            for form in forms
-            for binding in form.intrinsics
+            (declaration(binding), groups.setdefault(binding.properties, len(groups)))
+            for binding in {b.callee: b for form in forms for b in form.intrinsics}.values()
         ]
         for family, forms in by_family(job.catalog).items()
     }

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from emitters.job import Files, Job, by_family
-from emitters.nvptx.predicates import condition, predicate_name
+from emitters.job import Files, Job, by_family, identifier
+from emitters.nvptx.predicates import conditions, predicate_name, require_distinct
 from emitters.render import render
-from intrinsics import Error, Form, Operand, ptx
+from intrinsics import Form, Operand, ptx
 from intrinsics.family import Family
-from intrinsics.llvm import Signature, Slot, access, signature, split_vector
+from intrinsics.language.values import Candidate
+from intrinsics.llvm import Signature, Slot, access, split_vector
 
 RECORDS_PATH = "nvptx/NVPTXMatrixInstrs.td"
 MEMORY_PATH = "nvptx/NVPTXMatrixMemIntrinsics.inc"
@@ -91,9 +91,9 @@ def _dags(found: Signature) -> Dags:
 
 
 def _instruction(form: Form) -> Instruction:
-    found = signature(form)
+    found = form.intrinsics[0].signature
     return Instruction(
-        name=re.sub(r"\W+", "_", form.id).upper(),
+        name=identifier(form).upper(),
         asm=asm_string(form),
         predicates=", ".join(map(predicate_name, form.requirements)),
         intrinsic=form.intrinsics[0].record,
@@ -103,8 +103,8 @@ def _instruction(form: Form) -> Instruction:
 
 
 @cache
-def _memory_access(found: Signature, effect: str) -> MemoryAccess:
-    data = next((each for each in found.operands if each.kind == "fragment"), None)
+def _memory_access(operands: tuple[Operand, ...], found: Signature, effect: str) -> MemoryAccess:
+    data = next((each for each in operands if each.kind == "fragment"), None)
     count, scalar, size = 1, "i8", 1
     if data and data.register:
         # As upstream has it: one element for each register, even where a register packs two.
@@ -119,29 +119,22 @@ def _memory_access(found: Signature, effect: str) -> MemoryAccess:
     )
 
 
-def _require_distinct(names: Iterable[str]) -> None:
-    seen = set()
-    for name in names:
-        if name in seen:
-            raise Error(f"two TableGen records would be named {name}; rename an id or a qualifier")
-        seen.add(name)
-
-
 def emit(job: Job) -> Files:
-    forms = [form for form in job.catalog if form.intrinsics]
-    requirements = {(each.owner, each.id): each for form in forms for each in form.requirements}
-    predicates = [
-        (predicate_name(each), condition(each, job.release)) for each in requirements.values()
-    ]
+    forms = [form for form in job.catalog if form.needs_records]
+
+    def spell(key: str, **numbers: int) -> str:
+        return job.release.predicates[key].render(Candidate(numbers))
+
+    predicates = conditions(forms, spell).items()
     sections: dict[Family, list[Instruction]] = {
         family: list(map(_instruction, members)) for family, members in by_family(forms).items()
     }
-    _require_distinct(name for name, _ in predicates)
-    _require_distinct(each.name for section in sections.values() for each in section)
+    require_distinct((each.name for part in sections.values() for each in part), "TableGen records")
     cases: dict[MemoryAccess, dict[str, None]] = {}
     for form in forms:
-        for binding in form.intrinsics if signature(form).pointers else ():
-            described = _memory_access(signature(form), access(binding.properties))
+        (binding,) = form.intrinsics
+        if binding.signature.pointers:
+            described = _memory_access(form.operands, binding.signature, access(binding.properties))
             cases.setdefault(described, {})[binding.record.removeprefix("int_")] = None
     return {
         RECORDS_PATH: render(

@@ -9,10 +9,9 @@ from itertools import groupby
 from emitters.job import Files, Job, by_family
 from emitters.render import render
 from intrinsics import Form
-from intrinsics.llvm import Signature, Slot, access, signature
+from intrinsics.llvm import Signature, Slot
 
 PATH = "nvptx/IntrinsicsNVVMMatrix.td"
-POINTER_ACCESS = {"read": ["ReadOnly"], "write": ["WriteOnly"]}
 
 
 def _types(slots: tuple[Slot, ...]) -> str:
@@ -31,11 +30,9 @@ def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
     listed = list(properties)
     for index, slot in enumerate(found.arguments):
         argument = f"ArgIndex<{index}>"
-        if slot.address_space is not None:
-            names = [*POINTER_ACCESS.get(access(properties), ()), "NoCapture"]
-            listed += [f"{name}<{argument}>" for name in names]
-        elif slot.operand.kind == "immediate":
-            listed += [f"ImmArg<{argument}>", "Range<{}, {}, {}>".format(argument, *slot.bounds)]
+        names = [*slot.pointer_properties, *["ImmArg"] * (slot in found.immediates)]
+        listed += [f"{name}<{argument}>" for name in names]
+        listed += ["Range<{}, {}, {}>".format(argument, *slot.bounds)] if slot.ranged else []
     return ",\n    ".join(
         [_types(found.results), _types(found.arguments), f"[{', '.join(listed)}]"]
     )
@@ -44,8 +41,8 @@ def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
 def _records(forms: Iterable[Form]) -> dict[str, str]:
     records = {}
     for form in forms:
-        for binding in form.intrinsics:
-            arguments = _template_arguments(signature(form), binding.properties)
+        for binding in form.intrinsics if form.needs_records else ():
+            arguments = _template_arguments(binding.signature, binding.properties)
             if binding.name != "llvm" + binding.record.removeprefix("int").replace("_", "."):
                 arguments += f',\n    "{binding.name}"'
             records[binding.record] = arguments

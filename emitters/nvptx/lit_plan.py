@@ -23,7 +23,7 @@ class Limit(NamedTuple):
 
 def _allowed(job: Job) -> Availability:
     isa = job.truth.isa
-    pairs = isa.select(job.target, job.version)
+    pairs = job.pairs
     if job.target and not job.version:
         # The target's newest version may be one that this llc has never heard of.
         pairs |= isa.just(*list(isa.pairs([job.target]) & job.release.known)[-1:])
@@ -66,7 +66,7 @@ def selections(job: Job) -> tuple[dict[Pair, list[Form]], dict[Pair, list[Form]]
             real = job.truth[form.id].availability & allowed
             shipped = release.selects(job.truth[form.id])
             stock += _each_spelling(form, real & shipped)
-            if not job.stock:
+            if form.needs_records and not job.stock:
                 rebuilt += _each_spelling(form, (real & release.known or real) - shipped)
     return _cover(stock), _cover(rebuilt)
 
@@ -87,6 +87,6 @@ def limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
                 rebuilt = inside not in shipped or outside in shipped
                 side = edge_side(inside, outside)
                 edges.setdefault((rebuilt, side), Limit(form, inside, outside))
-        for rebuilt in (False, True):
+        for rebuilt in (False, True) if form.needs_records else (False,):
             if found := [limit for key, limit in edges.items() if key[0] == rebuilt]:
                 yield rebuilt, found

@@ -1,13 +1,13 @@
-"""Requirements as C++ conditions on the subtarget, in a release's own spelling."""
+"""Requirements as C++ conditions on the subtarget."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable
 from functools import cache
 
-from intrinsics import Error
+from intrinsics import Error, Form
 from intrinsics.model import Requirement
-from intrinsics.release import Release
 
 SUFFIX_DIGITS = {"": 0, "f": 2, "a": 3}  # the last digit of LLVM's FullSmVersion
 
@@ -29,12 +29,23 @@ def predicate_name(requirement: Requirement) -> str:
     return re.sub(r"\W", "_", f"matrix_{requirement.owner}_{requirement.id}")
 
 
-def condition(requirement: Requirement, release: Release) -> str:
+def require_distinct(names: Iterable[str], noun: str) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise Error(f"two {noun} would be named {name}; rename an id or a qualifier")
+        seen.add(name)
+
+
+def conditions(forms: Iterable[Form], spell: Callable[..., str]) -> dict[str, str]:
+    """By predicate name. `spell` takes a key of a release's `predicates`, and its numbers."""
+    found = {(each.owner, each.id): each for form in forms for each in form.requirements}
+    require_distinct(map(predicate_name, found.values()), "predicates")
+    return {predicate_name(each): _condition(each, spell) for each in found.values()}
+
+
+def _condition(requirement: Requirement, spell: Callable[..., str]) -> str:
     isa = requirement.availability.isa
-
-    def spell(key: str, **numbers: int) -> str:
-        return release.predicates[key].render({"sm": None, "full": None, "ptx": None, **numbers})
-
     tests = []
     if requirement.targets is not None:
         numbers = {name: target_numbers(name) for name in isa.targets}

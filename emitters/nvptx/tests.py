@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 from emitters.job import Files, Job
 from emitters.nvptx import lit_plan
-from emitters.nvptx.lit_function import illegal_call, legal_calls
+from emitters.nvptx.lit_function import illegal_call, legal_calls, refusal
 from emitters.nvptx.predicates import version_number
 from emitters.render import render
-from intrinsics import Form
 from intrinsics.isa import Pair
-from intrinsics.llvm import signature
 
 FOLDER = "tests/nvptx"
 REBUILT_FEATURE = "mmagen-tables"
@@ -57,7 +55,11 @@ def _selection_tests(job: Job) -> Files:
                 job,
                 features=_features(job, rebuilt, [pair]),
                 run=run,
-                functions=[legal_calls(form, form.opcode_in(pairs)) for form in forms],
+                functions=[
+                    legal_calls(form, binding, form.printed_in(pairs))
+                    for form in forms
+                    for binding in form.intrinsics
+                ],
             )
     return files
 
@@ -68,7 +70,7 @@ def _limit_tests(job: Job) -> Files:
         form = limits[0].form
         edges = []
         for _, inside, outside in limits:
-            opcode = form.opcode_in(job.truth.isa.just(inside))
+            opcode = form.printed_in(job.truth.isa.just(inside))
             edges.append((Run(*inside), Run(*outside), opcode))
         pairs = [pair for limit in limits for pair in (limit.inside, limit.outside)]
         name = re.sub(r"\W+", "-", form.id.replace(".sync.aligned", ""))
@@ -78,24 +80,31 @@ def _limit_tests(job: Job) -> Files:
             features=_features(job, rebuilt, pairs),
             form=form,
             edges=edges,
-            function=legal_calls(form, form.opcode),
+            function=legal_calls(form, form.intrinsics[0], form.opcode),
+            refusal=refusal(form, form.intrinsics[0]),
         )
     return files
 
 
 def _immediate_tests(job: Job) -> Files:
-    groups: dict[bool, list[Form]] = {}
-    for form in job.catalog:
-        if form.intrinsics and signature(form).immediates:
-            groups.setdefault(not job.release.ships(form), []).append(form)
+    groups: dict[bool, list[object]] = {}
+    for name, (form, *_) in job.catalog.by_intrinsic.items():
+        binding, lacking = (
+            next(b for b in form.intrinsics if b.name == name),
+            not job.release.ships(form),
+        )
+        for slot in binding.signature.immediates if form.needs_records or not lacking else ():
+            if slot.ranged:
+                case = illegal_call(form, binding, slot), slot.bounds
+                groups.setdefault(lacking, []).append(case)
     return {
         f"{_folder(rebuilt)}/limits/immediates.ll": render(
             "immediates.ll.jinja",
             job,
             features=_features(job, rebuilt, []),
-            cases=[(illegal_call(form), signature(form).immediates[0].bounds) for form in forms],
+            cases=found,
         )
-        for rebuilt, forms in groups.items()
+        for rebuilt, found in groups.items()
     }
 
 

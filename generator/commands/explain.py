@@ -28,7 +28,7 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
         return [judge.intrinsic(records.get(name, name), pairs)]
     language = language_of(text)
     if language == "ptx":
-        found = list(auditor.ptx(text, bare_opcodes=True))
+        found = [each[:2] for each in auditor.ptx(text, bare_opcodes=True)]
     else:
         # Bare string literals are what people copy out of an asm statement.
         found = list(auditor.findings(f"asm({text})" if name.startswith('"') else text, language))

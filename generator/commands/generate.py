@@ -22,7 +22,8 @@ def _emitters(arguments: Namespace) -> list[str]:
     for name in names:
         if name not in emitters.MODULES:
             raise intrinsics.Error(unknown_message("output", name, emitters.MODULES))
-    return [name for name in emitters.MODULES if name in names or not (names or arguments.template)]
+    chosen = names if names or arguments.template else emitters.DEFAULTS
+    return [name for name in emitters.MODULES if name in chosen]
 
 
 def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:

@@ -18,7 +18,8 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json" and not arguments.summary:
         print(forms_json(forms, catalog.select(target, ptx, cuda)))
         return 0
-    header, rows = (listing.overview if arguments.summary else listing.forms)(forms)
+    fold = arguments.format != "csv" and not arguments.expand
+    header, rows = listing.overview(forms) if arguments.summary else listing.forms(forms, fold=fold)
     if arguments.format == "json":
         print(json.dumps([dict(zip(header, row, strict=True)) for row in rows], indent=1))
     elif arguments.format == "csv":

@@ -39,7 +39,7 @@ def _find(family: Family, settings: Values) -> Find | None:
     )
     with suppress(Problem):
         family.completed(values)
-        if not any(each.require.evaluate(values) for each in family.loopholes):
+        if not family.is_loophole(values):
             operands = sample_operands(family.operands(values))
             return Find(family, values, family.opcode.render(values), operands)
     return None

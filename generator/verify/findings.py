@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,6 +33,15 @@ def on_edges(availability: Availability) -> set[Pair]:
     targets = availability.isa.targets.values()
     ends = {(target.name, target.versions[index]) for target in targets for index in (0, -1)}
     return ends | {pair for edge in availability.edges() for pair in edge}
+
+
+def representatives(forms: Iterable[Form], count: int) -> set[Form]:
+    """About `count` forms, evenly spread, of those with the same family and requirements."""
+    classes: dict[object, list[Form]] = {}
+    for form in forms:
+        classes.setdefault((form.definition, form.requirements), []).append(form)
+    # An odd step does not fall in with the axes, most of which have two or four values.
+    return {form for each in classes.values() for form in each[:: len(each) // count | 1]}
 
 
 @dataclass

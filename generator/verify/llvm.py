@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 from emitters.nvptx.tests import Run
 from generator.tools import ToolError
-from generator.verify.compiler import CRASHED, LACKING, REFUSED, Compiler, function
+from generator.verify.compiler import CRASHED, LACKING, REFUSED, Call, Compiler, module
 from generator.verify.findings import Disagreement, Outcome, gates_against
 from generator.verify.pool import Pool
 from intrinsics import Availability, Catalog, Form
+from intrinsics.errors import Problem
+from intrinsics.family import Family
 from intrinsics.isa import Pair, edge_side
-from intrinsics.language.values import Values
+from intrinsics.language.values import Candidate, Values
+from intrinsics.loader.forms import INTRINSIC
 from intrinsics.prose import counted
 from intrinsics.release import Release
 
-Task = tuple[Pair, list[Form]]
+Task = tuple[Pair, list[Call]]
 
 
 def _nearest_outside(availability: Availability, known: Availability) -> list[Pair]:
@@ -29,35 +33,36 @@ def _nearest_outside(availability: Availability, known: Availability) -> list[Pa
     return list(sides.values())
 
 
-def _tasks(forms: list[Form], known: Availability, release: Release, depth: str) -> list[Task]:
+def _tasks(calls: list[Call], known: Availability, release: Release, depth: str) -> list[Task]:
     """Selection is tried in batches. A refusal ends the process, so each costs a run.
 
     The release's record only says which of the two to expect, and so how to ask.
     """
-    batches: dict[Pair, list[Form]] = {}
-    singles: dict[tuple[Pair, Form], None] = {}
+    batches: dict[Pair, list[Call]] = {}
+    singles: dict[tuple[Pair, Call], None] = {}
     classes, intrinsics = set(), set()
     nearest = cache(_nearest_outside)
-    for form in forms:
+    for call in calls:
+        form, name = call.form, call.binding.name
         truth = form.availability & known
         shipped = release.as_shipped(form)
         likely = (shipped or form).availability & known
         first_of_class = (truth, likely) not in classes
-        first_of_intrinsic = form.intrinsics[0].name not in intrinsics
+        first_of_intrinsic = name not in intrinsics
         classes.add((truth, likely))
-        intrinsics.add(form.intrinsics[0].name)
+        intrinsics.add(name)
         inside = list(likely)
         if depth == "quick" and not first_of_class:
             inside = list(dict.fromkeys(inside[:1] + inside[-1:] + list(likely - truth)[:1]))
         for pair in inside:
-            batches.setdefault(pair, []).append(form)
+            batches.setdefault(pair, []).append(call)
         outside = list(truth - likely)
         if depth == "full" or (first_of_class and depth != "quick"):
             outside = list(known - likely)
         elif first_of_class or (first_of_intrinsic and depth != "quick"):
             outside += nearest(truth | likely, known)
-        singles |= dict.fromkeys((pair, form) for pair in outside)
-    return [*batches.items(), *((pair, [form]) for pair, form in singles)]
+        singles |= dict.fromkeys((pair, call) for pair in outside)
+    return [*batches.items(), *((pair, [call]) for pair, call in singles)]
 
 
 def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
@@ -68,7 +73,13 @@ def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
         return "refuses what exists" * (pair in expected.availability)
     if pair not in expected.availability:
         return f"emits it, against requirement {gates_against(expected, pair)}"
-    return "prints another instruction" * (result != form.opcode_in(here))
+    return "prints another instruction" * (result != form.printed_in(here))
+
+
+def _is_wanted(family: Family, values: Candidate, wanted: Callable[[Values], bool]) -> bool:
+    with suppress(Problem):  # a rejected candidate need not give whole quotients
+        family.completed(values)
+    return wanted(values)
 
 
 def _strangers(
@@ -76,12 +87,14 @@ def _strangers(
 ) -> list[str]:
     """The intrinsics that llc has for candidates that a rule rejects."""
     names = {
-        family.llvm.name.render(values)
+        family.llvm.name.render(Candidate({**values, **family.llvm.variants[0]}))
         for family in catalog.families.values()
+        if family.llvm
         for _, values in family.candidates()
-        if family.llvm and family.broken_rules(values) and wanted(values)
+        if family.broken_rules(values) and _is_wanted(family, values, wanted)
     }
-    return compiler.intrinsics_among(sorted(names - catalog.by_intrinsic.keys()), real)
+    possible = filter(INTRINSIC.fullmatch, names - catalog.by_intrinsic.keys())
+    return compiler.intrinsics_among(sorted(possible), real)
 
 
 def verify(
@@ -101,33 +114,32 @@ def verify(
     if not known:
         raise ToolError(f"{compiler.tool} knows none of these targets and versions")
     outcome, newest = Outcome(compiler.tool, "intrinsic", isa), list(known)[-1]
-    bound = [form for form in catalog if form.intrinsics and wanted(form.attributes)]
+    bound = [Call(f, each) for f in catalog for each in f.intrinsics if wanted(f.attributes)]
 
     # A name that this llc need not have counts only if it has it, as a spliced one does.
-    optional = [form for form in bound if not (recorded and release.ships(form))]
+    optional = [call for call in bound if not (recorded and release.ships(call.form))]
     lacking = {
-        form for form, result in compiler.results(optional, newest).items() if result == LACKING
+        call for call, result in compiler.results(optional, newest).items() if result == LACKING
     }
     if lacking:
-        names = {form.intrinsics[0].name for form in lacking}
+        names = {call.binding.name for call in lacking}
         outcome.notes.append(f"it lacks {counted(len(names), 'intrinsic')} that the catalog has")
-    forms = [form for form in bound if form not in lacking]
+    calls = [call for call in bound if call not in lacking]
 
     def check(task: Task) -> list[Disagreement]:
         pair, found = task[0], []
-        for form, result in compiler.results(task[1], pair).items():
+        for call, result in compiler.results(task[1], pair).items():
+            form = call.form
             expected = (release.as_shipped(form) if stock else None) or form
             if cause := _cause(form, pair, result, expected):
                 command = f"{shlex.quote(str(compiler.tool.path))} {Run(*pair).flags} case.ll"
-                name = form.intrinsics[0].name
+                name = call.binding.name
                 found.append(
-                    Disagreement(
-                        f"{form.family}: llc {cause}", name, pair, command, function(form)[1]
-                    )
+                    Disagreement(f"{form.family}: llc {cause}", name, pair, command, module([call]))
                 )
         return found
 
-    tasks = _tasks(forms, known, release, depth)
+    tasks = _tasks(calls, known, release, depth)
     for found in pool.map(f"llc {number}", check, tasks):
         outcome.disagreements += found
     real = next(name for name, each in catalog.by_intrinsic.items() if release.ships(each[0]))
@@ -142,7 +154,7 @@ def verify(
             outcome.disagreements.append(Disagreement(cause, name, newest, command, source))
     cells = sum(len(batch) for _, batch in tasks)
     outcome.tried = (
-        f"{counted(len(forms), 'form')} on {counted(len(known), 'pair')} of target and version; "
-        f"{cells:,} of those {counted(len(forms) * len(known), 'cell')} were run"
+        f"{counted(len(calls), 'call')} on {counted(len(known), 'pair')} of target and version; "
+        f"{cells:,} of those {counted(len(calls) * len(known), 'cell')} were run"
     )
     return outcome

@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 from generator.tools import ToolError
 from generator.verify.assembler import CRASHED, Assembler, kernel
-from generator.verify.findings import Disagreement, Outcome, gates_against, on_edges
+from generator.verify.findings import (
+    Disagreement,
+    Outcome,
+    gates_against,
+    on_edges,
+    representatives,
+)
 from generator.verify.pool import Pool
 from intrinsics import Availability, Catalog, Form
 from intrinsics.errors import Problem
@@ -21,6 +27,7 @@ from intrinsics.model import spelt_in
 from intrinsics.prose import counted
 from intrinsics.ptx import sample_operands
 
+QUICK_SAMPLE = 40  # forms with the same requirements that --quick tries on every edge
 CONFIRMED_PER_PAIR = 25  # once this many hold up alone, the batch is believed
 
 
@@ -31,9 +38,12 @@ class Case(NamedTuple):
     objection: str  # why we refuse it; empty if we accept it
 
 
-def _form_cases(form: Form, here: Availability, pair: Pair) -> Iterator[Case]:
+def _form_cases(form: Form, here: Availability, pair: Pair, toolkit: str) -> Iterator[Case]:
     opcode, operands = form.opcode_in(here), sample_operands(form.operands)
     objection = "" if pair in form.availability else f"requirement {gates_against(form, pair)}"
+    for quirk in form.quirks:
+        if toolkit in quirk.toolkits and pair not in quirk.requirement.availability:
+            objection = objection or f"quirk {quirk.requirement.id}"
     yield Case(form.id, opcode + operands, form.attributes, objection)
     for spelling in form.spellings if not objection else ():
         applies = pair in spelling.requirement.availability
@@ -48,20 +58,20 @@ def rejected_candidates(
     catalog: Catalog, wanted: Callable[[Values], bool]
 ) -> list[tuple[Family, Case]]:
     # A rejected candidate may read just like a spelling of a form.
-    spelt = {each.apply(form.opcode) for form in catalog for each in form.spellings}
-    spelt |= {form.opcode for form in catalog}
+    spelt = {
+        opcode + sample_operands(form.operands)
+        for form in catalog
+        for opcode in (form.opcode, *(each.apply(form.opcode) for each in form.spellings))
+    }
     cases = {}
     for family in catalog.families.values():
         for _, values in family.candidates():
             with suppress(Problem):  # without whole registers there is nothing to assemble
                 broken, values = family.broken_rules(values), family.completed(values)
-                if (
-                    broken
-                    and wanted(values)
-                    and (opcode := family.opcode.render(values)) not in spelt
-                ):
-                    line = opcode + sample_operands(family.operands(values))
-                    cases[line] = family, Case(opcode, line, values, f"rule {broken[0].id}")
+                if broken and wanted(values) and not family.is_loophole(values):
+                    opcode = family.opcode.render(values)
+                    if (line := opcode + sample_operands(family.operands(values))) not in spelt:
+                        cases[line] = family, Case(opcode, line, values, f"rule {broken[0].id}")
     return list(cases.values())
 
 
@@ -113,7 +123,8 @@ def verify(
     *,
     quick: bool,
 ) -> Outcome:
-    isa, name = catalog.isa, f"ptxas {assembler.tool.release}"
+    isa, release = catalog.isa, assembler.tool.release
+    name = f"ptxas {release}"
     outcome = Outcome(assembler.tool, "instruction", isa)
     known = assembler.known_among(pairs, pool, f"{name}, targets")
     if not known:
@@ -127,12 +138,21 @@ def verify(
     forms = [form for form in catalog if wanted(form.attributes)]
     rejected = rejected_candidates(catalog, wanted)
     frontier = _frontier(known, forms, quick)
-    edges = cache(on_edges)
+    edges, sample = cache(on_edges), representatives(forms, QUICK_SAMPLE)
+
+    @cache
+    def ends(availability: Availability) -> list[Pair]:
+        inside = [pair for pair in known if pair in availability]
+        return inside[:1] + inside[-1:]
 
     def check(pair: Pair) -> tuple[int, list[Disagreement]]:
         here = isa.just(pair)
-        chosen = [form for form in forms if not quick or pair in edges(form.availability)]
-        cases = [case for form in chosen for case in _form_cases(form, here, pair)]
+        chosen = [
+            form
+            for form in forms
+            if not quick or pair in (edges if form in sample else ends)(form.availability)
+        ]
+        cases = [case for form in chosen for case in _form_cases(form, here, pair, release)]
         for family, case in rejected if pair in frontier else ():
             opcode = spelt_in(case.name, family.spellings, here)
             cases.append(case._replace(line=opcode + case.line[len(case.name) :]))

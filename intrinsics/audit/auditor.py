@@ -13,9 +13,11 @@ from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.audit.scan_ptx import DIGITS, GAP, Statement, registers
 from intrinsics.errors import QueryError
 from intrinsics.isa import Availability, version_key
+from intrinsics.language.values import Value
 from intrinsics.prose import in_words
 
 Finding = tuple[int, Verdict]  # with its offset in the text
+Placed = tuple[int, Verdict, int]  # and that of its function
 
 
 class TooOld(NamedTuple):
@@ -122,31 +124,31 @@ class Auditor:
             self.verdicts[key] = verdict
         return verdict
 
-    def ptx(self, text: str, *, bare_opcodes: bool = False) -> Iterator[Finding]:
+    def ptx(self, text: str, *, bare_opcodes: bool = False) -> Iterator[Placed]:
         for statement in scan_ptx.statements(text, self.judge.heads, registers()):
             if bare_opcodes and not (statement.operands or "").strip():
                 statement = statement._replace(operands=None)
             pairs = self.setting(statement.target, statement.version)
-            yield statement.offset, self._statement(statement, pairs)
+            yield statement.offset, self._statement(statement, pairs), statement.function
 
-    def ll(self, text: str) -> Iterator[Finding]:
+    def ll(self, text: str) -> Iterator[Placed]:
         for item in scan_ir.items(text):
-            offset, target, version = item.place
+            offset, target, version, function = item.place
             pairs = self.setting(target, version)
             if isinstance(item, scan_ir.InlineAsm):
                 for each in scan_ptx.statements(item.text, self.judge.heads, registers(item.types)):
-                    yield offset + each.offset, self._statement(each, pairs)
+                    yield offset + each.offset, self._statement(each, pairs), function
             elif item.name.split(".")[2] in self.judge.heads:
                 call = partial(self.judge.call, item.name, item.returns, item.arguments)
-                yield offset, self._under(pairs, call)
+                yield offset, self._under(pairs, call), function
 
-    def cuda(self, text: str) -> Iterator[Finding]:
+    def cuda(self, text: str) -> Iterator[Placed]:
         for snippet in scan_source.snippets(text) if self.mention.search(text) else ():
             if not snippet.is_asm:
                 if loose := self.loose_text.match(snippet.text):
                     reason = "it is in a string outside an asm statement"
                     opcode = re.split(r"[^\w.:]", snippet.text[loose.start(1) :])[0]
-                    yield snippet.origin(loose.start(1)), Verdict(opcode, unchecked=reason)
+                    yield snippet.origin(loose.start(1)), Verdict(opcode, unchecked=reason), 0
                 continue
             known = registers(snippet.types)
             for statement in scan_ptx.statements(snippet.text, self.judge.heads, known):
@@ -156,7 +158,18 @@ class Auditor:
                     if not anywhere.errors:
                         reason = f"{verdict.errors[0]}; an #if may leave it out"
                         verdict = replace(anywhere, unchecked=reason)
-                yield snippet.origin(statement.offset), verdict
+                yield snippet.origin(statement.offset), verdict, snippet.function
 
     def findings(self, text: str, language: str) -> Iterator[Finding]:
-        return {"ptx": self.ptx, "ll": self.ll, "cuda": self.cuda}[language](text)
+        """With an error wherever a function mixes the values of an axis that must be uniform."""
+        first: dict[tuple[int, str], Value] = {}
+        scan = {"ptx": self.ptx, "ll": self.ll, "cuda": self.cuda}[language]
+        for offset, verdict, function in scan(text):
+            form = verdict.form
+            for axis, value in (
+                [(a, form.attributes[a]) for a in form.definition.uniform] if form else ()
+            ):
+                if (earlier := first.setdefault((function, axis), value)) != value:
+                    mixed = f"one function may not mix {axis}::{earlier} and {axis}::{value}"
+                    verdict = replace(verdict, errors=(*verdict.errors, mixed))
+            yield offset, verdict

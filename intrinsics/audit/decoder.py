@@ -11,7 +11,7 @@ from intrinsics.errors import Problem
 from intrinsics.family import Family, dimensions
 from intrinsics.language.template import Template
 from intrinsics.language.values import Candidate, Value
-from intrinsics.prose import listed, shown
+from intrinsics.prose import folded, listed, shown
 
 MAX_OPTIONS = 20_000  # of one qualifier
 MAX_READINGS = 200
@@ -137,10 +137,11 @@ class Decoder:
             label = name.upper() if name in self.typed and len(name) == 1 else name
             if not fitting:
                 choices = dict.fromkeys(v for each in geometries for v in each.choices[name])
+                texts = folded(map(str, choices)) if name == "shape" else map(shown, choices)
                 context = f" with {listed(given, 'and')}" if given else ""
                 reasons.append(
                     f"{self.family.name}{context} takes {label} = "
-                    f"{listed(map(shown, choices), 'or')}, not {shown(values[name])}"
+                    f"{listed(texts, 'or')}, not {shown(values[name])}"
                 )
                 break
             if len(fitting) < len(geometries):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -11,12 +12,15 @@ from intrinsics.audit.opcodes import Match, Opcodes
 from intrinsics.catalog import Catalog
 from intrinsics.errors import unknown_message
 from intrinsics.isa import Availability, version_key
-from intrinsics.llvm import signature
-from intrinsics.model import Form, Requirement, Spelling
-from intrinsics.prose import counted, listed, targets_in_words, version_in_words
+from intrinsics.llvm import pointer_type
+from intrinsics.model import Binding, Form, Requirement, Spelling
+from intrinsics.prose import counted, listed, numbers, targets_in_words, version_in_words
 from intrinsics.release import Release
 
-OVERLOAD = re.compile(r"\.p(\d{1,8})(?:[if]\d+|v\d+[if]\d+)?$")
+MAX_NAME = 300
+BOOLEANS = {"false": 0, "true": 1}
+Way = tuple[Form, Binding]
+OVERLOAD = re.compile(r"\.(p\d{1,8})(?:(?:v\d+)?[if]\d+)?$|\.((?:v\d+)?(?:i|f|bf)\d+)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +82,7 @@ class Judge:
     def __init__(self, catalog: Catalog, release: Release) -> None:
         self.catalog, self.release = catalog, release
         self.opcodes = Opcodes(catalog)
-        self.heads = sorted({*self.opcodes.heads, *catalog.isa.syntax.uncatalogued})
+        self.heads = sorted(self.opcodes.heads)
         self.objections = cache(self.opcodes.objections)
         self.matches = cache(self.opcodes.matches)
 
@@ -104,14 +108,11 @@ class Judge:
         self, opcode: str, text: str | None, declared: operands.Declared, pairs: Availability
     ) -> Verdict:
         """`text` is the operands, or None to judge the opcode alone."""
-        head = opcode.partition(".")[0]
-        if head in self.heads and head not in self.opcodes.heads:
-            return Verdict(opcode, unchecked=f"the definitions do not cover {head}")
         matches = self.matches(opcode)
         if not matches:
             return Verdict(opcode, errors=tuple(self.objections(opcode)), pairs=pairs)
         written = None if text is None else operands.split(text)
-        match = min(matches, key=lambda each: abs(len(each.form.operands) - len(written or ())))
+        match = min(matches, key=lambda each: operands.misfit(each.form, written))
         verdict = self._spelt(match, pairs)
         if text is None:
             return verdict
@@ -126,18 +127,31 @@ class Judge:
             return replace(verdict, unchecked=str(reason))
         return replace(verdict, errors=(*verdict.errors, *faults)) if faults else verdict
 
-    def intrinsic(self, name: str, pairs: Availability, space: int | None = None) -> Verdict:
+    def _reached(
+        self, written: str, pairs: Availability, arguments: list[str] | None
+    ) -> tuple[Verdict, Binding | None]:
+        """The form that a name stands for, given its overload suffix or its arguments."""
+        name, overload = written[:MAX_NAME], ""
+        while name not in self.catalog.by_intrinsic and (found := OVERLOAD.search(name)):
+            name, overload = name[: -len(found[0])], f".{found[1] or found[2]}{overload}"
+        if name not in self.catalog.by_intrinsic:
+            return self._stranger(written, pairs), None
+        forms = self.catalog.by_intrinsic[name]
+        ways = [(form, each) for form in forms for each in form.intrinsics if each.name == name]
+        if arguments is not None:  # LLVM goes by the types, and mends a wrong suffix
+            ways = _fewest(ways, lambda way: len(_argument_faults(way[1], arguments)))
+        ways = _fewest(ways, lambda way: way[1].signature.overload != overload)
+        form, binding = _fewest(ways, lambda way: not way[0].availability & pairs)[0]
+        if overload and not binding.signature.overload:
+            return self._stranger(written, pairs), None
+        if overload not in ("", binding.signature.overload) and arguments is None:
+            known = dict.fromkeys(b.signature.overload for f in forms for b in f.intrinsics)
+            return Verdict(errors=(f"{name} takes {listed(known, 'or')}, not {overload}",)), None
+        return self.form(form, pairs), binding
+
+    def intrinsic(self, name: str, pairs: Availability) -> Verdict:
         """A name, with or without its overload suffix, whichever release ships it."""
-        if overload := OVERLOAD.search(name):
-            name, space = name[: overload.start()], int(overload[1]) if space is None else space
-        forms = self.catalog.by_intrinsic.get(name, ())
-        if not forms:
-            return self._stranger(name, pairs)
-        spaces = {p.address_space: form for form in forms for p in signature(form).pointers}
-        if spaces and space is not None and space not in spaces:
-            known = listed(map(str, spaces), "or")
-            return Verdict(errors=(f"{name} takes address space {known}, not {space}",))
-        return self.form(spaces.get(space, forms[0]), pairs)
+        return self._reached(name, pairs, None)[0]
 
     def _stranger(self, name: str, pairs: Availability) -> Verdict:
         for release in self.catalog.releases.values():
@@ -146,28 +160,23 @@ class Judge:
                     reasons = self.objections(form.opcode)
                     message = f"only LLVM {release.number} has {name}, and ptxas refuses it"
                     return Verdict(form.opcode, errors=(message, *reasons), pairs=pairs)
-        head = [*name.split("."), "", ""][2]
-        if head in self.heads and head not in self.opcodes.heads:
-            return Verdict(unchecked=f"the definitions do not cover {head}")
         return Verdict(errors=(unknown_message("intrinsic", name, self.catalog.by_intrinsic),))
 
     def call(
         self, name: str, returns: str, arguments: list[str] | None, pairs: Availability
     ) -> Verdict:
         """A call in LLVM IR, for the chosen release's llc. Each argument is a type and a value."""
-        pointers = [each for each in arguments or () if re.match(r"ptr\b|.*\*", each)]
-        space = re.search(r"addrspace\((\d{1,8})\)|$", pointers[0]) if pointers else None
-        verdict = self.intrinsic(name, pairs, int(space[1] or 0) if space else None)
+        verdict, binding = self._reached(name, pairs, arguments)
         form, errors = verdict.form, list(verdict.errors)
-        if not form:
+        if not (form and binding):
             return verdict
         if not self.release.ships(form):
             errors += self.release.warnings(form)
         if arguments is None:
             verdict = replace(verdict, unchecked="its arguments cannot be read")
         else:
-            errors += _argument_faults(form, arguments)
-        wanted = signature(form).return_type
+            errors += _argument_faults(binding, arguments)[:3]
+        wanted = binding.signature.return_type
         # Flags may stand before the type and a parameter list after it. A named type is opaque.
         written = "".join(re.sub(r"\s\([^{}]*\)\s*$", "", returns).split())
         if written and "%" not in written and not written.endswith(wanted.replace(" ", "")):
@@ -190,16 +199,36 @@ class Judge:
         return self.opcodes.nearest(verdict.opcode, pairs, count)
 
 
-def _argument_faults(form: Form, arguments: list[str]) -> list[str]:
-    slots = signature(form).arguments
+def _fewest(ways: list[Way], faults: Callable[[Way], int]) -> list[Way]:
+    counts = list(map(faults, ways))
+    least = min(counts)
+    return [way for way, count in zip(ways, counts, strict=True) if count == least]
+
+
+def _ir_type(argument: str) -> str:
+    """The type that an argument starts with. A typed pointer counts as `ptr`."""
+    if re.match(r"ptr\b|.*\*", argument):
+        space = re.search(r"addrspace\((\d{1,8})\)|$", argument)
+        return pointer_type(int(space[1] or 0) if space else 0)
+    return argument[: argument.find(">") + 1] if argument[:1] == "<" else argument.split(" ")[0]
+
+
+def _argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
+    slots = binding.signature.arguments
     if len(slots) != len(arguments):
         return [f"expected {counted(len(slots), 'argument')}, not {len(arguments)}"]
     faults = []
     for number, (slot, argument) in enumerate(zip(slots, arguments, strict=True), 1):
-        what, value = f"argument {number} ({slot.name})", argument.rpartition(" ")[2]
-        legal = [str(each) for each in slot.operand.values]
-        if slot.address_space is None and not argument.startswith(f"{slot.ir_type} "):
+        what, text = f"argument {number} ({slot.name})", argument.rpartition(" ")[2][:40]
+        if _ir_type(argument) != slot.ir_type:
             faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
-        elif legal and value not in legal:
-            faults.append(f"{what} must be {listed(legal, 'or')}, not {value[:40]}")
-    return faults[:3]
+        elif slot.operand.kind == "immediate":
+            legal = slot.operand.values
+            value = int(text) if re.fullmatch(r"-?[0-9]+", text) else BOOLEANS.get(text)
+            if value is None or (legal and value not in legal):
+                faults.append(
+                    f"{what} must be {numbers(legal) if legal else 'a constant'}, not {text}"
+                )
+            elif binding.immediates.get(slot.name, value) != value:
+                faults.append(f"no instruction has {text} as {what} along with the others")
+    return faults

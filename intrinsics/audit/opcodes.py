@@ -88,7 +88,7 @@ class Opcodes:
         for match in self._permutations(words):
             return [f"the opcode must start with {'.'.join(_start(match.form))}"]
         decoders = self.decoders(words[0])
-        readings = [(each, each.read(_usual(words, each))) for each in decoders]
+        readings = [(each, each.read(way)) for each in decoders for way in _usual(words, each)]
         least = min(len(each.missing) + len(each.extra) for _, each in readings)
         reasons = [
             self._reasons(decoder, reading, decoders)
@@ -167,12 +167,14 @@ def _unknown(noun: str, word: str, suggestion: str | None) -> str:
     )
 
 
-def _usual(words: Sequence[str], decoder: Decoder) -> list[str]:
-    """The words with each replacing spelling undone."""
-    text = ".".join([*words, ""])
+def _usual(words: Sequence[str], decoder: Decoder) -> list[list[str]]:
+    """The words with each spelling undone, without and with those that may be left out."""
+    text, omitted = ".".join([*words, ""]), []
     for spelling in decoder.family.spellings:
-        if spelling.qualifier and spelling.alternative:
+        # An addition of several words may be a real qualifier of other forms.
+        if spelling.alternative and (spelling.qualifier or spelling.alternative.count(".") == 1):
             text = text.replace(f"{spelling.alternative}.", f"{spelling.qualifier}.")
-        elif spelling.qualifier and f"{spelling.qualifier}." not in text:
-            text += f"{spelling.qualifier[1:]}."
-    return text.split(".")[:-1]
+        elif not spelling.alternative and f"{spelling.qualifier}." not in text:
+            omitted.append(spelling.qualifier[1:])
+    plain = text.split(".")[:-1]
+    return [plain, plain + omitted] if omitted else [plain]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from intrinsics.model import Form, Operand
-from intrinsics.prose import counted, listed
+from intrinsics.prose import counted, listed, numbers
 
 OPERAND = re.compile(r"\s*(\{[^{}\[\]]*\}|\[[^{}\[\]]*\]|[^,{}\[\]]+)\s*(?:,|$)")
 NAME = re.compile(r"[%$A-Za-z_][\w$]*(\.[a-z])?", re.ASCII)
@@ -60,16 +60,22 @@ def _is_register(item: str, declared: Declared) -> bool:
 
 def _constant(item: str, allowed: tuple[int, ...] | None, what: str, declared: Declared) -> str:
     value = _integer(item)
-    if allowed is None or value in allowed or declared(item) == CONSTANT:
+    if not allowed or value in allowed or declared(item) == CONSTANT:
         return ""
     if value is None and not FLOAT.fullmatch(item):
         raise Unreadable(f"{what} is the expression '{item[:40]}', which is not evaluated")
-    return f"{what} must be {listed(map(str, allowed), 'or')}, not {item[:40]}"
+    return f"{what} must be {numbers(allowed)}, not {item[:40]}"
 
 
 def _register_types(form: Form, operand: Operand, types: list[tuple[str, str]]) -> str:
     bits = operand.register.bits if operand.register else 0
     for item, name in types:
+        if bits == 1:
+            return (
+                ""
+                if name == "pred"
+                else f"operand {operand.name} needs a predicate, but {item} is .{name}"
+            )
         match = REGISTER_TYPE.fullmatch(name)
         if not match or int(match[1]) * int(match[2] or 1) != bits:
             return f"operand {operand.name} needs {bits}-bit registers, but {item} is .{name}"
@@ -88,7 +94,7 @@ def _register_types(form: Form, operand: Operand, types: list[tuple[str, str]]) 
 def _fragment_constants(form: Form, operand: Operand, items: list[str]) -> str:
     """A vector of nothing but constants must be of whole elements of the right kind."""
     if not (operand.fragment and operand.register):
-        return ""
+        return "" if operand.constants else f"operand {operand.name} needs registers"
     element = form.definition.scope.types[operand.fragment.type]
     if element.bits != operand.register.bits:
         return f"operand {operand.name} packs {element.name} elements, so it needs registers"
@@ -99,14 +105,17 @@ def _fragment_constants(form: Form, operand: Operand, items: list[str]) -> str:
 
 def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -> str:
     name, items = f"operand {operand.name}", written.items
+    if operand.bits == 1:
+        items = [item.removeprefix("!").strip() for item in items]
     if operand.kind == "address":
         if written.bracket != "[" or len(items) != 1:
             return f"{name} must be an address in brackets"
         base = items[0].partition("+")[0].strip()
         holder = declared(base) or CONSTANT
-        fits = holder == CONSTANT or re.fullmatch(r"[bsu](32|64)", holder)
-        return "" if fits else f"{name} needs an integer register, but {base} is .{holder}"
-    if not operand.is_vector and written.bracket not in ("", "{" * operand.optional_braces):
+        fits = holder == CONSTANT or re.fullmatch(rf"[bsu](32|{operand.bits})", holder)
+        wanted = "an integer" if operand.bits > 32 else "a 32-bit integer"
+        return "" if fits else f"{name} needs {wanted} register, but {base} is .{holder}"
+    if not operand.is_vector and written.bracket not in ("", "{" * bool(operand.braces)):
         return f"{name} must stand alone, without brackets or braces"
     if operand.kind == "immediate":
         if _is_register(items[0], declared):
@@ -135,13 +144,20 @@ def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -
             what = f"item {index + 1} of {name}" if operand.is_vector else name
             if fault := _constant(item, operand.constants[index], what, declared):
                 return fault
-        elif operand.result or not operand.fragment:
+        elif operand.result or not operand.is_vector:
             return f"{name} must be a register, not {item[:40]}"
         elif _integer(item) is None and not FLOAT.fullmatch(item) and declared(item) != CONSTANT:
             raise Unreadable(f"{name} holds the expression '{item[:40]}', which is not evaluated")
     if not registers:
         return _fragment_constants(form, operand, items)
     return _register_types(form, operand, types)
+
+
+def misfit(form: Form, written: list[Written] | None) -> tuple[int, int]:
+    """How far the count and the brackets of the operands are from those of a form."""
+    brackets = ("[" if o.kind == "address" else "{" * o.is_vector for o in form.operands)
+    wrong = sum(each.bracket != b for each, b in zip(written or (), brackets, strict=False))
+    return abs(len(form.operands) - len(written or ())), wrong
 
 
 def faults(form: Form, written: list[Written], declared: Declared) -> list[str]:

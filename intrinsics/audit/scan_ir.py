@@ -20,6 +20,7 @@ ITEM = re.compile(
 GROUP = re.compile(r"^attributes\s+(#\d+)\s*=(.*)", re.MULTILINE)
 # Since LLVM 21, "f" and "d" give untyped registers too.
 CONSTRAINTS = {
+    "b": "pred",
     "h": "b16",
     "r": "b32",
     "f": "b32",
@@ -34,6 +35,7 @@ class Place(NamedTuple):
     offset: int
     target: str | None  # from the attributes of the function around it
     version: str | None
+    function: int  # where it starts
 
 
 class Call(NamedTuple):
@@ -76,6 +78,7 @@ def items(text: str) -> Iterator[Call | InlineAsm]:
     text = COMMENT.sub(lambda match: match[0] if match[0][0] == '"' else " " * len(match[0]), text)
     groups = dict(GROUP.findall(text))
     target = version = None
+    function = 0
     for match in ITEM.finditer(text):
         if line := match["define"]:
             line += "".join(groups.get(name, "") for name in re.findall(r"#\d+", line))
@@ -83,9 +86,10 @@ def items(text: str) -> Iterator[Call | InlineAsm]:
                 re.search(r'"target-cpu"="(\w+)"', line),
                 re.findall(r"\+ptx(\d+)(\d)", line),
             )
+            function = match.start()
             target, version = cpu and cpu[1], ".".join(features[-1]) if features else None
         elif match["callee"]:
-            place = Place(match.start(), target, version)
+            place = Place(match.start(), target, version, function)
             before = text[max(0, match.start() - MAX_ARGUMENTS) : match.start()].rpartition("\n")[2]
             returns = re.split(r"\b(?:call|invoke)\b", before)[1:]
             yield Call(place, match["callee"], "".join(returns[-1:]), _arguments(text, match.end()))
@@ -93,5 +97,5 @@ def items(text: str) -> Iterator[Call | InlineAsm]:
             codes = [each.lstrip("=&") for each in match["constraints"].split(",")]
             types = frozenset((f"${i}", CONSTRAINTS.get(code)) for i, code in enumerate(codes))
             yield InlineAsm(
-                Place(match.start("asm"), target, version), _asm_text(match["asm"]), types
+                Place(match.start("asm"), target, version, function), _asm_text(match["asm"]), types
             )

@@ -52,6 +52,7 @@ class Statement(NamedTuple):
     registers: Registers
     target: str | None
     version: str | None
+    function: int  # where it starts
 
 
 @cache
@@ -79,6 +80,7 @@ def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[St
     known: Registers | None = outer
     types = dict(outer.types)
     directives: dict[str, str] = {}
+    function = 0
     for match in _pattern(tuple(heads)).finditer(without_comments(text)):
         if opcode := match["opcode"]:
             known = known or registers(frozenset(types.items()))
@@ -89,11 +91,12 @@ def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[St
                 known,
                 directives.get("target"),
                 directives.get("version"),
+                function,
             )
         elif match["directive"]:
             directives[match["directive"]] = match["value"]
         elif match["function"]:
-            known, types = outer, dict(outer.types)
+            known, types, function = outer, dict(outer.types), match.start()
         elif match["ended"]:  # otherwise it is a parameter
             _declare(match["declared"], types)
             known = None

@@ -37,6 +37,7 @@ class Snippet:
 
     is_asm: bool
     guarded: bool  # under a preprocessor condition
+    function: int = 0  # equal for statements that are sure to be compiled into one function
     text: str = ""
     origins: list[tuple[int, int]] = field(default_factory=list)  # offsets in text, and in the file
     constraints: list[str] = field(default_factory=list)
@@ -111,11 +112,14 @@ def _asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) -> None
 
 def snippets(text: str) -> Iterator[Snippet]:
     tokens = _live_tokens(text)
-    after_asm = False
+    after_asm, function = False, 0
     for token, guarded in tokens:
         word = token[0]
+        # Any of these may end a function, or start code that the compiler leaves out.
+        if word in ("}", "if", "else", "case", "default") or token["directive"]:
+            function = token.start()
         if after_asm and word == "(":
-            snippet = Snippet(True, guarded)
+            snippet = Snippet(True, guarded, function)
             _asm(tokens, snippet)
             yield snippet
         elif _is_literal(token):

@@ -209,13 +209,17 @@ class _Compiler:
         one, other = left.evaluate, right.evaluate
         return _combine(BOOLEAN, [left, right], lambda values: test(one(values), other(values)))
 
-    def _member(self, node: Node, hint: Kind | None) -> Expression:
+    def item_and_list(self, node: Node) -> tuple[Expression, Expression]:
         item = self.visit(node.children[0])
         group = self.visit(node.children[1], item.kind)
         if not group.kind.item:
             message = f"expected a list or a set of types, but this is {group.kind}"
             raise Problem(self.at(node.children[1]), message)
         self.require_overlap(node, item.kind, group.kind.item)
+        return item, group
+
+    def _member(self, node: Node, hint: Kind | None) -> Expression:
+        item, group = self.item_and_list(node)
         one, many = item.evaluate, memoised(group.reads, group.evaluate)
         return _combine(BOOLEAN, [item, group], lambda values: one(values) in (many(values) or ()))
 
@@ -250,9 +254,23 @@ class _Compiler:
     def _minus(self, node: Node, hint: Kind | None) -> Expression:
         return self.on_integers(node, operator.neg, INTEGER)
 
+    def index(self, node: Node) -> Expression:
+        """The place of a value in a list, or none."""
+        if len(node.children) != 2:
+            raise Problem(self.at(node), "index takes a value and a list")
+        item, group = self.item_and_list(node)
+
+        def evaluate(values: Values) -> int | None:
+            one, many = item.evaluate(values), group.evaluate(values) or ()
+            return many.index(one) if one in many else None
+
+        return _combine(replace(INTEGER, optional=True), [item, group], evaluate)
+
     def _call(self, node: Node, hint: Kind | None) -> Expression:
+        if node.word == "index":
+            return self.index(node)
         if node.word not in FUNCTIONS:
-            raise unknown("function", node.word, FUNCTIONS, self.at(node))
+            raise unknown("function", node.word, [*FUNCTIONS, "index"], self.at(node))
         return self.on_integers(node, *FUNCTIONS[node.word])
 
 

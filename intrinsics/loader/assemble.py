@@ -43,13 +43,16 @@ def _common_scope(types: Scope, scopes: list[Scope]) -> Scope:
 
 def _families(named: Named, types: Scope, isa: Isa, problems: Problems) -> dict[str, Family | None]:
     """None stands for a family that could not be built."""
-    shapes = shapes_in([*named["part"].values(), *named["family"].values()])
-    shape = Kind("word", "shape", frozenset(shapes))
-    families: dict[str, Family | None] = dict.fromkeys(map(str, named["family"]))
+    wholes = {}
     for name, record in named["family"].items():
         before = problems.count
         with problems:
-            whole = with_parts(record, named["part"], problems)
+            wholes[name] = with_parts(record, named["part"], problems), problems.count - before
+    shape = Kind("word", "shape", frozenset(shapes_in(whole for whole, _ in wholes.values())))
+    families: dict[str, Family | None] = dict.fromkeys(map(str, named["family"]))
+    for name, (whole, faults) in wholes.items():
+        before, record = problems.count - faults, named["family"][name]
+        with problems:
             if "isa" not in whole and "opcode" not in whole:  # meant to extend another
                 raise unknown("family", name, families.keys() - {name}, record["family"].at)
             look_up("instruction set", need(whole, "isa"), {isa.name: isa})

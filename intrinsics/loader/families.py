@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from intrinsics.errors import Problem, Problems, Text, unknown
-from intrinsics.family import Family, IntrinsicPattern, Rule
+from intrinsics.errors import Problem, Problems
+from intrinsics.family import Family, Quirk, Rule
 from intrinsics.isa import Isa
-from intrinsics.language.compiler import compile_expression
-from intrinsics.language.template import Template, compile_template
-from intrinsics.language.values import ALWAYS, BOOLEAN, Expression, Scope
-from intrinsics.loader.documents import flag, need, unique
+from intrinsics.language.values import Scope
+from intrinsics.loader.bindings import build_pattern
+from intrinsics.loader.clauses import condition, template
+from intrinsics.loader.documents import flag, unique
 from intrinsics.loader.machine import build_requirement, look_up, type_names
 from intrinsics.loader.merging import edited, joined
 from intrinsics.loader.nodes import Record
 from intrinsics.loader.operands import build_operands
-from intrinsics.loader.variables import Variables
+from intrinsics.loader.variables import Variables, with_sizes
 from intrinsics.model import Spelling
 
 
@@ -26,38 +26,7 @@ def with_parts(record: Record, parts: Mapping[str, Record], problems: Problems) 
     whole = edited(joined(whole, record), problems)
     if "llvm" in record and "name" not in whole["llvm"]:
         problems.add(Problem(record["llvm"].at, "missing key 'name'", missing="name"))
-    return whole
-
-
-def condition(record: Record, key: str, scope: Scope, problems: Problems) -> Expression:
-    """After an error this gives a stand-in, so that the rest of the record is still checked."""
-    if key in record:
-        with problems:
-            return compile_expression(record[key], scope, BOOLEAN)
-    return ALWAYS
-
-
-def template(record: Record, key: str, scope: Scope, problems: Problems) -> Template:
-    with problems:
-        return compile_template(need(record, key), scope)
-    return Template(Text("", record.at), ())
-
-
-def _intrinsic(
-    record: Record, operands: list[str], scope: Scope, problems: Problems
-) -> IntrinsicPattern:
-    spacing = record.get("spacing", {})
-    for name in spacing:
-        if name not in ("each", *operands):
-            problems.add(unknown("operand", name, ["each", *operands], name.at))
-    return IntrinsicPattern(
-        when=condition(record, "when", scope, problems),
-        name=template(record, "name", scope, problems),
-        record=template(record, "record", scope, problems) if "record" in record else None,
-        properties=tuple(dict.fromkeys(map(str, record.get("properties", ())))),
-        convergent_instruction=flag(record, "convergent_instruction"),
-        spacing={name: str(spacing.get(name, spacing.get("each", " "))) for name in operands},
-    )
+    return with_sizes(whole)
 
 
 def _spelling(record: Record, isa: Isa, scope: Scope, problems: Problems) -> Spelling:
@@ -95,22 +64,37 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         )
         for clause in clauses("requirements")
     ]
-    operands = clauses("operands", "name")
-    names = [str(operand["name"]) for operand in operands]
-    bound = "name" in record.get("llvm", {})
+    written = record.get("operands", [])
+    list(unique((each for each in written if "when" not in each), "name", problems))
+    operands = build_operands(written, isa, scope, problems)
+    names, llvm = [str(operand["name"]) for operand in written], None
+    if "name" in record.get("llvm", {}):
+        llvm = build_pattern(record["llvm"], operands, names, isa, scope, problems)
+    for name in record.get("uniform", ()):
+        look_up("axis", name, variables.axes)
     return Family(
         name=str(record["family"]),
         manual=" ".join(record.get("manual", "").split()),
         isa=isa,
         scope=scope,
         axes={name: name.at for name in record.get("axes", ())},
+        ranged=record.get("ranged", ""),
+        uniform=tuple(map(str, record.get("uniform", ()))),
         lets=variables.lets,
         geometries=tuple(variables.geometries),
         rules=rules("rules", "require"),
         loopholes=rules("loopholes", "when"),
         requirements=tuple(requirements),
+        quirks=tuple(
+            Quirk(
+                condition(each, "when", scope, problems),
+                tuple(map(str, each["cuda"])),
+                build_requirement(each, each["id"], isa, problems),
+            )
+            for each in clauses("quirks")
+        ),
         spellings=tuple(_spelling(each, isa, scope, problems) for each in clauses("spellings")),
-        operands=build_operands(operands, isa, scope, problems),
+        operands=operands.evaluate,
         typed_registers={
             name: tuple(dict.fromkeys(map(str, declared)))
             for types, declared in record.get("typed_registers", {}).items()
@@ -119,6 +103,6 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         opcode=template(record, "opcode", scope, problems),
         fixed_words=int(record.get("fixed_words", 1)),
         suffix=template(record, "suffix", scope, problems) if "suffix" in record else None,
-        llvm=_intrinsic(record["llvm"], names, scope, problems) if bound else None,
+        llvm=llvm,
         at=record["family"].at,
     )

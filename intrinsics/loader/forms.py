@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice, product
 from types import MappingProxyType
 
@@ -12,6 +13,7 @@ from intrinsics.errors import Problem, Problems
 from intrinsics.family import Family, Geometry, IntrinsicPattern
 from intrinsics.language.template import Template
 from intrinsics.language.values import Candidate, Values
+from intrinsics.llvm import Signature
 from intrinsics.model import Binding, Form
 from intrinsics.release import Release, availability_under
 
@@ -36,9 +38,9 @@ class Expansion:
         self.releases, self.problems = releases, problems
         self.forms: dict[str, Form] = {}
         self.candidates = 0
-        self.by_record: dict[str, Form] = {}
-        self.by_overload: dict[tuple[str | None, ...], Form] = {}
-        self.by_name: dict[str, Form] = {}
+        self.by_record: dict[str, str] = {}
+        self.by_call: dict[tuple[object, ...], list[Form]] = {}
+        self.by_name: dict[str, tuple[Form, Binding]] = {}
 
     def add(self, family: Family) -> None:
         for geometry in family.geometries:
@@ -67,15 +69,12 @@ class Expansion:
         suffix = _name(family.suffix, values, SUFFIX, "suffix") if family.suffix else ""
         requirements = tuple([each for when, each in family.requirements if when.evaluate(values)])
         spellings = [each for each in family.spellings if each.when.evaluate(values)]
-        llvm = family.llvm
         return Form(
             id=opcode + suffix,
             opcode=opcode,
             attributes=MappingProxyType(values),
             operands=family.operands(values),
-            intrinsics=(self.binding(opcode + suffix, llvm, values),)
-            if llvm and llvm.when.evaluate(values)
-            else (),
+            intrinsics=self.bindings(opcode + suffix, family.llvm, values) if family.llvm else (),
             requirements=requirements,
             availability=availability_under(family.isa, requirements),
             spellings=tuple([each for each in spellings if each.pattern.search(opcode)]),
@@ -83,14 +82,21 @@ class Expansion:
             at=geometry.at,
         )
 
-    def binding(self, id: str, llvm: IntrinsicPattern, values: Values) -> Binding:
-        name = _name(llvm.name, values, INTRINSIC, "intrinsic name")
-        if llvm.record:
-            record = _name(llvm.record, values, RECORD, "record name")
-        else:
-            record = "int" + name.removeprefix("llvm").replace(".", "_")
-        shipped = tuple([release.number for release in self.releases if release.has(id, values)])
-        return Binding(name, record, llvm.properties, shipped)
+    def bindings(self, id: str, llvm: IntrinsicPattern, base: Candidate) -> tuple[Binding, ...]:
+        found = []
+        for variant in llvm.variants:
+            values = Candidate({**base, **variant}) if variant else base
+            if not llvm.when.evaluate(values):
+                continue
+            name = _name(llvm.name, values, INTRINSIC, "intrinsic name")
+            if llvm.record:
+                record = _name(llvm.record, values, RECORD, "record name")
+            else:
+                record = "int" + name.removeprefix("llvm").replace(".", "_")
+            shipped = tuple([each.number for each in self.releases if each.has(id, values)])
+            flags, signature = llvm.flags(values), llvm.signature(values)
+            found.append(Binding(name, record, llvm.properties, shipped, flags, signature))
+        return tuple(found)
 
     def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:
         phantoms = []
@@ -116,16 +122,24 @@ class Expansion:
             cause = f"; they differ in '{differ[0]}'" if differ else ""
             raise Problem(form.at, f"{message}; the other comes from {first.at}{cause}")
         for binding in form.intrinsics:
-            spaces = [operand.space for operand in form.operands if operand.space]
-            twin = self.by_overload.setdefault((binding.name, *spaces), form)
-            if twin is not form:
-                raise Problem(form.at, f"{binding.name} stands for both {twin.id} and {form.id}")
-            first = self.by_name.setdefault(binding.name, form)
-            if first is not form and _signature(first) != _signature(form):
+            twins = self.by_call.setdefault((binding.callee, *binding.immediates.values()), [])
+            for twin in twins:
+                if form.needs_records or twin.availability & form.availability:
+                    message = f"{binding.name} stands for both {twin.id} and {form.id}"
+                    raise Problem(form.at, message)
+            twins.append(form)
+            first, usual = self.by_name.setdefault(binding.name, (form, binding))
+            if _outline(usual.signature) != _outline(binding.signature):
                 raise Problem(form.at, f"{binding.name} has another signature in {first.id}")
-            if self.by_record.setdefault(binding.record, first) is not first:
+            if self.by_record.setdefault(binding.record, binding.name) != binding.name:
                 raise Problem(form.at, f"two intrinsics have the record {binding.record}")
 
 
-def _signature(form: Form) -> list[object]:
-    return [(each.result, each.count, each.register, each.values) for each in form.operands]
+@cache
+def _outline(signature: Signature) -> list[list[str]]:
+    """What the overloads of an intrinsic have in common."""
+    varying = {slot.operand for slot in signature.results if slot.overloaded}
+    return [
+        ["" if slot.overloaded or slot.operand in varying else slot.declared for slot in slots]
+        for slots in (signature.results, signature.arguments)
+    ]

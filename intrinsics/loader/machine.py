@@ -110,7 +110,6 @@ def _syntax(record: Mapping[str, Any], scope: Scope) -> Syntax:
     return Syntax(
         ordered=ordered,
         repeatable=frozenset(map(str, record.get("repeatable", ()))),
-        uncatalogued=tuple(map(str, record.get("uncatalogued", ()))),
     )
 
 
@@ -144,6 +143,7 @@ def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
         groups=groups,
         registers=registers,
         spaces={str(name): int(number) for name, number in record.get("spaces", {}).items()},
+        narrow_spaces=frozenset(map(str, record.get("narrow_spaces", ()))),
         gpus=gpus,
         syntax=_syntax(record.get("syntax", {}), scope),
     )

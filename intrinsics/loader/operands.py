@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from intrinsics.errors import Problem, Problems, Text, unknown
 from intrinsics.isa import Isa
@@ -12,6 +12,7 @@ from intrinsics.language.values import (
     BOOLEAN,
     INTEGER,
     NONE,
+    Expression,
     Kind,
     Scope,
     Values,
@@ -26,7 +27,7 @@ from intrinsics.model import Fragment, Operand
 
 MAX_REGISTERS = 256
 KINDS = ("fragment", "register", "address", "immediate")
-SIZES = ("rows", "cols", "bits", "matrices", "copies", "count")
+SIZES = ("rows", "cols", "bits", "matrices", "copies", "lanes", "count")
 
 
 class _OperandBuilder:
@@ -36,24 +37,28 @@ class _OperandBuilder:
         if len(kinds) != 1:
             message = f"an operand needs exactly one of {', '.join(KINDS)}"
             raise Problem(record.at, message, missing=None if kinds else "fragment")
-        for key in ("count", "constants", "braces"):
+        for key in ("count", "constants", "braces", "matrix"):
             if key in record and "register" not in record:
                 raise Problem(record.key(key).at, f"only a 'register' operand takes '{key}'")
-        if flag(record, "result") and kinds[0] in ("address", "immediate"):
-            raise Problem(record.key("result").at, f"an {kinds[0]} cannot be a result")
+        for key in ("result", "updated"):
+            if flag(record, key) and kinds[0] in ("address", "immediate"):
+                raise Problem(record.key(key).at, f"an {kinds[0]} cannot be a result")
         if "register" in record:
             look_up("register", record["register"], isa.registers)
         wanted = {
             "when": BOOLEAN,
+            "overloaded": BOOLEAN,
+            "held_in": Kind("word", "register", frozenset(isa.registers)),
             "type": scope.element,
             "address": Kind("word", "address space", frozenset(isa.spaces)),
             "immediate": list_of(INTEGER),
             **dict.fromkeys(SIZES, INTEGER),
         }
         self.texts: dict[str, Text] = {**record, **record.get("fragment", {})}
+        self.texts |= record.get("matrix", {})
         self.expressions = {}
         for key, text in self.texts.items():
-            if key in wanted:
+            if key in wanted and (key, text) != ("immediate", "any"):
                 with problems:
                     self.expressions[key] = compile_expression(text, scope, wanted[key])
         self.constants = [
@@ -66,79 +71,95 @@ class _OperandBuilder:
         self.reads = {name for each in parts for name in each.reads}
         self.build = memoised(self.reads, self._build)
 
-    def _build(self, values: Values) -> Operand | None:
-        if "when" in self.expressions and not self.expressions["when"].evaluate(values):
+    def _build(self, candidate: Values) -> Operand | None:
+        if "when" in self.expressions and not self.expressions["when"].evaluate(candidate):
             return None
-        found = {key: each.evaluate(values) for key, each in self.expressions.items()}
+        found = {key: each.evaluate(candidate) for key, each in self.expressions.items()}
         for key, value in found.items():
             if value in (None, ()) or (key in SIZES and value < 1):
                 raise Problem(self.texts[key].at, f"'{key}' cannot be {value or 'empty or 0'}")
-        name, result = str(self.record["name"]), flag(self.record, "result")
-        if "immediate" in found:
-            return Operand(name, "immediate", values=found["immediate"])
+        record = self.record
+        name, updated = str(record["name"]), flag(record, "updated")
+        operand = Operand(
+            name,
+            "register",
+            result=updated or flag(record, "result"),
+            updated=updated,
+            overloaded=found.get("overloaded", False),
+        )
+        if "immediate" in record:
+            kind = str(record.get("llvm", operand.immediate_type))
+            values = found.get("immediate", ())
+            return replace(operand, kind="immediate", values=values, immediate_type=kind)
         if "address" in found:
-            if found["address"] not in self.isa.spaces:
-                at = self.texts["address"].at
-                raise unknown("address space", found["address"], self.isa.spaces, at)
-            return Operand(name, "address", space=found["address"])
-        if "register" in self.record:
-            register = self.isa.registers[self.record["register"]]
+            space = found["address"]
+            if space not in self.isa.spaces:
+                raise unknown("address space", space, self.isa.spaces, self.texts["address"].at)
+            bits = 32 if space in self.isa.narrow_spaces else 64
+            return replace(operand, kind="address", space=space, address_bits=bits)
+        if "register" in record:
             count = found.get("count", 1)
-            constants = tuple(each.evaluate(values) for each in self.constants)
+            constants = tuple(each.evaluate(candidate) for each in self.constants)
             if len(constants) not in (0, count):
-                raise Problem(self.record["constants"].at, f"expected {count} lists of constants")
-            operand = Operand(
-                name,
-                "register",
-                result,
-                count,
-                register,
-                optional_braces="braces" in self.record,
+                raise Problem(record["constants"].at, f"expected {count} lists of constants")
+            operand = replace(
+                operand,
+                count=count,
+                register=self.isa.registers[record["register"]],
+                braces=str(record.get("braces", "")),
                 constants=constants,
+                matrix=self._fragment(found) if "matrix" in record else None,
             )
         else:
-            element = look_up("element type", Text(found["type"], self.record.at), self.scope.types)
-            fragment = Fragment(
-                element.name,
-                found["rows"],
-                found["cols"],
-                found.get("bits", element.bits),
-                found.get("matrices", 1),
-                found.get("copies", 1),
-            )
-            operand = self._holding(Operand(name, "fragment", result), fragment)
+            operand = self._holding(operand, found)
         if operand.count > MAX_REGISTERS:
             message = f"'{name}' needs {operand.count} registers; the limit is {MAX_REGISTERS}"
             raise Problem(self.record["name"].at, message)
         return operand
 
-    def _holding(self, operand: Operand, fragment: Fragment) -> Operand:
-        registers = list(self.isa.registers.values())
+    def _fragment(self, found: dict[str, Any]) -> Fragment:
+        element = look_up("element type", Text(found["type"], self.record.at), self.scope.types)
+        return Fragment(
+            element.name,
+            found["rows"],
+            found["cols"],
+            found.get("bits", element.bits),
+            found.get("matrices", 1),
+            found.get("copies", 1),
+            found.get("lanes", self.isa.lanes),
+        )
+
+    def _holding(self, operand: Operand, found: dict[str, Any]) -> Operand:
+        fragment, registers = self._fragment(found), list(self.isa.registers.values())
         register = next((each for each in registers if fragment.type in each.holds), registers[0])
+        if "held_in" in found:
+            name = Text(found["held_in"], self.texts["held_in"].at)
+            register = look_up("register", name, self.isa.registers)
         bits = fragment.rows * fragment.cols * fragment.bits * fragment.matrices * fragment.copies
-        capacity = self.isa.lanes * register.bits
+        capacity = fragment.lanes * register.bits
         if bits % capacity:
             raise Problem(
                 self.record["name"].at,
                 f"the register count of '{operand.name}' is not whole: {fragment.rows} x "
                 f"{fragment.cols} of {fragment.type} is {bits / capacity:g} registers in each lane",
             )
-        return replace(operand, count=bits // capacity, register=register, fragment=fragment)
+        count = bits // capacity
+        return replace(operand, kind="fragment", count=count, register=register, fragment=fragment)
 
 
-def build_operands(
-    records: list[Record], isa: Isa, scope: Scope, problems: Problems
-) -> Callable[[Values], tuple[Operand, ...]]:
+def build_operands(records: list[Record], isa: Isa, scope: Scope, problems: Problems) -> Expression:
+    """Gives a candidate's operands. Records may share a name if `when` keeps them apart."""
     builders = []
     for record in records:
         with problems:
             builders.append(_OperandBuilder(record, isa, scope, problems))
 
     def build(values: Values) -> tuple[Operand, ...]:
-        operands = tuple(filter(None, (builder.build(values) for builder in builders)))
+        operands = tuple(filter(None, [builder.build(values) for builder in builders]))
         slots = [slot for operand in operands for slot in operand.slots]
-        if len(set(slots)) < len(slots):
+        if len(set(slots)) < len(slots) or len({each.name for each in operands}) < len(operands):
             raise Problem(records[0].at, "two operands give their registers the same names")
         return operands
 
-    return memoised({name for builder in builders for name in builder.reads}, build)
+    reads = frozenset(name for builder in builders for name in builder.reads)
+    return Expression(NONE, reads, memoised(reads, build))

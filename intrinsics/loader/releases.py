@@ -10,8 +10,8 @@ from intrinsics.family import Family
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
 from intrinsics.language.values import INTEGER, Scope, variable
+from intrinsics.loader.clauses import condition, template
 from intrinsics.loader.documents import need, unique
-from intrinsics.loader.families import condition, template
 from intrinsics.loader.machine import build_requirement, look_up
 from intrinsics.loader.merging import joined
 from intrinsics.loader.nodes import Record

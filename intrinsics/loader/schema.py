@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from intrinsics.llvm import POINTER_ATTRIBUTES, PROPERTIES
 from intrinsics.loader.shapes import Choice, Fields, Many, Scalar, Shape, Table
 
 FORMAT_VERSION = 1
@@ -22,38 +23,32 @@ TARGETS = Many(Scalar("a target, a target with '+' or a group", r"\w+\+?"))
 EXPRESSION = Scalar("an expression (quote one that starts with '[')", r"\s*\S[\s\S]*")
 TEXT = Scalar("text (quote text that starts with '{' or '[')", r"\s*\S[\s\S]*")
 QUALIFIER = Scalar("a qualifier such as .shared", r"(\.[\w:]+)*")
-PROPERTY = Choice(
-    "intrinsic property",
-    (
-        "IntrNoMem",
-        "IntrReadMem",
-        "IntrWriteMem",
-        "IntrArgMemOnly",
-        "IntrWillReturn",
-        "IntrNoCallback",
-        "IntrConvergent",
-    ),
+PROPERTY = Choice("intrinsic property", PROPERTIES)
+_VALUE_TYPE = Scalar(
+    "a value type such as i32 or v2f16", r"(v[1-9][0-9]?)?(i[1-9][0-9]?|bf16|f(16|32|64))"
 )
 
 _LIMITS: dict[str, Shape] = {"targets": TARGETS, "ptx": VERSION_RANGE}
 
-OPERAND = Fields(
-    {"name": VARIABLE},
-    {
-        "fragment": Fields(
-            {"rows": EXPRESSION, "cols": EXPRESSION, "type": EXPRESSION},
-            {"bits": EXPRESSION, "matrices": EXPRESSION, "copies": EXPRESSION},
-        ),
-        "register": VARIABLE,
-        "address": EXPRESSION,
-        "immediate": EXPRESSION,
-        "count": EXPRESSION,
-        "braces": Choice("value", ("optional",)),
-        "constants": Many(EXPRESSION),
-        "result": FLAG,
-        "when": EXPRESSION,
-    },
+_MATRIX = Fields(
+    dict.fromkeys(("rows", "cols", "type"), EXPRESSION),
+    dict.fromkeys(("bits", "matrices", "copies", "lanes", "held_in"), EXPRESSION),
 )
+_OPERAND_KEYS: dict[str, Shape] = {
+    "fragment": _MATRIX,
+    "register": VARIABLE,
+    "address": EXPRESSION,
+    "immediate": EXPRESSION,
+    "count": EXPRESSION,
+    "braces": Choice("value", ("optional", "always")),
+    "constants": Many(EXPRESSION),
+    "matrix": _MATRIX,
+    "llvm": _VALUE_TYPE,
+    "overloaded": EXPRESSION,
+    "result": FLAG,
+    "updated": FLAG,
+    "when": EXPRESSION,
+}
 
 _FAMILY_KEYS: dict[str, Shape] = {
     "version": NUMBER,
@@ -61,11 +56,13 @@ _FAMILY_KEYS: dict[str, Shape] = {
     "isa": VARIABLE,
     "types": Many(VARIABLE),
     "geometries": Many(Table(VARIABLE, Many(WORD))),
+    "sizes": Table(Scalar("a capital letter", "[A-Z]"), EXPRESSION),
     "axes": Table(VARIABLE, Many(WORD)),
     "let": Table(VARIABLE, EXPRESSION),
     "rules": Many(Fields({"id": ID, "require": EXPRESSION, "because": TEXT}, {})),
     "loopholes": Many(Fields({"id": ID, "when": EXPRESSION, "because": TEXT}, {})),
     "requirements": Many(Fields({"id": ID}, {"when": EXPRESSION, **_LIMITS})),
+    "quirks": Many(Fields({"id": ID, "when": EXPRESSION, "cuda": Many(VERSION)}, _LIMITS)),
     "spellings": Many(
         Fields(
             {"id": ID, "with": QUALIFIER},
@@ -78,7 +75,8 @@ _FAMILY_KEYS: dict[str, Shape] = {
             },
         )
     ),
-    "operands": Many(OPERAND),
+    "operands": Many(Fields({"name": VARIABLE}, _OPERAND_KEYS)),
+    "uniform": Many(VARIABLE),
     "typed_registers": Table(WORD, Many(WORD)),
     "opcode": TEXT,
     "fixed_words": POSITIVE,
@@ -89,8 +87,16 @@ _FAMILY_KEYS: dict[str, Shape] = {
             "when": EXPRESSION,
             "name": TEXT,
             "record": TEXT,
+            "prints": TEXT,
             "properties": Many(PROPERTY),
             "convergent_instruction": FLAG,
+            "upstream": FLAG,
+            "axes": Table(VARIABLE, Many(WORD)),
+            "operands": Many(Fields({"name": VARIABLE}, {**_OPERAND_KEYS, "value": EXPRESSION})),
+            "order": Many(VARIABLE),
+            "vectors": FLAG,
+            "pointers": Table(VARIABLE, Many(Choice("property", tuple(POINTER_ATTRIBUTES)))),
+            "unchecked_immediates": FLAG,
             "spacing": Table(VARIABLE, Scalar("white space", r"[ \t\n]*")),
         },
     ),
@@ -100,6 +106,7 @@ _FAMILY_KEYS: dict[str, Shape] = {
 NAMED_BY = {
     "rules": "id",
     "requirements": "id",
+    "quirks": "id",
     "spellings": "id",
     "loopholes": "id",
     "operands": "name",
@@ -111,9 +118,6 @@ _TYPE = Fields(
 )
 _TARGET = Fields(
     {"since": VERSION}, {"until": VERSION, "extends": Many(VARIABLE), "renamed": VARIABLE}
-)
-_VALUE_TYPE = Scalar(
-    "a value type such as i32 or v2f16", r"(v[1-9][0-9]?)?(i[1-9][0-9]?|f(16|32|64))"
 )
 _REGISTER = Fields(
     {"bits": POSITIVE, "llvm": _VALUE_TYPE, "prefix": VARIABLE}, {"holds": Many(WORD)}
@@ -155,13 +159,13 @@ DOCUMENTS: dict[str, Fields] = {
             "groups": Table(VARIABLE, TARGETS),
             "registers": Table(VARIABLE, _REGISTER),
             "spaces": Table(VARIABLE, NUMBER),
+            "narrow_spaces": Many(VARIABLE),
             "gpus": Table(VARIABLE, Many(TEXT)),
             "syntax": Fields(
                 {},
                 {
                     "ordered": Table(VARIABLE, Many(WORD)),
                     "repeatable": Many(WORD),
-                    "uncatalogued": Many(VARIABLE),
                 },
             ),
         },

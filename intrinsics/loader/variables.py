@@ -9,7 +9,16 @@ from dataclasses import replace
 from intrinsics.errors import Problem, Problems, Text, unknown
 from intrinsics.family import Geometry, dimensions
 from intrinsics.language.compiler import LITERALS, compile_expression
-from intrinsics.language.values import INTEGER, Expression, Kind, Scope, Value, kind_of, variable
+from intrinsics.language.values import (
+    INTEGER,
+    Expression,
+    Kind,
+    Scope,
+    Value,
+    kind_of,
+    list_of,
+    variable,
+)
 from intrinsics.loader.machine import type_names
 from intrinsics.loader.nodes import Items, Record
 
@@ -23,7 +32,7 @@ def _value(word: Text) -> Value:
     return int(word) if word.isdigit() and len(word) < 10 else str(word)
 
 
-def _axis(name: Text, words: Items) -> tuple[tuple[Value, ...], Kind]:
+def axis(name: Text, words: Items) -> tuple[tuple[Value, ...], Kind]:
     if not words:
         raise Problem(name.at, f"axis '{name}' has no values")
     kind = kind_of(_value(words[0]))
@@ -61,7 +70,7 @@ class Variables:
             self.define(name, variable(str(name), types.element))
         for name, words in record.get("axes", {}).items():
             with problems:
-                self.axes[str(name)], kind = _axis(name, words)
+                self.axes[str(name)], kind = axis(name, words)
                 self.define(name, variable(str(name), kind))
             if name not in self.axes:
                 problems.excuse(name)
@@ -130,10 +139,10 @@ class Variables:
             raise Problem(word.at, f"expected a shape like {like}, found '{word}'")
         return str(word)
 
-    def pick(self, axis: str, word: Text) -> Value:
-        if _value(word) not in self.axes[axis]:
-            known = [str(value).lower() for value in self.axes[axis]]
-            raise unknown(f"value of {axis}", word, known, word.at)
+    def pick(self, name: str, word: Text) -> Value:
+        if _value(word) not in self.axes[name]:
+            known = [str(value).lower() for value in self.axes[name]]
+            raise unknown(f"value of {name}", word, known, word.at)
         return _value(word)
 
 
@@ -145,3 +154,23 @@ def shapes_in(records: Iterable[Record]) -> list[str]:
         for word in geometry.get("shape", ())
         if SHAPE.fullmatch(word)
     ]
+
+
+def with_sizes(record: Record) -> Record:
+    """The record with each shape such as m64nNk16 written out for every N in `sizes`."""
+    if len(record.get("sizes", ())) > 1:
+        raise Problem(record["sizes"].at, "only one size of a shape may run through a range")
+    for capital, text in record.get("sizes", {}).items():
+        sizes = compile_expression(text, Scope({}, {}), list_of(INTEGER)).evaluate({})
+        geometries = Items(record.at)
+        for written in record.get("geometries", ()):
+            geometries.append(Record(written.at))
+            geometries[-1].update(written)
+            if "shape" in written:
+                geometries[-1]["shape"] = [
+                    Text(word.replace(capital, str(size)), word.at)
+                    for word in written["shape"]
+                    for size in (sizes if capital in word else sizes[:1])
+                ]
+        record.update(geometries=geometries, ranged=capital.lower())
+    return record

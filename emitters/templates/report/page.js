@@ -3,6 +3,7 @@
 const PAGE = 150;
 const $ = (selector) => document.querySelector(selector);
 const data = JSON.parse($("#data").textContent);
+const byId = new Map(data.forms.map((form) => [form.id, form]));
 const controls = $("#filters").elements;
 const rows = $("tbody");
 const versions = data.versions.map(([version]) => version);
@@ -40,8 +41,8 @@ function cell(form, target) {
 }
 
 function showMore() {
-  for (const form of matches.slice(rows.children.length, rows.children.length + PAGE)) {
-    const name = element("th", { scope: "row" }, element("a", { href: `#${query({ form: form.id })}` }, form.id));
+  for (const [label, form] of matches.slice(rows.children.length, rows.children.length + PAGE)) {
+    const name = element("th", { scope: "row" }, element("a", { href: `#${query({ form: form.id })}` }, label));
     if (form.warnings.length) name.append(element("span", { className: "flag", title: form.warnings.join("; ") }, "LLVM"));
     rows.append(element("tr", {}, name, ...columns.map((target) => cell(form, target))));
   }
@@ -56,13 +57,17 @@ function showMatrix() {
   // As on the command line, a target alone means its newest version.
   const exists = (form) => !(version || controls.target.value)
     || chosen.some((target) => supports(form, target, version || target.versions.at(-1)));
-  matches = data.forms.filter((form) => [form.family, ""].includes(controls.family.value)
+  const found = new Set(data.forms.filter((form) => [form.family, ""].includes(controls.family.value)
     && words.every((word) => form.text.includes(word))
     && (!controls.wrong.checked || form.warnings.length)
-    && exists(form));
+    && exists(form)));
+  // A range of sizes is one row, unless the search picks among them.
+  const whole = new Set(data.ranges.filter((range) => range.forms.every((form) => found.has(form))));
+  matches = [...found].filter((form) => !whole.has(form.range) || form === form.range.forms[0])
+    .map((form) => [whole.has(form.range) ? form.range.name : form.id, form]);
   $("thead tr").replaceChildren(element("th", { scope: "col" }, "Form"), ...columns.map((target) =>
     element("th", { scope: "col", title: target.gpus.join(", ") }, element("span", {}, target.name))));
-  $("#count").textContent = `${matches.length.toLocaleString("en")} of ${data.forms.length.toLocaleString("en")} forms`;
+  $("#count").textContent = `${found.size.toLocaleString("en")} of ${data.forms.length.toLocaleString("en")} forms`;
   $("#legend").textContent = (version ? `A tick means that ptxas takes the form in PTX ${version}.`
     : "A cell gives the first PTX version with the form, or with ≤ the last.")
     + " Arrow keys move between forms, and Enter opens one.";
@@ -77,10 +82,13 @@ function showDetail(form) {
   const lines = (texts, className = "") => texts.map((text) => element("div", { className }, text));
   const code = (texts) => texts.map((text) => element("code", {}, text));
   const facts = [
+    ["Sizes", form.range ? form.range.forms.map((each) => element("a", {
+      className: "size", href: `#${query({ form: each.id })}`, ariaCurrent: each === form ? "true" : null,
+    }, each.id.split(".").find((word, index) => word !== form.range.name.replace(/\{.*\}/, "*").split(".")[index]))) : []],
     ["Needs", lines([data.limits[form.limits].words])],
     ["Warning", lines(form.warnings, "part")],
     ["Operands", data.operands[form.operands].map(([name, text]) => element("div", {}, element("b", {}, name), `: ${text}`))],
-    ["Example", code([form.example])],
+    ["Example", code([form.example.join(" ").trim()])],
     ["LLVM", form.declarations.length ? code(form.declarations) : lines(["No intrinsic"])],
     ["Notes", lines(form.notes)],
     ["Defined in", lines([form.source])],
@@ -101,7 +109,7 @@ function followAddress() {
     if (control.selectedIndex < 0) control.value = "";
   }
   if (query() !== shownQuery) showMatrix();
-  const form = data.forms.find((each) => each.id === state.get("form"));
+  const form = byId.get(state.get("form"));
   if (form) showDetail(form);
   else $("#detail").close();
 }
@@ -117,7 +125,12 @@ function moveFocus(event) {
   (next ? next.querySelector("a") : controls.q).focus();
 }
 
-for (const form of data.forms) form.text = [form.id, ...form.intrinsics].join(" ").toLowerCase();
+for (const form of data.forms) {
+  form.text = [form.id, ...form.intrinsics].join(" ").toLowerCase();
+  for (const key of ["example", "declarations", "notes", "warnings"]) form[key] = form[key].map((n) => data.texts[n]);
+}
+data.ranges = data.ranges.map(([name, ids]) => ({ name, forms: ids.map((id) => byId.get(id)) }));
+for (const range of data.ranges) for (const form of range.forms) form.range = range;
 for (const family of new Set(data.forms.map((form) => form.family))) controls.family.add(new Option(family));
 for (const { name, gpus } of data.targets) {
   controls.target.add(new Option(gpus.length ? `${name} (${gpus.slice(0, 2).join(", ")})` : name, name));

@@ -1,0 +1,136 @@
+"""A CUDA C++ header with a function for every form, guarded by its requirements."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from emitters.job import Files, Job, by_family, identifier
+from emitters.nvptx.inline_asm import constraint, effect, wrapped
+from emitters.nvptx.predicates import conditions, predicate_name, target_numbers, version_number
+from emitters.render import render
+from intrinsics import Form, Operand, ptx
+from intrinsics.family import Family
+from intrinsics.prose import in_words, numbers
+
+TYPES = {
+    "b": "bool",
+    "h": "unsigned short",
+    "r": "unsigned",
+    "l": "unsigned long long",
+    "f": "float",
+    "d": "double",
+}
+PREDICATES = {
+    "sm_at_least": "MMAGEN_SM >= {sm}",
+    "sm_is": "MMAGEN_FULL_SM == {full}",
+    "ptx_at_least": "MMAGEN_PTX >= {ptx}",
+    "ptx_at_most": "MMAGEN_PTX <= {ptx}",
+}
+
+
+class Call(NamedTuple):
+    """All of a function that follows from its operands."""
+
+    immediates: list[str]
+    checks: list[tuple[str, str]]
+    parameters: str
+    before: str  # the opcode
+    after: str
+    outputs: str
+    inputs: str
+
+
+def register_type(operand: Operand, family: Family) -> str:
+    element = operand.fragment and family.scope.types[operand.fragment.type]
+    signed = element and element.encoding == "signed" and element.bits == operand.bits == 32
+    return "int" if signed else TYPES[constraint(operand)]
+
+
+def _parameter(operand: Operand, family: Family, reads_only: bool) -> str:
+    if operand.space and operand.bits == 64:
+        return f"{'const ' * reads_only}void* {operand.name}"
+    kind = register_type(operand, family)
+    if operand.is_vector:
+        return f"{'const ' * (not operand.result)}{kind} (&{operand.name})[{operand.count}]"
+    return f"{kind}{'&' * operand.result} {operand.name}"
+
+
+def _arguments(operand: Operand, family: Family) -> list[str]:
+    code, values = constraint(operand), [operand.name]
+    if operand.is_vector:
+        values = [f"{operand.name}[{index}]" for index in range(operand.count)]
+    elif operand.space and operand.bits == 64 and family.isa.spaces[operand.space]:
+        values = [f"detail::to_{operand.space}({operand.name})"]
+    elif code == "b":  # nvcc has no constraint for a predicate
+        code, values = "r", [f"unsigned({operand.name})"]
+    mark = "+" if operand.updated else "=" * operand.result
+    return [f'"{mark}{code}"({value})' for value in values]
+
+
+@cache
+def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool) -> Call:
+    outputs, inputs = ([o for o in operands if o.result == result] for result in (True, False))
+    place = {slot: f"%{n}" for n, slot in enumerate(s for o in outputs + inputs for s in o.slots)}
+    before = ""
+    for name in (each.name for each in inputs if each.bits == 1):
+        before += f".reg .pred {name}; setp.ne.b32 {name}, {place[name]}, 0; "
+        place[name] = name
+    after = ptx.statement([ptx.enclose(o, [place[slot] for slot in o.slots]) for o in operands])
+    immediates = [each for each in operands if each.kind == "immediate"]
+    return Call(
+        immediates=[each.name for each in immediates],
+        checks=[
+            (
+                " || ".join(f"{each.name} == {value}" for value in each.values),
+                f"{each.name} must be {numbers(each.values)}",
+            )
+            for each in immediates
+            if each.values
+        ],
+        parameters=", ".join(
+            _parameter(each, family, reads_only) for each in operands if each not in immediates
+        ),
+        before=before and "{ " + before,
+        after=after + " }" * bool(before),
+        outputs=", ".join(text for each in outputs for text in _arguments(each, family)),
+        inputs=", ".join(text for each in inputs for text in _arguments(each, family)),
+    )
+
+
+def guard(form: Form) -> str:
+    tests = [f"detail::{predicate_name(each)}" for each in form.requirements]
+    return " && ".join(tests) or "true"
+
+
+def functions(job: Job, forms: list[Form]) -> dict[str, object]:
+    """The variables of cuda_functions.jinja."""
+    isa = job.truth.isa
+    return {
+        "predicates": conditions(forms, lambda key, **values: PREDICATES[key].format(**values)),
+        "chips": [target_numbers(name)[0] for name in isa.targets if name.endswith("a")],
+        "toolkits": [
+            (*map(int, release.split(".")), version_number(version))
+            for release, version in reversed(list(isa.toolkits.items()))
+        ],
+        "newest": version_number(job.version or isa.versions[-1]),
+        "spaces": [s for s, number in isa.spaces.items() if number and s not in isa.narrow_spaces],
+        "sections": {
+            family: [
+                (
+                    form,
+                    identifier(form),
+                    guard(form),
+                    in_words(form.availability),
+                    effect(form) != "none",
+                    _call(form.operands, family, effect(form) == "read"),
+                )
+                for form in members
+            ]
+            for family, members in by_family(forms).items()
+        },
+    }
+
+
+def emit(job: Job) -> Files:
+    return {"nvptx/mmagen.cuh": render("mmagen.cuh.jinja", job, **functions(job, wrapped(job)))}

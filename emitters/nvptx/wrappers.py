@@ -1,0 +1,71 @@
+"""An LLVM IR function around inline asm for every form."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from emitters.job import Files, Job, by_family, identifier
+from emitters.nvptx.inline_asm import constraint, effect, wrapped
+from emitters.render import render
+from intrinsics import Operand, ptx
+from intrinsics.isa import Isa
+from intrinsics.llvm import aggregate, ir_type, pointer_type
+
+MEMORY = {
+    "none": "willreturn memory(none)",
+    "read": "willreturn memory(argmem: read)",
+    "write": "willreturn memory(argmem: write)",
+    "readwrite": "",
+}
+
+
+class Call(NamedTuple):
+    """All of a wrapper that follows from its operands."""
+
+    returns: str
+    parameters: str
+    immediates: list[tuple[str, int]]  # each with a value that assembles
+    operands: str
+    constraints: list[str]
+    arguments: str
+
+
+def _type(operand: Operand, isa: Isa) -> str:
+    if operand.space:
+        return pointer_type(isa.spaces[operand.space])
+    return ir_type(operand.register.llvm) if operand.register else "i32"
+
+
+@cache
+def _call(operands: tuple[Operand, ...], isa: Isa) -> Call:
+    outputs = [(each, slot) for each in operands if each.result for slot in each.slots]
+    inputs = [(o, slot) for o in operands if o.updated or not o.result for slot in o.slots]
+    place: dict[str, int] = {}
+    for index, (_, slot) in enumerate([*outputs, *inputs]):
+        place.setdefault(slot, index)
+    return Call(
+        returns=aggregate([_type(each, isa) for each, _ in outputs]),
+        parameters=", ".join(f"{_type(each, isa)} %{slot}" for each, slot in inputs),
+        immediates=[(o.name, (*o.values, 0)[0]) for o in operands if o.kind == "immediate"],
+        operands=ptx.statement(
+            [ptx.enclose(each, [f"${place[slot]}" for slot in each.slots]) for each in operands]
+        ),
+        constraints=[f"={constraint(each)}" for each, _ in outputs]
+        + [str(place[slot]) if each.updated else constraint(each) for each, slot in inputs],
+        arguments=", ".join(
+            f"{_type(each, isa)} %{slot}{'.value' * (each.kind == 'immediate')}"
+            for each, slot in inputs
+        ),
+    )
+
+
+def emit(job: Job) -> Files:
+    sections = {
+        family: [
+            (form, identifier(form), effect(form), _call(form.operands, family.isa))
+            for form in forms
+        ]
+        for family, forms in by_family(wrapped(job)).items()
+    }
+    return {"nvptx/wrappers.ll": render("wrappers.ll.jinja", job, sections=sections, memory=MEMORY)}
