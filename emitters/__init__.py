@@ -17,6 +17,7 @@ MODULES = {
     "cuda": "emitters.nvptx.cuda",
 }
 DEFAULTS = tuple(MODULES)[:6]
+OF_INTRINSICS = {"intrinsics", "instructions", "declarations"}  # these read no other form
 
 
 def emit(name: str, job: Job) -> Files:

@@ -11,7 +11,8 @@ from intrinsics import Availability, Form, Operand
 from intrinsics.snapshot import SCHEMA_VERSION, own_attributes
 
 
-def _operand(operand: Operand) -> dict[str, object]:
+@cache
+def _operand(operand: Operand) -> str:
     entry: dict[str, object] = {
         "name": operand.name,
         "kind": operand.kind,
@@ -28,15 +29,12 @@ def _operand(operand: Operand) -> dict[str, object]:
         entry["space"] = operand.space
     if operand.values:
         entry["values"] = operand.values
-    return entry
+    return json.dumps(entry)
 
 
 @cache
-def _shared_members(operands: tuple[Operand, ...], availability: Availability) -> str:
-    """The bulk of an entry, which many forms have in common."""
-    return json.dumps(
-        {"operands": list(map(_operand, operands)), "requires": availability.ranges()}
-    )
+def _requires(availability: Availability) -> str:
+    return json.dumps(availability.ranges())
 
 
 def form_json(form: Form, pairs: Availability | None = None) -> str:
@@ -54,7 +52,9 @@ def form_json(form: Form, pairs: Availability | None = None) -> str:
         "undocumented": form.undocumented,
         "source": citation(form),
     }
-    return f"{json.dumps(entry)[:-1]}, {_shared_members(form.operands, form.availability)[1:]}"
+    # The bulk of an entry is what many forms have in common.
+    operands, requires = ", ".join(map(_operand, form.operands)), _requires(form.availability)
+    return f'{json.dumps(entry)[:-1]}, "operands": [{operands}], "requires": {requires}}}'
 
 
 def forms_json(forms: Iterable[Form], pairs: Availability | None = None) -> str:

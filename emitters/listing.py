@@ -8,6 +8,7 @@ from emitters import summary
 from emitters.job import by_family
 from emitters.nvptx.requirements import limits
 from intrinsics import Catalog
+from intrinsics.prose import folded
 from intrinsics.snapshot import own_attributes
 
 Table = tuple[Sequence[str], list[Sequence[str]]]
@@ -28,11 +29,17 @@ def forms(catalog: Catalog, *, fold: bool) -> Table:
 
 def overview(catalog: Catalog) -> Table:
     """One line for each family and set of shapes."""
-    lines: dict[tuple[str, str], list[summary.Row]] = {}
+    lines: dict[tuple[str, str], list[str]] = {}
     for family, members in by_family(catalog).items():
-        for row in summary.rows(map(own_attributes, members), catalog.scope):
-            lines.setdefault((family.name, row.shapes), []).append(row)
+        rows = summary.rows(map(own_attributes, members), catalog.scope)
+        if len(family.typed) == 1 and rows[1:]:  # loads and stores follow from the multiplies
+            held = dict.fromkeys(str(form.attributes[family.typed[0]]) for form in members)
+            shapes = folded(shape for row in rows for shape in row.shapes.split())
+            rows = [summary.Row(",".join(held), " ".join(shapes), [])]
+        for row in rows:
+            head, _, rest = family.name.partition(".")
+            name, types = (family.name, row.types) if row.types or row.shapes else (head, rest)
+            lines.setdefault((name, row.shapes), []).append(types)
     return ("family", "types", "shapes"), [
-        (family, "; ".join(row.types for row in rows), shapes)
-        for (family, shapes), rows in lines.items()
+        (family, "; ".join(types), shapes) for (family, shapes), types in lines.items()
     ]

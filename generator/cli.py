@@ -214,7 +214,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help(sys.stderr)
         return 2
     # A run builds one long-lived catalog, which the collector would only scan again and again.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     from intrinsics import DefinitionError, Error
@@ -222,6 +222,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status: int = import_module(f"generator.commands.{arguments.command}").run(arguments)
         sys.stdout.flush()
+        if argv is None:
+            gc.freeze()  # nor need it take the catalog apart at exit
         return status
     except DefinitionError as error:
         count = len(error.problems)

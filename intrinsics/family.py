@@ -107,7 +107,7 @@ class Family:
         """The variables that hold element types."""
         return tuple(n for n in self.domains if self.scope.names[n].kind.noun == ELEMENT_TYPE)
 
-    def candidates(self, rules: Sequence[Rule] = ()) -> Iterator[tuple[Geometry, Candidate]]:
+    def candidates(self, rules: Sequence[Expression] = ()) -> Iterator[tuple[Geometry, Candidate]]:
         """The candidates that pass `rules`. A rule prunes as soon as its variables are set."""
         for geometry in self.geometries:
             if not geometry.size:
@@ -124,9 +124,9 @@ class Family:
             for settings in steps:
                 unset -= settings[0].keys()
                 partial = _extended(partial, settings)
-                for rule in [rule for rule in waiting if not rule.require.reads & unset]:
+                for rule in [rule for rule in waiting if not rule.reads & unset]:
                     waiting.remove(rule)
-                    partial = filter(rule.require.evaluate, partial)
+                    partial = filter(rule.evaluate, partial)
             for values in partial:
                 yield geometry, Candidate(values)
 

@@ -76,6 +76,15 @@ class Isa:
         return {pair: 1 << index for index, pair in enumerate(pairs)}
 
     @cached_property
+    def _stripes(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The mask of each target, and of each version."""
+        rows, columns = dict.fromkeys(self.targets, 0), dict.fromkeys(self.versions, 0)
+        for (target, version), bit in self.bits.items():
+            rows[target] |= bit
+            columns[version] |= bit
+        return rows, columns
+
+    @cached_property
     def heirs(self) -> dict[str, frozenset[str]]:
         """What `name+` means: the target and all that extend it."""
         heirs = {name: {name} for name in self.targets}
@@ -88,10 +97,10 @@ class Isa:
         self, targets: Iterable[str] | None = None, versions: Iterable[str] | None = None
     ) -> Availability:
         """The pairs of these targets and versions that exist. None means all."""
-        across = self.versions if versions is None else tuple(versions)
-        down = set(self.targets if targets is None else targets)
-        bits = self.bits
-        return Availability(self, sum(bits.get((t, v), 0) for t in down for v in across))
+        rows, columns = self._stripes
+        down = sum(rows.get(name, 0) for name in set(rows if targets is None else targets))
+        across = -1 if versions is None else sum(columns.get(name, 0) for name in set(versions))
+        return Availability(self, down & across)
 
     def just(self, *pairs: Pair) -> Availability:
         """These pairs, which must exist, and no others."""

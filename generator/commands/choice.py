@@ -7,10 +7,11 @@ from argparse import Namespace
 
 import intrinsics
 from emitters.job import Job
+from intrinsics.loader.assemble import Focus, load_part
 
 
-def chosen_job(arguments: Namespace, *, stock: bool = False) -> Job:
-    catalog = intrinsics.load(arguments.defs)
+def chosen_job(arguments: Namespace, *, stock: bool = False, bound: bool = False) -> Job:
+    catalog = load_part(arguments.defs, Focus(bound=bound))
     isa, release = catalog.isa, catalog.release(arguments.llvm)
     version = catalog.version(arguments.ptx, arguments.cuda)
     target = None if arguments.target is None else isa.target(arguments.target, version).name

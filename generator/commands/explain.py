@@ -14,7 +14,7 @@ from intrinsics.audit.auditor import Auditor, language_of
 from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.audit.scan_ptx import registers
 from intrinsics.errors import closest
-from intrinsics.loader.assemble import load_about
+from intrinsics.loader.assemble import Focus, load_part
 from intrinsics.prose import version_in_words
 
 
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
         text = read_text(sys.stdin.buffer, "<stdin>")
     if not re.sub(r"^\s*@\S+\s+", "", text).strip():
         raise intrinsics.Error("give a form id, an intrinsic name or an instruction")
-    catalog = load_about(text, arguments.defs)
+    catalog = load_part(arguments.defs, Focus(topic=text))
     judge = Judge(catalog, catalog.release(arguments.llvm))
     auditor = Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
     found, pairs = verdicts(text, auditor), auditor.chosen

@@ -60,7 +60,8 @@ def _outputs(arguments: Namespace, job: Job, inputs: list[Path]) -> dict[str, Fi
 
 
 def run(arguments: Namespace) -> int:
-    job = chosen_job(arguments, stock=arguments.stock)
+    bound = not arguments.template and set(_emitters(arguments)) <= emitters.OF_INTRINSICS
+    job = chosen_job(arguments, stock=arguments.stock, bound=bound)
     inputs = list(job.truth.inputs)
     folder = OutputFolder(Path(arguments.output), _outputs(arguments, job, inputs))
     if arguments.print_outputs:

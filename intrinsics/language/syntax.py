@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
+KEYWORDS = ("if", "else", "or", "and", "not", "in")
 
 GRAMMAR = r"""
 ?start: choice
@@ -77,6 +78,8 @@ def _node(tree: Tree[Token], depth: int) -> Node:
 
 @cache
 def _parse(source: str) -> Node:
+    if source.isascii() and source.isidentifier() and source not in KEYWORDS:  # as most are
+        return Node("name", source, (), 0, len(source))
     return _node(_parser().parse(source), 0)
 
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from intrinsics.catalog import Catalog
 from intrinsics.errors import Location, Problem, Problems, Source, unknown
-from intrinsics.family import Family
 from intrinsics.isa import Isa
 from intrinsics.language.values import Kind, Scope, variable
 from intrinsics.loader import documents
@@ -18,11 +17,31 @@ from intrinsics.loader.documents import Named, need
 from intrinsics.loader.families import build_family, with_parts
 from intrinsics.loader.forms import Expansion
 from intrinsics.loader.machine import build_isa, build_types, look_up
+from intrinsics.loader.nodes import Record
 from intrinsics.loader.releases import build_release, with_model
 from intrinsics.loader.variables import Variables, shapes_in
 from intrinsics.release import Release
 
 StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The part of the catalog that a command needs. Leaving out the rest saves time."""
+
+    topic: str = ""  # only the families whose mnemonic it mentions, if it mentions any
+    bound: bool = False  # only the forms that have an intrinsic
+
+    def families(self, records: Mapping[str, Record]) -> list[str]:
+        words = set(re.split(r"[\W_]+", self.topic))
+        named = [
+            n for n, r in records.items() if re.split(r"[\W_]", r.get("opcode", ""))[0] in words
+        ]
+        return [
+            name
+            for name in (self.topic and named) or records
+            if not self.bound or "name" in records[name].get("llvm", {})
+        ]
 
 
 def _common_scope(types: Scope, scopes: list[Scope]) -> Scope:
@@ -41,55 +60,51 @@ def _common_scope(types: Scope, scopes: list[Scope]) -> Scope:
     return replace(types, names={name: variable(name, kind) for name, kind in kinds.items()})
 
 
-def _families(named: Named, types: Scope, isa: Isa, problems: Problems) -> dict[str, Family | None]:
-    """None stands for a family that could not be built."""
-    wholes = {}
-    for name, record in named["family"].items():
-        before = problems.count
-        with problems:
-            wholes[name] = with_parts(record, named["part"], problems), problems.count - before
-    shape = Kind("word", "shape", frozenset(shapes_in(whole for whole, _ in wholes.values())))
-    families: dict[str, Family | None] = dict.fromkeys(map(str, named["family"]))
-    for name, (whole, faults) in wholes.items():
-        before, record = problems.count - faults, named["family"][name]
-        with problems:
-            if "isa" not in whole and "opcode" not in whole:  # meant to extend another
-                raise unknown("family", name, families.keys() - {name}, record["family"].at)
-            look_up("instruction set", need(whole, "isa"), {isa.name: isa})
-            family = build_family(whole, isa, Variables(whole, types, shape, problems), problems)
-            families[name] = family if problems.count == before else None
-    return families
-
-
 def _catalog(
     named: Named,
     isa: Isa,
     types: Scope,
     inherited: Sequence[Release],
     problems: Problems,
-    topic: str = "",
+    focus: Focus,
 ) -> Catalog:
     """`inherited` are releases that were already built, from the shipped definitions."""
-    built = _families(named, types, isa, problems)
-    families = {name: family for name, family in built.items() if family}
-    scope = _common_scope(types, [family.scope for family in families.values()])
+    start, wholes, sound = problems.count, {}, set()
+    for name, record in named["family"].items():
+        before = problems.count
+        with problems:
+            whole = with_parts(record, named["part"], problems)
+            if "isa" not in whole and "opcode" not in whole:  # meant to extend another
+                raise unknown("family", name, named["family"].keys() - {name}, record["family"].at)
+            look_up("instruction set", need(whole, "isa"), {isa.name: isa})
+            wholes[str(name)] = whole
+            sound |= {name} if problems.count == before else set()
+    shape = Kind("word", "shape", frozenset(shapes_in(wholes.values())))
+    families, scopes, chosen = {}, [], focus.families(wholes)
+    for name, whole in wholes.items():
+        before = problems.count
+        with problems:
+            variables = Variables(whole, types, shape, problems)
+            scopes.append(variables.scope)
+            if name in chosen:
+                family = build_family(whole, isa, variables, problems)
+                if name in sound and problems.count == before:
+                    families[name] = family
+    scope = _common_scope(types, scopes)
     releases = list(inherited)
     # A release speaks of every family, so it would only echo the errors of a lost one.
-    if len(families) == len(built):
-        for number, record in named["release"].items():
-            if all(release.number != int(number) for release in inherited):
-                with problems:
-                    whole = with_model(record, named["release"])
-                    look_up("instruction set", need(whole, "isa"), {isa.name: isa})
-                    releases.append(build_release(whole, isa, scope, families.values(), problems))
+    for number, record in named["release"].items() if problems.count == start else ():
+        if all(release.number != int(number) for release in inherited):
+            with problems:
+                whole = with_model(record, named["release"])
+                look_up("instruction set", need(whole, "isa"), {isa.name: isa})
+                releases.append(build_release(whole, isa, scope, wholes.values(), problems))
     releases.sort(key=lambda release: release.number)
 
     expansion = Expansion(releases, problems)
-    words = set(re.split(r"[\W_]+", topic))
-    mentioned = [f for f in families.values() if re.split(r"[\W_]", f.opcode.text)[0] in words]
-    for family in mentioned or families.values():
+    for family in families.values():
         with problems:
-            expansion.add(family)
+            expansion.add(family, bound=focus.bound)
     if not problems.count:
         with problems:
             releases = [
@@ -118,6 +133,7 @@ def _shipped_releases(shipped: Named, named: Named, isa: Isa, problems: Problems
         types,
         (),
         problems,
+        Focus(bound=True),
     )
     known = isa.pairs(*(shipped["isa"][isa.name].get(key, ()) for key in ("targets", "versions")))
     originals = {form.id: form for form in base}
@@ -132,11 +148,11 @@ def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
 
     Raises a DefinitionError that lists every problem found.
     """
-    return load_about("", defs)
+    return load_part(defs, Focus())
 
 
-def load_about(topic: str, defs: StrPath | Iterable[StrPath]) -> Catalog:
-    """Expand only the families whose mnemonic `topic` mentions, or all if it mentions none."""
+def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
+    """Overlays are always loaded in full, so that no error in them goes unseen."""
     problems = Problems()
     overlays = [defs] if isinstance(defs, str | os.PathLike) else defs
     found = documents.read(map(Path, overlays), problems)
@@ -153,6 +169,6 @@ def load_about(topic: str, defs: StrPath | Iterable[StrPath]) -> Catalog:
         releases = []
         if shipped and isa.name in shipped["isa"]:
             releases = _shipped_releases(shipped, named, isa, problems)
-        catalog = _catalog(named, isa, types, releases, problems, topic)
+        catalog = _catalog(named, isa, types, releases, problems, Focus() if shipped else focus)
     problems.raise_any()
     return replace(catalog, inputs=tuple(found.inputs))

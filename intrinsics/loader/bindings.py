@@ -33,6 +33,7 @@ class _Calls:
         self.record, self.isa = record, isa
         self.usual = USUAL_POINTERS.get(access(properties), ("NoCapture",))
         self.signature = cache(self._signature)
+        self.slots = cache(lambda operand: tuple(self._slots(operand)))
 
     def _slots(self, operand: Operand) -> Iterator[Slot]:
         record, name = self.record, operand.name
@@ -53,12 +54,12 @@ class _Calls:
         named = {each.name: each for each in (*operands, *own)}
         order = [name for name in self.record.get("order", ()) if name in named]
         ordered = [named[name] for name in dict.fromkeys([*order, *named])]
-        results = [slot for each in named.values() if each.result for slot in self._slots(each)]
+        results = [slot for each in named.values() if each.result for slot in self.slots(each)]
         arguments = [
             replace(slot, overloaded=False) if each.updated else slot
             for each in ordered
             if each.updated or not each.result
-            for slot in self._slots(each)
+            for slot in self.slots(each)
         ]
         return Signature(tuple(results), tuple(arguments))
 

@@ -42,7 +42,7 @@ class Expansion:
         self.by_call: dict[tuple[object, ...], list[Form]] = {}
         self.by_name: dict[str, tuple[Form, Binding]] = {}
 
-    def add(self, family: Family) -> None:
+    def add(self, family: Family, *, bound: bool) -> None:
         for geometry in family.geometries:
             self.candidates += geometry.size
             if self.candidates > MAX_CANDIDATES:
@@ -52,7 +52,10 @@ class Expansion:
                     f"this record spans {geometry.size:,} candidates, "
                     f"and all definitions together may span {MAX_CANDIDATES:,}",
                 )
-        candidates = list(islice(family.candidates(family.rules), MAX_FORMS + 1))
+        tests = [rule.require for rule in family.rules]
+        if bound and family.llvm and not family.llvm.when.reads & family.llvm.variants[0].keys():
+            tests.append(family.llvm.when)
+        candidates = list(islice(family.candidates(tests), MAX_FORMS + 1))
         if len(self.forms) + len(candidates) > MAX_FORMS:
             raise Problem(family.at, f"the catalog may have at most {MAX_FORMS:,} forms")
         for geometry, values in candidates:
@@ -101,7 +104,7 @@ class Expansion:
     def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:
         phantoms = []
         for fault, family in product(release.faults, families):
-            kept = [rule for rule in family.rules if rule.id not in fault.admits]
+            kept = [rule.require for rule in family.rules if rule.id not in fault.admits]
             if len(kept) == len(family.rules):
                 continue
             for geometry, values in family.candidates(kept):
@@ -129,7 +132,9 @@ class Expansion:
                     raise Problem(form.at, message)
             twins.append(form)
             first, usual = self.by_name.setdefault(binding.name, (form, binding))
-            if _outline(usual.signature) != _outline(binding.signature):
+            if usual.signature is not binding.signature and _outline(usual.signature) != _outline(
+                binding.signature
+            ):
                 raise Problem(form.at, f"{binding.name} has another signature in {first.id}")
             if self.by_record.setdefault(binding.record, binding.name) != binding.name:
                 raise Problem(form.at, f"two intrinsics have the record {binding.record}")

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Mapping
 
 from intrinsics.errors import Problem, Problems, unknown
-from intrinsics.family import Family
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
 from intrinsics.language.values import INTEGER, Scope, variable
@@ -41,13 +40,13 @@ def _predicate(record: Record, key: str, problems: Problems) -> Template:
 
 
 def build_release(
-    record: Record, isa: Isa, scope: Scope, families: Collection[Family], problems: Problems
+    record: Record, isa: Isa, scope: Scope, families: Collection[Record], problems: Problems
 ) -> Release:
     number = record["release"]
-    references = (
-        ("ignores", "requirement", {r.id for family in families for _, r in family.requirements}),
-        ("admits", "rule", {rule.id for family in families for rule in family.rules}),
-    )
+    references = [
+        (key, noun, {each["id"] for family in families for each in family.get(f"{noun}s", ())})
+        for key, noun in (("ignores", "requirement"), ("admits", "rule"))
+    ]
     faults = []
     for fault in unique(record.get("faults", ()), "id", problems):
         for key, noun, known in references:
