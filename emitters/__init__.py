@@ -15,6 +15,7 @@ MODULES = {
     "catalog": "emitters.catalog",
     "wrappers": "emitters.nvptx.wrappers",
     "cuda": "emitters.nvptx.cuda",
+    "mlir": "emitters.mlir",
 }
 DEFAULTS = tuple(MODULES)[:6]
 OF_INTRINSICS = {"intrinsics", "instructions", "declarations"}  # these read no other form

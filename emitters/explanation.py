@@ -71,6 +71,7 @@ def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[st
     yield "needs", [in_words(form.availability)]
     yield "example", [form.example_in(pairs & form.availability or form.availability)]
     yield "LLVM", declarations(form) + flags(form) or ["no intrinsic"]
+    yield "layout", [form.layout_evidence] * bool(form.layout_evidence)
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
     yield "manual", [form.definition.manual] * bool(form.definition.manual)
     yield "note", notes(form)
@@ -100,6 +101,7 @@ def as_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, ob
         "reasons": [*verdict.errors, *filter(None, [verdict.unchecked])],
         "nearest": [each.id for each in judge.nearest(verdict, NEAREST)],
         "needs": form and in_words(form.availability),
+        "layout": (form and form.layout_evidence) or None,
         "declarations": declarations(form) if form else [],
         "warnings": judge.release.warnings(form) if form else [],
     }

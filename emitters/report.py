@@ -7,8 +7,10 @@ from collections.abc import Iterable
 
 from emitters.explanation import declarations, flags, notes, operand_in_words
 from emitters.job import Job, citation
+from emitters.layouts import COLOURS, as_sums, view
 from emitters.render import render
 from emitters.summary import ranges
+from intrinsics import Form, Layout
 from intrinsics.prose import in_words
 
 
@@ -21,6 +23,12 @@ def page(job: Job) -> str:
 
     def numbered(lines: Iterable[str]) -> list[int]:
         return [texts.setdefault(line, len(texts)) for line in lines]
+
+    layouts: dict[Layout, int] = {}
+
+    def drawn(form: Form) -> list[list[int]]:
+        views = (view(form, name, {}) for name in form.layouts)
+        return [[*numbered([v.title]), layouts.setdefault(v.layout, len(layouts))] for v in views]
 
     data = {
         "versions": [[version, isa.toolkit(version)] for version in isa.versions],
@@ -53,10 +61,13 @@ def page(job: Job) -> str:
                 "notes": numbered(notes(form)),
                 "warnings": numbered(job.release.warnings(form)),
                 "source": citation(form),
+                "evidence": numbered(filter(None, [form.layout_evidence])),
+                "layouts": drawn(form),
             }
             for form in job.catalog
         ],
     }
+    data |= {"texts": list(texts), "layouts": list(map(as_sums, layouts)), "colours": COLOURS}
     # No "<" may stand in the script element, where "</script>" or "<!--" would end the data.
-    text = json.dumps(data | {"texts": list(texts)}, separators=(",", ":")).replace("<", "\\u003c")
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return render("report/page.html.jinja", job, data=text)

@@ -100,7 +100,7 @@ def _parser() -> ArgumentParser:
         default=[],
         metavar="A,B",
         help="some of intrinsics, instructions, declarations, requirements, tests, catalog "
-        "(the default), wrappers and cuda",
+        "(the default), wrappers, cuda and mlir",
     )
     generate.add_argument(
         "--template",
@@ -132,15 +132,25 @@ def _parser() -> ArgumentParser:
     _add_format(listing, "table", "json", "csv", "markdown")
 
     explain = command("explain", "show one form in full, or say why something is not one")
-    explain.add_argument(
-        "thing",
-        nargs="+",
-        metavar="THING",
-        help="an id, an intrinsic, an instruction, or - for stdin",
+    layout = command("layout", "show which lane and register hold which matrix element")
+    for each, formats in ((explain, ()), (layout, ("csv", "svg"))):
+        text = "an id, an intrinsic, an instruction, or - for stdin"
+        each.add_argument("thing", nargs="+", metavar="THING", help=text)
+        _add_target(each)
+        _add_llvm(each)
+        _add_format(each, "text", "json", *formats)
+    layout.add_argument("--operand", action="append", default=[], metavar="A,B", help="only these")
+    layout.add_argument("--lane", type=int, metavar="N", help="what does this lane hold?")
+    layout.add_argument("--element", metavar="A[ROW][COL]", help="where is this element?")
+    layout.add_argument(
+        "--select",
+        "--selector",
+        action="append",
+        default=[],
+        metavar="[NAME=]N",
+        help="a selector, or another choice such as thread_id=1",
     )
-    _add_target(explain)
-    _add_llvm(explain)
-    _add_format(explain, "text", "json")
+    layout.add_argument("--all", action="store_true", help="draw a large matrix in full")
 
     check = command("check", "audit the matrix instructions in PTX, LLVM IR, C++ or CUDA")
     check.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder, or - for stdin")
@@ -174,12 +184,14 @@ def _parser() -> ArgumentParser:
 
     commands.add_parser("schema", help="print the JSON Schema of definition files, for editors")
 
-    verify = command("verify", "hold the catalog against your own llc or ptxas")
-    verify.add_argument("tool", choices=("llvm", "ptxas"))
+    verify = command("verify", "hold the catalog against your own tools or GPU")
+    verify.add_argument("tool", choices=("llvm", "ptxas", "mlir", "gpu"))
     verify.add_argument("--llc", action="append", default=[], metavar="BIN", help="may be repeated")
     verify.add_argument(
         "--ptxas", action="append", default=[], metavar="BIN", help="may be repeated"
     )
+    verify.add_argument("--mlir-opt", metavar="BIN", help="default: the one beside llc")
+    verify.add_argument("--record", metavar="FILE", help="gpu: save the registers of a few runs")
     depth = verify.add_mutually_exclusive_group()
     depth.add_argument("--quick", action="store_true", help="only the edges of each requirement")
     depth.add_argument("--full", action="store_true", help="llvm: try every refusal, one run each")

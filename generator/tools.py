@@ -92,6 +92,10 @@ def find_llc(number: int) -> Tool:
     raise ToolError(f"found no llc of LLVM {number}; set MMAGEN_LLVM_BIN or run 'make tools'")
 
 
+def find_beside_llc(name: str, given: str | None, number: int) -> Tool:
+    return identify(given or find_llc(number).path.with_name(name), "LLVM version", name)
+
+
 def find_ptxas() -> list[Tool]:
     """Each ptxas, newest first: from $MMAGEN_PTXAS, or else from `make tools`, or else PATH."""
     paths: list[str | Path] = [p for p in os.environ.get("MMAGEN_PTXAS", "").split(os.pathsep) if p]

@@ -3,7 +3,9 @@
 from intrinsics.catalog import Catalog
 from intrinsics.errors import DefinitionError, Error, QueryError
 from intrinsics.isa import Availability
+from intrinsics.layout import Layout, Place
 from intrinsics.loader.assemble import load
+from intrinsics.lowering import Load, Lowering
 from intrinsics.model import Binding, Form, Operand
 
 __all__ = [
@@ -13,7 +15,11 @@ __all__ = [
     "DefinitionError",
     "Error",
     "Form",
+    "Layout",
+    "Load",
+    "Lowering",
     "Operand",
+    "Place",
     "QueryError",
     "load",
 ]

@@ -14,6 +14,7 @@ from intrinsics.isa import Availability, Isa
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
 from intrinsics.loader.documents import Named
+from intrinsics.lowering import Lowering, is_tile_load, lowering
 from intrinsics.model import Form
 from intrinsics.release import Release
 
@@ -37,6 +38,7 @@ class Catalog:
     documents: Named  # as they were written, for lint and for drafting overlays
     scope: Scope  # of `where`: the variables of all families
     inputs: tuple[Path, ...]  # the files and folders that were read
+    unfiltered: tuple[Form, ...]
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self)} forms>"
@@ -86,6 +88,15 @@ class Catalog:
             test = self.predicate(where)
             forms = [form for form in forms if test(form.attributes)]
         return replace(self, forms=tuple(forms))
+
+    @cached_property
+    def _tile_loads(self) -> list[Form]:
+        return list(filter(is_tile_load, self.unfiltered))
+
+    def lowering(self, form: Form, operand: str) -> Lowering | None:
+        """None for an operand with a layout that is no fragment, such as sparse metadata."""
+        form.layout(operand)
+        return lowering(form, operand, self._tile_loads)
 
     def predicate(self, where: str) -> Callable[[Values], bool]:
         with _as_query_error():

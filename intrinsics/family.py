@@ -12,6 +12,7 @@ from intrinsics.errors import Location
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
 from intrinsics.language.values import ELEMENT_TYPE, Candidate, Expression, Scope, Value, Values
+from intrinsics.layout import LayoutRule
 from intrinsics.llvm import Signature
 from intrinsics.model import Operand, Requirement, Spelling
 
@@ -85,6 +86,8 @@ class Family:
     quirks: tuple[Quirk, ...]
     spellings: tuple[Spelling, ...]
     operands: Callable[[Values], tuple[Operand, ...]]
+    layouts: tuple[LayoutRule, ...]  # a later one wins
+    no_layout: str  # why its fragments have none
     # Beside untyped ones, the registers that may hold a type. A type not listed takes any.
     typed_registers: Mapping[str, tuple[str, ...]]
     opcode: Template

@@ -63,6 +63,7 @@ class Isa:
     narrow_spaces: frozenset[str]  # whose addresses have 32 bits
     gpus: Mapping[str, str]  # a product -> its target
     syntax: Syntax
+    layout_evidence: Mapping[str, frozenset[str]]  # how layouts are known, by target; first counts
 
     @cached_property
     def bits(self) -> dict[Pair, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from intrinsics.catalog import Catalog
@@ -79,6 +80,29 @@ def _forms(catalog: Catalog) -> Iterator[Finding]:
         yield Finding(form.at, "unavailable", f"{form.id} is available nowhere, under {gates}")
 
 
+def _layouts(catalog: Catalog) -> Iterator[Finding]:
+    faults: dict[Location, Finding] = {}
+    idle = {rule.at: rule for family in catalog.families.values() for rule in family.layouts}
+    for form in catalog:
+        family = form.definition
+        for name, rule in form.layout_rules.items():
+            idle.pop(rule.at, None)
+            legal = rule.choices(form)
+            for values in product(*legal.values()):
+                chosen = dict(zip(legal, values, strict=True))
+                if fault := form.layout(name, **chosen).fault:
+                    setting = "".join(f", with {key} = {value}," for key, value in chosen.items())
+                    message = f"in {form.id}, the layout of {name}{setting} {fault}"
+                    faults.setdefault(rule.at, Finding(rule.at, "layout-coverage", message))
+        bare = [o.name for o in form.operands if o.fragment and o.name not in form.layout_rules]
+        if bare and family.layouts and not family.no_layout:
+            message = f"operand {bare[0]} of {form.id} has no layout"
+            faults.setdefault(form.at, Finding(form.at, "missing-layout", message))
+    yield from faults.values()
+    for at, rule in idle.items():
+        yield Finding(at, "unused", f"layout '{rule.id}' matches no form")
+
+
 def _targets(catalog: Catalog) -> Iterator[Finding]:
     for name, entry in list(catalog.documents["isa"][catalog.isa.name]["targets"].items())[1:]:
         if not entry.get("extends"):
@@ -128,6 +152,6 @@ def _records(catalog: Catalog) -> Iterator[Finding]:
 
 
 def lint(catalog: Catalog) -> list[Finding]:
-    checks = (_rules, _requirements, _forms, _targets, _releases, _records)
+    checks = (_rules, _requirements, _forms, _layouts, _targets, _releases, _records)
     found = dict.fromkeys(finding for check in checks for finding in check(catalog))
     return sorted(found, key=lambda each: (each.at.source.name, each.at.line, each.at.column))

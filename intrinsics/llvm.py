@@ -75,9 +75,9 @@ class Slot:
         if self.address_space is not None:
             return f"p{self.address_space}"
         if not self.operand.register:
-            return self.operand.immediate_type
-        count, scalar = split_vector(self.operand.register.llvm)
-        count *= self.registers
+            return self.operand.llvm or "i32"
+        scalar = self.operand.llvm or split_vector(self.operand.register.llvm)[1]
+        count = self.registers * self.operand.bits // int(scalar.lstrip("ibf"))
         return f"v{count}{scalar}" if count > 1 else scalar
 
     @cached_property

@@ -9,12 +9,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from intrinsics import ptx
-from intrinsics.errors import Location
+from intrinsics.errors import Location, QueryError, unknown_message
 from intrinsics.isa import Availability, Register
 from intrinsics.language.values import Expression, Values
 
 if TYPE_CHECKING:
     from intrinsics.family import Family, Quirk
+    from intrinsics.layout import Layout, LayoutRule
     from intrinsics.llvm import Signature
 
 
@@ -46,7 +47,7 @@ class Operand:
     constants: tuple[tuple[int, ...] | None, ...] = ()
     updated: bool = False  # a result that is also read
     matrix: Fragment | None = None  # that the register refers to, without holding it
-    immediate_type: str = "i32"  # in LLVM
+    llvm: str = ""  # the type of an immediate, or of the elements of its vector, if not the usual
     address_bits: int = 64
     overloaded: bool = False  # its type is part of the intrinsic's name
 
@@ -170,6 +171,34 @@ class Form:
         return (
             llvm.prints.render(self.attributes) if llvm and llvm.prints else self.opcode_in(pairs)
         )
+
+    @property
+    def layouts(self) -> Mapping[str, Mapping[str, tuple[int, ...]]]:
+        """The operands that have a layout, each with the choices that it depends on."""
+        return {name: rule.choices(self) for name, rule in self.layout_rules.items()}
+
+    @cached_property
+    def layout_rules(self) -> dict[str, LayoutRule]:
+        rules = [each for each in self.definition.layouts if each.when.evaluate(self.attributes)]
+        return {o.name: rule for o in self.operands for rule in rules if rule.describes(o)}
+
+    def layout(self, operand: str, **choices: int) -> Layout:
+        """A choice that is left out takes its first value."""
+        if operand not in self.layout_rules:
+            raise QueryError(unknown_message("operand with a layout", operand, self.layout_rules))
+        found = next(each for each in self.operands if each.name == operand)
+        return self.layout_rules[operand].layout(self, found, choices)
+
+    @property
+    def layout_evidence(self) -> str:
+        """How the layouts are known, or why there are none. Empty if no matrix is in registers."""
+        if not self.layout_rules:
+            return self.definition.no_layout
+        targets, evidence = {t for t, _ in self.availability}, self.definition.isa.layout_evidence
+        known = (says for says, where in evidence.items() if where & targets)
+        places = [self.at, *(rule.at for rule in self.layout_rules.values())]
+        shipped = all(each.source.label.startswith("defs/") for each in places)
+        return next(known, "not checked") if shipped else "from an overlay, and not checked"
 
     @property
     def quirks(self) -> list[Quirk]:

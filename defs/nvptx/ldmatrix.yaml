@@ -10,6 +10,30 @@ rules:
     because: "{shape} needs .trans"
 requirements:
   - {id: byte-tiles, when: type.bits == 8 and not type.integer, targets: blackwell_specific, ptx: ">=8.6"}
+let:
+  lines: n if trans else m  # of a tile in memory, which is how the layouts index it
+layouts:
+  - id: tile
+    when: not trans
+    operands: r
+    row: lane // 4
+    col: element % per_register + lane % 4 * per_register
+    block: register
+  - id: transposed-tile
+    when: trans
+    operands: r
+    matrix: {rows: lines, cols: m}
+    let: {run: lines / 4, size: elements / tiles}
+    row: element % run + lane % 4 * run
+    col: lane // 4 + element % size // run * 8
+    block: element // size
+  - id: row-addresses
+    operands: p
+    matrix: {rows: lines, cols: 1, matrices: tiles}
+    used: lane < lines * tiles
+    row: lane % lines
+    col: 0
+    block: lane // lines
 ---
 family: ldmatrix
 manual: PTX ISA 9.1, 9.7.14.5.15; .s8.s4 in the release notes of 9.4
@@ -63,6 +87,9 @@ requirements:
 operands:
   - {name: d, register: b32, result: true}
   - {name: a, register: b32}
+layouts:  # both index the matrix that a holds
+  - {id: a, operands: a, matrix: &tile {rows: m, cols: n, bits: 16}, row: lane // 4, col: element + lane % 4 * 2}
+  - {id: d, operands: d, matrix: *tile, row: element + lane % 4 * 2, col: lane // 4}
 opcode: "movmatrix.sync.aligned.{shape}.trans.{type}"
 llvm:
   name: "llvm.nvvm.movmatrix.sync.aligned.{shape}.trans.{type}"

@@ -6,7 +6,8 @@ axes:
   scale_vec: [none, 1, 2, 4]  # scale factors in a row of A
 let:
   width: 8 if kind == mxf8f6f4 else 4
-  byte_ids: range(0, 4, scale_vec if scale_vec else 1 if kind == mxf8f6f4 else 2)
+  scales: scale_vec if scale_vec else 1 if kind == mxf8f6f4 else 2
+  byte_ids: range(0, 4, scales)
 rules:
   - id: mxf8f6f4-vector
     require: kind != mxf8f6f4 or scale_vec in [none, 1]
@@ -34,7 +35,7 @@ llvm:
 ---
 family: mma.block_scale
 manual: PTX ISA 9.1, 9.7.14.5.14
-uses: [multiply, block-scale]
+uses: [multiply, block-scale, fragments, scale-factors]
 geometries:
   - {shape: m16n8k32, kind: mxf8f6f4, a: f8f6f4, b: f8f6f4, c: f32, d: f32, scale: ue8m0}
   - {shape: m16n8k64, kind: [mxf4, mxf4nvf4], a: e2m1, b: e2m1, c: f32, d: f32, scale: [ue8m0, ue4m3]}
@@ -46,7 +47,7 @@ llvm:
 ---
 family: mma.sp.block_scale
 manual: PTX ISA 9.1, 9.7.14.6.3
-uses: [multiply, sparse, block-scale]
+uses: [multiply, sparse, block-scale, fragments, metadata, scale-factors]
 geometries:
   - {shape: m16n8k64, kind: mxf8f6f4, a: f8f6f4, b: f8f6f4, c: f32, d: f32, scale: ue8m0}
   - {shape: m16n8k128, kind: [mxf4, mxf4nvf4], a: e2m1, b: e2m1, c: f32, d: f32, scale: [ue8m0, ue4m3]}

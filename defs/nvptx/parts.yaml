@@ -76,12 +76,9 @@ requirements:
 part: sparse  # half of A is stored, and metadata says which half (PTX ISA 9.7.14.6.1)
 let:
   stored_k: k / 2
-  chunk: 2 if a == tf32 else 8 if width == 4 else 4  # elements of a row that 4 bits describe
-  metadata_bits: 4 * m * k / chunk
 operands:
   - {name: metadata, register: b32, braces: optional}
-  # The warp has 1024 bits of metadata, and the selector picks the share that counts.
-  - {name: selector, immediate: range(1024 / metadata_bits)}
+  - {name: selector, immediate: range(4 / sharers)}  # picks the lanes whose metadata counts
 ---
 part: memory
 isa: ptx

@@ -104,3 +104,7 @@ syntax:
   # Qualifiers may come in any order, except among the types and within each of these lists.
   ordered: {layouts: [row, col], operations: [xor, and, popc]}
   repeatable: [sync, satfinite]
+
+layout_evidence:
+  - {targets: sm_90a, says: "run on an H100, with exact results"}
+  - {says: "read in the PTX manual, and not run on hardware"}

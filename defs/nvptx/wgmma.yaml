@@ -39,7 +39,7 @@ suffix: "[+{'a_registers' if a_from == registers}]"
 ---
 family: wgmma.mma_async
 manual: PTX ISA 9.1, 9.7.15.5.2
-uses: [warpgroup, warpgroup-multiply, saturation]
+uses: [warpgroup, warpgroup-multiply, saturation, fragments]
 geometries:
   - {shape: m64nNk16, a: f16, b: f16, d: [f16, f32]}
   - {shape: m64nNk16, a: bf16, b: bf16, d: f32}
@@ -56,7 +56,7 @@ opcode: "wgmma.mma_async.sync.aligned.{shape}[.{satfinite}].{d}.{a}.{b}[.{bitop}
 ---
 family: wgmma.mma_async.sp
 manual: PTX ISA 9.1, 9.7.15.6.3
-uses: [warpgroup, warpgroup-multiply, saturation]
+uses: [warpgroup, warpgroup-multiply, saturation, fragments, metadata]
 geometries:
   - {shape: m64nNk32, a: f16, b: f16, d: [f16, f32]}
   - {shape: m64nNk32, a: bf16, b: bf16, d: f32}
@@ -65,6 +65,7 @@ geometries:
   - {shape: m64nNk64, a: int8, b: int8, d: s32}
 let:
   stored_k: k / 2
+  width: a.bits
 requirements:
   - {id: sparse, ptx: ">=8.2"}
   - {id: mixed-signs, when: a in int8 and a != b, ptx: ">=8.4"}

@@ -9,6 +9,7 @@ requirements:
     targets: sm_80+
     ptx: ">=7.0"
 typed_registers: {f16: f16x2, bf16: [], tf32: [], f32: f32, s32: [s32, u32], int8: [s32, u32]}
+no_layout: the PTX ISA leaves the layout of wmma fragments unspecified
 spellings:
   - {id: unaligned, replace: .aligned, with: "", ptx: "<6.3", mandatory: true, llvm_modifier: aligned}
 ---

@@ -42,12 +42,17 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
     return [judge.instruction(opcode, None, registers(), pairs)]
 
 
-def run(arguments: Namespace) -> int:
+def thing(arguments: Namespace) -> str:
     text = " ".join(arguments.thing)
     if text == "-":
         text = read_text(sys.stdin.buffer, "<stdin>")
     if not re.sub(r"^\s*@\S+\s+", "", text).strip():
         raise intrinsics.Error("give a form id, an intrinsic name or an instruction")
+    return text
+
+
+def run(arguments: Namespace) -> int:
+    text = thing(arguments)
     catalog = load_part(arguments.defs, Focus(topic=text))
     judge = Judge(catalog, catalog.release(arguments.llvm))
     auditor = Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))

@@ -1,4 +1,4 @@
-"""`mmagen verify`: holds the catalog against the user's own llc or ptxas."""
+"""`mmagen verify`: holds the catalog against the user's own tools."""
 
 from __future__ import annotations
 
@@ -7,12 +7,23 @@ from argparse import Namespace
 from pathlib import Path
 
 import intrinsics
+from emitters.job import Job
 from generator.console import printable
-from generator.tools import find_llc, find_ptxas, identify
-from generator.verify import llvm, ptxas
+from generator.tools import ToolError, find_beside_llc, find_llc, find_ptxas, identify
+from generator.verify import llvm, mlir, ptxas
 from generator.verify.assembler import Assembler
 from generator.verify.compiler import Compiler
+from generator.verify.findings import Outcome
 from generator.verify.pool import Pool
+from intrinsics import Catalog
+
+# The flags that only some tools take.
+FLAGS = {
+    "ptxas": {"ptxas", "quick", "target"},
+    "llvm": {"llc", "stock", "full", "quick", "target"},
+    "mlir": {"mlir_opt", "target"},
+    "gpu": {"ptxas", "record"},
+}
 
 
 def _inside(path: str, name: str) -> str:
@@ -20,43 +31,68 @@ def _inside(path: str, name: str) -> str:
     return str(Path(path, name).absolute()) if Path(path).is_dir() else path
 
 
+class _Verification:
+    """One method for each tool."""
+
+    def __init__(self, catalog: Catalog, arguments: Namespace) -> None:
+        self.catalog, self.arguments = catalog, arguments
+        isa, self.version = catalog.isa, catalog.version(arguments.ptx, arguments.cuda)
+        self.pairs = isa.select(arguments.target, self.version)
+        if arguments.target and not self.version:  # a tool seldom knows the newest version
+            self.pairs = isa.pairs([isa.target(arguments.target).name])
+        self.wanted = catalog.predicate("true" if arguments.where is None else arguments.where)
+        self.pool, self.timeout = Pool(arguments.jobs), arguments.timeout
+        self.release = catalog.release(max(catalog.releases))
+
+    def assemblers(self) -> list[Assembler]:
+        paths = (_inside(path, "ptxas") for path in self.arguments.ptxas)
+        tools = [identify(path, "release", "ptxas", self.timeout) for path in paths]
+        return [Assembler(tool, self.timeout) for tool in tools or find_ptxas()]
+
+    def compilers(self) -> list[Compiler]:
+        paths = (_inside(path, "llc") for path in self.arguments.llc)
+        tools = [identify(path, "LLVM version", "llc", self.timeout) for path in paths]
+        return [Compiler(tool, self.timeout) for tool in tools or [find_llc(self.release.number)]]
+
+    def ptxas(self) -> list[Outcome]:
+        choice = self.catalog, self.pairs, self.wanted, self.pool
+        return [
+            ptxas.verify(each, *choice, quick=self.arguments.quick) for each in self.assemblers()
+        ]
+
+    def llvm(self) -> list[Outcome]:
+        choice, flags = (self.catalog, self.pairs, self.wanted, self.pool), self.arguments
+        depth = "quick" if flags.quick else "full" if flags.full else "usual"
+        return [
+            llvm.verify(each, *choice, depth=depth, stock=flags.stock) for each in self.compilers()
+        ]
+
+    def mlir(self) -> list[Outcome]:
+        flags = self.arguments
+        given = flags.mlir_opt and _inside(flags.mlir_opt, "mlir-opt")
+        tool = find_beside_llc("mlir-opt", given, self.release.number)
+        job = Job(self.catalog, self.release, False, flags.target, self.version, flags.where)
+        return [mlir.verify(tool, job, self.pool, self.timeout)]
+
+    def gpu(self) -> list[Outcome]:
+        from generator.verify.gpu.device import Device
+
+        device = Device()
+        try:
+            from generator.verify.gpu.run import verify
+        except ImportError as error:
+            raise ToolError(f"{error.name} is missing; install '.[gpu]'") from None
+        choice = self.assemblers()[0], self.catalog, self.wanted, self.pool
+        return [verify(device, *choice, version=self.version, record=self.arguments.record)]
+
+
 def run(arguments: Namespace) -> int:
-    strays = ("ptxas",) if arguments.tool == "llvm" else ("llc", "stock", "full")
-    for flag in strays:
+    for flag in sorted(set().union(*FLAGS.values()) - FLAGS[arguments.tool]):
         if getattr(arguments, flag):
-            raise intrinsics.Error(f"--{flag} does not go with 'verify {arguments.tool}'")
-    catalog = intrinsics.load(arguments.defs)
-    isa, version = catalog.isa, catalog.version(arguments.ptx, arguments.cuda)
-    pairs = isa.select(arguments.target, version)
-    if arguments.target and not version:  # a tool seldom knows the newest version
-        pairs = isa.pairs([isa.target(arguments.target).name])
-    wanted = catalog.predicate("true" if arguments.where is None else arguments.where)
-    pool, timeout = Pool(arguments.jobs), arguments.timeout
-    if arguments.tool == "ptxas":
-        tools = [
-            identify(_inside(p, "ptxas"), "release", "ptxas", timeout) for p in arguments.ptxas
-        ]
-        outcomes = [
-            ptxas.verify(
-                Assembler(tool, timeout), catalog, pairs, wanted, pool, quick=arguments.quick
-            )
-            for tool in tools or find_ptxas()
-        ]
-    else:
-        tools = [identify(_inside(p, "llc"), "LLVM version", "llc", timeout) for p in arguments.llc]
-        depth = "quick" if arguments.quick else "full" if arguments.full else "usual"
-        outcomes = [
-            llvm.verify(
-                Compiler(tool, timeout),
-                catalog,
-                pairs,
-                wanted,
-                pool,
-                depth=depth,
-                stock=arguments.stock,
-            )
-            for tool in tools or [find_llc(max(catalog.releases))]
-        ]
+            name = flag.replace("_", "-")
+            raise intrinsics.Error(f"--{name} does not go with 'verify {arguments.tool}'")
+    verification = _Verification(intrinsics.load(arguments.defs), arguments)
+    outcomes: list[Outcome] = getattr(verification, arguments.tool)()
     if arguments.format == "json":
         print(json.dumps([each.as_data() for each in outcomes], indent=1))
     else:

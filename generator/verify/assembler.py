@@ -64,6 +64,22 @@ class Assembler:
             return f"{CRASHED} with status {done.returncode}"
         return done.stderr
 
+    def binary(self, text: str, target: str, *flags: str) -> bytes:
+        with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
+            source, output = Path(folder, "module.ptx"), Path(folder, "module.cubin")
+            source.write_text(text, encoding="utf-8")
+            command = [
+                str(self.tool.path),
+                *flags,
+                f"-arch={target}",
+                str(source),
+                "-o",
+                str(output),
+            ]
+            if (done := execute(command, timeout=self.timeout)).returncode:
+                raise ToolError(f"{self.tool} refuses a generated module: {done.stderr[:600]}")
+            return output.read_bytes()
+
     def knows(self, pair: Pair) -> bool:
         said = self.complaints([], pair) if pair[0] in self.targets else "no such target"
         if said.startswith(CRASHED):

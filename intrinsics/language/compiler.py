@@ -13,7 +13,7 @@ from intrinsics.language.values import (
     BOOLEAN,
     ELEMENT_TYPE,
     INTEGER,
-    ElementType,
+    TEXT,
     Expression,
     Kind,
     Scope,
@@ -118,11 +118,13 @@ class _Compiler:
     def attribute(self, node: Node, owner: Expression, name: str) -> Expression:
         if owner.kind.noun != ELEMENT_TYPE:
             raise Problem(self.at(node), f"{owner.kind} has no attributes")
-        known = ElementType("", 0, "").attributes
+        types = self.scope.types.values()
+        known = {name: value for each in types for name, value in each.attributes.items()}
         if name not in known:
             raise unknown("attribute", name, known, self.at(node))
-        table = {each.name: each.attributes[name] for each in self.scope.types.values()}
-        kind = replace(kind_of(known[name]), optional=owner.kind.optional)
+        table = {each.name: each.attributes.get(name) for each in types}
+        kind = TEXT if isinstance(known[name], str) else kind_of(known[name])
+        kind = replace(kind, optional=owner.kind.optional or None in table.values())
         return _combine(kind, [owner], lambda values: table.get(owner.evaluate(values)))
 
     def _integer(self, node: Node, hint: Kind | None) -> Expression:

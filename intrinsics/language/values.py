@@ -108,6 +108,8 @@ class ElementType:
     name: str
     bits: int
     encoding: str
+    packed_bits: int | None = None  # in memory, where a load widens it
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)  # by vocabulary
 
     @property
     def attributes(self) -> dict[str, Value]:
@@ -116,6 +118,7 @@ class ElementType:
             "float": self.encoding == "float",
             "integer": self.encoding in ("signed", "unsigned"),
             "signed": self.encoding == "signed",
+            **self.names,
         }
 
 

@@ -121,6 +121,7 @@ def _catalog(
         documents=named,
         scope=scope,
         inputs=(),
+        unfiltered=tuple(expansion.forms.values()),
     )
 
 

@@ -43,7 +43,7 @@ class _Calls:
             space = self.isa.spaces[operand.space]
             yield Slot(name, operand, space, tuple(map(str, marks)), overloaded=overloaded)
         elif operand.kind == "immediate":
-            bounded = bool(operand.values) and operand.immediate_type != "i1"
+            bounded = bool(operand.values) and operand.llvm != "i1"
             yield Slot(name, operand, ranged=bounded and not flag(record, "unchecked_immediates"))
         elif flag(record, "vectors"):
             yield Slot(name, operand, registers=operand.count, overloaded=operand.overloaded)

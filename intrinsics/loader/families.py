@@ -11,6 +11,7 @@ from intrinsics.language.values import Scope
 from intrinsics.loader.bindings import build_pattern
 from intrinsics.loader.clauses import condition, template
 from intrinsics.loader.documents import flag, unique
+from intrinsics.loader.layouts import build_layouts
 from intrinsics.loader.machine import build_requirement, look_up, type_names
 from intrinsics.loader.merging import edited, joined
 from intrinsics.loader.nodes import Record
@@ -95,6 +96,8 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         ),
         spellings=tuple(_spelling(each, isa, scope, problems) for each in clauses("spellings")),
         operands=operands.evaluate,
+        layouts=build_layouts(clauses("layouts"), names, scope, problems),
+        no_layout=" ".join(record.get("no_layout", "").split()),
         typed_registers={
             name: tuple(dict.fromkeys(map(str, declared)))
             for types, declared in record.get("typed_registers", {}).items()

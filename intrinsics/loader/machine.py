@@ -42,9 +42,19 @@ def type_names(words: Iterable[Text], scope: Scope, problems: Problems) -> tuple
 
 
 def build_types(record: Mapping[str, Any], problems: Problems) -> Scope:
+    written, vocabularies = record.get("types", {}), record.get("names", {})
+    for name in (name for table in vocabularies.values() for name in table):
+        with problems:
+            look_up("element type", name, written)
     types = {
-        str(name): ElementType(str(name), int(entry["bits"]), str(entry["encoding"]))
-        for name, entry in record.get("types", {}).items()
+        str(name): ElementType(
+            str(name),
+            int(entry["bits"]),
+            str(entry["encoding"]),
+            int(entry["packed_bits"]) if "packed_bits" in entry else None,
+            {str(key): str(table[name]) for key, table in vocabularies.items() if name in table},
+        )
+        for name, entry in written.items()
     }
     sets: dict[str, tuple[str, ...]] = {}
     scope = Scope(types, sets)
@@ -134,6 +144,7 @@ def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
         raise Problem(record.at, "an instruction set needs a version and a register")
     groups: dict[str, frozenset[str]] = {}
     gpus: dict[str, str] = {}
+    evidence: dict[str, frozenset[str]] = {}
     isa = Isa(
         name=str(record["isa"]),
         lanes=int(need(record, "lanes")),
@@ -145,6 +156,7 @@ def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
         spaces={str(name): int(number) for name, number in record.get("spaces", {}).items()},
         narrow_spaces=frozenset(map(str, record.get("narrow_spaces", ()))),
         gpus=gpus,
+        layout_evidence=evidence,
         syntax=_syntax(record.get("syntax", {}), scope),
     )
     for name, products in record.get("gpus", {}).items():
@@ -152,6 +164,11 @@ def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
             gpus |= dict.fromkeys(map(str, products), look_up("target", name, isa.targets).name)
     for name, terms in record.get("groups", {}).items():
         groups[str(name)] = target_names(terms, isa, problems)
+    for entry in record.get("layout_evidence", ()):
+        targets = (
+            target_names(entry["targets"], isa, problems) if "targets" in entry else isa.targets
+        )
+        evidence[" ".join(entry["says"].split())] = frozenset(targets)
     return isa
 
 

@@ -20,14 +20,17 @@ from intrinsics.language.values import (
     list_of,
     memoised,
 )
+from intrinsics.llvm import FLOATS
 from intrinsics.loader.documents import flag
 from intrinsics.loader.machine import look_up
 from intrinsics.loader.nodes import Record
+from intrinsics.loader.schema import MATRIX_SIZES
 from intrinsics.model import Fragment, Operand
 
 MAX_REGISTERS = 256
 KINDS = ("fragment", "register", "address", "immediate")
-SIZES = ("rows", "cols", "bits", "matrices", "copies", "lanes", "count")
+SIZES = (*MATRIX_SIZES, "lanes", "count")
+VALUE_TYPES = ("i1", "i16", "i32", "i64", *FLOATS)
 
 
 class _OperandBuilder:
@@ -48,6 +51,7 @@ class _OperandBuilder:
         wanted = {
             "when": BOOLEAN,
             "overloaded": BOOLEAN,
+            "llvm": Kind("word", "value type", frozenset(VALUE_TYPES)),
             "held_in": Kind("word", "register", frozenset(isa.registers)),
             "type": scope.element,
             "address": Kind("word", "address space", frozenset(isa.spaces)),
@@ -86,11 +90,10 @@ class _OperandBuilder:
             result=updated or flag(record, "result"),
             updated=updated,
             overloaded=found.get("overloaded", False),
+            llvm=found.get("llvm", ""),
         )
         if "immediate" in record:
-            kind = str(record.get("llvm", operand.immediate_type))
-            values = found.get("immediate", ())
-            return replace(operand, kind="immediate", values=values, immediate_type=kind)
+            return replace(operand, kind="immediate", values=found.get("immediate", ()))
         if "address" in found:
             space = found["address"]
             if space not in self.isa.spaces:

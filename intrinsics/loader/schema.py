@@ -8,6 +8,7 @@ from intrinsics.llvm import POINTER_ATTRIBUTES, PROPERTIES
 from intrinsics.loader.shapes import Choice, Fields, Many, Scalar, Shape, Table
 
 FORMAT_VERSION = 1
+MATRIX_SIZES = ("rows", "cols", "bits", "matrices", "copies")
 
 # Names end up in TableGen, C++, IR and shell lines, so their alphabet is small.
 VARIABLE = Scalar("a name of letters, digits and '_'", r"[A-Za-z_]\w*")
@@ -43,12 +44,22 @@ _OPERAND_KEYS: dict[str, Shape] = {
     "braces": Choice("value", ("optional", "always")),
     "constants": Many(EXPRESSION),
     "matrix": _MATRIX,
-    "llvm": _VALUE_TYPE,
+    "llvm": EXPRESSION,
     "overloaded": EXPRESSION,
     "result": FLAG,
     "updated": FLAG,
     "when": EXPRESSION,
 }
+
+_LAYOUT = Fields(
+    {"id": ID, "operands": Many(VARIABLE), "row": EXPRESSION, "col": EXPRESSION},
+    {
+        **dict.fromkeys(("when", "block", "used", "shift"), EXPRESSION),
+        "matrix": Fields({}, dict.fromkeys(MATRIX_SIZES, EXPRESSION)),
+        "choices": Table(VARIABLE, EXPRESSION),
+        "let": Table(VARIABLE, EXPRESSION),
+    },
+)
 
 _FAMILY_KEYS: dict[str, Shape] = {
     "version": NUMBER,
@@ -77,6 +88,8 @@ _FAMILY_KEYS: dict[str, Shape] = {
     ),
     "operands": Many(Fields({"name": VARIABLE}, _OPERAND_KEYS)),
     "uniform": Many(VARIABLE),
+    "layouts": Many(_LAYOUT),
+    "no_layout": TEXT,
     "typed_registers": Table(WORD, Many(WORD)),
     "opcode": TEXT,
     "fixed_words": POSITIVE,
@@ -109,12 +122,14 @@ NAMED_BY = {
     "quirks": "id",
     "spellings": "id",
     "loopholes": "id",
+    "layouts": "id",
     "operands": "name",
 }
 REPLACEABLE = (*NAMED_BY, "let", "manual", "opcode", "suffix", "llvm")
 
 _TYPE = Fields(
-    {"bits": POSITIVE, "encoding": Choice("encoding", ("float", "signed", "unsigned", "raw"))}, {}
+    {"bits": POSITIVE, "encoding": Choice("encoding", ("float", "signed", "unsigned", "raw"))},
+    {"packed_bits": POSITIVE},
 )
 _TARGET = Fields(
     {"since": VERSION}, {"until": VERSION, "extends": Many(VARIABLE), "renamed": VARIABLE}
@@ -160,6 +175,7 @@ DOCUMENTS: dict[str, Fields] = {
             "registers": Table(VARIABLE, _REGISTER),
             "spaces": Table(VARIABLE, NUMBER),
             "narrow_spaces": Many(VARIABLE),
+            "layout_evidence": Many(Fields({"says": TEXT}, {"targets": TARGETS})),
             "gpus": Table(VARIABLE, Many(TEXT)),
             "syntax": Fields(
                 {},
@@ -171,7 +187,13 @@ DOCUMENTS: dict[str, Fields] = {
         },
     ),
     "types": Fields(
-        {}, {"version": NUMBER, "types": Table(WORD, _TYPE), "sets": Table(VARIABLE, Many(WORD))}
+        {},
+        {
+            "version": NUMBER,
+            "types": Table(WORD, _TYPE),
+            "sets": Table(VARIABLE, Many(WORD)),
+            "names": Table(VARIABLE, Table(WORD, WORD)),
+        },
     ),
 }
 

@@ -78,6 +78,41 @@ function showMatrix() {
   shownQuery = query();
 }
 
+function drawLayout([title, index]) {
+  const layout = data.layouts[index];
+  const figure = element("figure", {}, element("figcaption", {}, data.texts[title]));
+  if (!layout) return figure;
+  const [[height, width], [down, across, blocks]] = [layout.cell, layout.shown];
+  const held = {};
+  for (const [lane, ...start] of layout.lanes) {
+    for (const [, register, bit, ...step] of layout.elements) {
+      (held[start.map((value, axis) => value + step[axis])] ??= []).push({ lane, register, bit });
+    }
+  }
+  const count = (length) => [...Array(length).keys()];
+  const span = (index, size) => size > 1 ? `${index * size}-${index * size + size - 1}` : `${index}`;
+  const box = (row, col, block) => {
+    const places = held[[row * height, col * width, block]];
+    if (!places) return element("span", {});
+    const [{ lane, register, bit }] = places;
+    const node = element("span", { className: "box", title: `lane ${lane}, register ${register}, from bit ${bit}` },
+      places.map((place) => place.lane).join(), element("small", {}, ` r${register}${bit ? `+${bit}` : ""}`));
+    node.style.background = data.colours[register % 8][(lane >> 2) % 2];
+    node.dataset.lane = lane;
+    return node;
+  };
+  const label = (text) => element("span", {}, text);
+  const tiles = count(blocks).map((block) => {
+    const grid = element("div", { className: "grid" }, label(blocks > 1 ? `block ${block}` : ""),
+      ...count(across).map((col) => label(span(col, width))),
+      ...count(down).flatMap((row) => [label(span(row, height)), ...count(across).map((col) => box(row, col, block))]));
+    grid.style.gridTemplateColumns = `repeat(${across + 1}, max-content)`;
+    return grid;
+  });
+  figure.append(...layout.notes.map((note) => element("div", { className: "soft" }, note)), element("div", { className: "tiles" }, ...tiles));
+  return figure;
+}
+
 function showDetail(form) {
   const lines = (texts, className = "") => texts.map((text) => element("div", { className }, text));
   const code = (texts) => texts.map((text) => element("code", {}, text));
@@ -91,6 +126,7 @@ function showDetail(form) {
     ["Example", code([form.example.join(" ").trim()])],
     ["LLVM", form.declarations.length ? code(form.declarations) : lines(["No intrinsic"])],
     ["Notes", lines(form.notes)],
+    ["Layouts", [...lines(form.evidence), ...form.layouts.map(drawLayout)]],
     ["Defined in", lines([form.source])],
     ["Manual", lines([data.manuals[form.family]].filter(Boolean))],
   ];
@@ -127,7 +163,7 @@ function moveFocus(event) {
 
 for (const form of data.forms) {
   form.text = [form.id, ...form.intrinsics].join(" ").toLowerCase();
-  for (const key of ["example", "declarations", "notes", "warnings"]) form[key] = form[key].map((n) => data.texts[n]);
+  for (const key of ["example", "declarations", "notes", "warnings", "evidence"]) form[key] = form[key].map((n) => data.texts[n]);
 }
 data.ranges = data.ranges.map(([name, ids]) => ({ name, forms: ids.map((id) => byId.get(id)) }));
 for (const range of data.ranges) for (const form of range.forms) form.range = range;
@@ -142,6 +178,10 @@ for (const [version, cuda] of data.versions.slice().reverse()) {
 const remember = () => history.replaceState(null, "", `#${query()}`);
 $("#filters").addEventListener("input", () => { remember(); showMatrix(); });
 $("#filters").addEventListener("submit", (event) => event.preventDefault());
+$("dl").addEventListener("mouseover", ({ target }) => {
+  const lane = target.closest(".box")?.dataset.lane;
+  for (const box of document.querySelectorAll(".box")) box.classList.toggle("lit", box.dataset.lane === lane);
+});
 $("#more").addEventListener("click", showMore);
 $("#detail").addEventListener("close", () => { if (!$("#detail").open) remember(); });
 new IntersectionObserver((seen) => seen.at(-1).isIntersecting && showMore()).observe($("#more"));

@@ -1,0 +1,100 @@
+"""`mmagen layout`: which lane and register hold which matrix element."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+import intrinsics
+from emitters import layouts, tables
+from generator.commands.explain import thing, verdicts
+from generator.console import printable
+from intrinsics import Error, Form, Place
+from intrinsics.audit.auditor import Auditor
+from intrinsics.audit.judge import Judge
+from intrinsics.errors import unknown_message
+
+NUMBER = r"(\d{1,6})"
+
+
+def _choices(texts: list[str], form: Form) -> dict[str, int]:
+    known = {name for each in form.layouts.values() for name in each}
+    found = {}
+    for text in texts:
+        match = re.fullmatch(rf"(?:([\w-]+)=)?{NUMBER}", text.strip())
+        if not match:
+            raise Error(f"--select takes NAME=NUMBER, not {text!r}")
+        name = (match[1] or "selector").replace("-", "_")
+        if name not in known:
+            raise Error(
+                unknown_message("choice", name, known) if known else f"{form.id} has no {name}"
+            )
+        found[name] = int(match[2])
+    return found
+
+
+def _position(text: str) -> tuple[str | None, int, int]:
+    """A[3][7], A[3,7] or 3,7."""
+    pattern = rf"([a-z_]+)?[\[(]?{NUMBER}(?:,|\]\[){NUMBER}[\])]?"
+    match = re.fullmatch(pattern, "".join(text.lower().split()))
+    if not match:
+        raise Error(f"--element takes a position such as 'A[3][7]' or 3,7, not {text!r}")
+    return match[1], int(match[2]), int(match[3])
+
+
+def _write(found: dict[str, Sequence[Place]], format: str) -> str:
+    if format == "csv":
+        rows = [[name, *map(str, place)] for name, places in found.items() for place in places]
+        return tables.csv_table(["operand", *Place._fields], rows)
+    return (
+        json.dumps({name: [p._asdict() for p in places] for name, places in found.items()}) + "\n"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    text, catalog = thing(arguments), intrinsics.load(arguments.defs)
+    judge = Judge(catalog, catalog.release(arguments.llvm))
+    auditor = Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
+    verdict, *others = verdicts(text, auditor)
+    if others:
+        raise Error("give one instruction")
+    form = verdict.form
+    if verdict.errors or not form or not form.layouts:
+        absent = form and (form.layout_evidence or "it has no matrix in registers with a known one")
+        reason = "; ".join(verdict.errors) or absent or verdict.unchecked
+        print(printable(f"no layout: {reason}"), file=sys.stderr)
+        return 1
+    named, *position = _position(arguments.element) if arguments.element else (None,)
+    names = [name.strip() for each in arguments.operand for name in each.lower().split(",")]
+    names = list(dict.fromkeys([named] if named else names or form.layouts))
+    for name in names:
+        if name not in form.layouts:
+            raise Error(unknown_message("operand with a layout", name, form.layouts))
+    chosen = _choices(arguments.select, form)
+    views = [layouts.view(form, name, chosen) for name in names]
+    found: dict[str, Sequence[Place]] = {
+        name: [
+            place
+            for place in layout.places
+            if arguments.lane in (None, place.lane) and position in ([], [place.row, place.col])
+        ]
+        for name, layout, _ in views
+    }
+    asked = arguments.lane is not None or position
+    if not any(found.values()):
+        sizes = "; ".join(each.title for each in views)
+        print(f"nothing is there; {views[0].layout.lanes} lanes hold {sizes}", file=sys.stderr)
+        return 1
+    if arguments.format == "svg":
+        output = layouts.as_svg(form, views, found if asked else {}, arguments.all)
+    elif arguments.format != "text":
+        output = _write(found, arguments.format)
+    elif asked:
+        output = layouts.places_as_text(found, views)
+    else:
+        output = printable(layouts.as_text(catalog, form, views, arguments.all))
+    print(output, end="")
+    return 0

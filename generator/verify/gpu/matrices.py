@@ -1,0 +1,119 @@
+"""Matrices as NumPy arrays of (block, row, col): their bits, their registers and their product."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from intrinsics import Error, Form, Layout
+from intrinsics.language.values import ElementType
+
+Array = NDArray[Any]
+# For a chunk of four, each pair of positions that may be stored. The first is in the low bits.
+PAIRS = [first | second << 2 for second in range(4) for first in range(second)]
+HALVES = [0b0100, 0b1110]  # the same for a chunk of two
+
+
+def _dtype(element: ElementType) -> Any:
+    if "numpy" not in element.names:
+        raise Error(f"the type {element.name} needs a 'numpy' name")
+    return np.dtype(getattr(ml_dtypes, element.names["numpy"], element.names["numpy"]))
+
+
+def encode(values: Array, element: ElementType) -> Array:
+    if element.encoding == "float":
+        dtype = _dtype(element)
+        return values.astype(dtype).view(f"u{dtype.itemsize}").astype(np.uint64)
+    return (values.astype(np.int64) & ((1 << element.bits) - 1)).astype(np.uint64)
+
+
+def decode(codes: Array, element: ElementType) -> Array:
+    codes = codes & np.uint64((1 << element.bits) - 1)
+    if element.encoding == "float":
+        dtype = _dtype(element)
+        with np.errstate(invalid="ignore"):
+            return codes.astype(f"u{dtype.itemsize}").view(dtype).astype(np.float64)
+    negative = codes >> np.uint64(element.bits - 1) if element.encoding == "signed" else 0 * codes
+    values: Array = codes.astype(np.float64) - negative * 2.0**element.bits
+    return values
+
+
+def random(chance: np.random.Generator, shape: tuple[int, ...], element: ElementType) -> Array:
+    """Values whose sums of products are exact in every accumulator."""
+    bits = min(element.packed_bits or element.bits, 16)
+    low, high = (-1 << bits - 1, 1 << bits - 1) if element.encoding == "signed" else (0, 1 << bits)
+    if element.encoding == "float":
+        low, high = -3, 4
+    return chance.integers(low, high, shape).astype(np.float64)
+
+
+@cache
+def _columns(layout: Layout) -> Array:
+    return np.array(layout.places, dtype=np.int64).reshape(-1, 7).T
+
+
+def pack(codes: Array, layout: Layout, noise: Array) -> Array:
+    """Registers as (lane, register). `noise` stays wherever the layout holds nothing."""
+    lane, _, register, bit, row, col, block = _columns(layout)
+    words, shift = noise.copy(), bit.astype(np.uint64)
+    field = np.uint64((1 << layout.bits) - 1) << (shift - shift % np.uint64(layout.bits))
+    np.bitwise_and.at(words, (lane, register), ~field)
+    np.bitwise_or.at(words, (lane, register), codes[block, row, col] << shift)
+    return words
+
+
+def unpack(words: Array, layout: Layout) -> Array:
+    lane, _, register, bit, row, col, block = _columns(layout)
+    codes = np.zeros((layout.blocks, layout.rows, layout.cols), dtype=np.uint64)
+    mask = np.uint64((1 << layout.bits) - 1)
+    codes[block, row, col] = words[lane, register] >> bit.astype(np.uint64) & mask
+    return codes
+
+
+def to_bytes(codes: Array, bits: int) -> Array:
+    """Along the last axis, with the first element in the lowest bits."""
+    spread = codes[..., None] >> np.arange(bits, dtype=np.uint64) & np.uint64(1)
+    flat = spread.astype(np.uint8).reshape(*codes.shape[:-1], -1)
+    return np.packbits(flat, axis=-1, bitorder="little")
+
+
+def from_bytes(data: Array, bits: int) -> Array:
+    spread = np.unpackbits(data, axis=-1, bitorder="little").reshape(*data.shape[:-1], -1, bits)
+    codes: Array = (spread.astype(np.uint64) << np.arange(bits, dtype=np.uint64)).sum(axis=-1)
+    return codes
+
+
+def _dense(stored: Array, metadata: Array) -> Array:
+    blocks, rows, chunks = metadata.shape
+    kept = stored.shape[2] // chunks
+    index = metadata.astype(np.int64)
+    positions = (
+        np.stack([index & 3, index >> 2], axis=-1) if kept > 1 else (index & 3)[..., None] // 2
+    )
+    groups = positions.shape[-1]
+    dense = np.zeros((blocks, rows, chunks, 2 * groups, kept // groups))
+    values = stored.reshape(blocks, rows, chunks, groups, -1)
+    np.put_along_axis(dense, np.broadcast_to(positions[..., None], values.shape), values, axis=3)
+    return dense.reshape(blocks, rows, -1)
+
+
+def result(form: Form, matrices: Mapping[str, Array], constants: Mapping[str, int]) -> Array:
+    """What the instruction must give. One that has no B only moves a matrix."""
+    if "b" not in matrices:
+        return next(iter(matrices.values()))
+    a, b = matrices["a"], matrices["b"]
+    if "metadata" in matrices:
+        a = _dense(a, matrices["metadata"])
+    if "scale_a" in matrices:
+        block = a.shape[2] // matrices["scale_a"].shape[2]
+        a, b = a * matrices["scale_a"].repeat(block, 2), b * matrices["scale_b"].repeat(block, 1)
+    total = a @ b * constants.get("scale_a", 1) * constants.get("scale_b", 1)
+    if form.attributes["bitop"] == "xor":
+        total = a @ (1 - b) + (1 - a) @ b
+    added: Array = total + matrices["c" if "c" in matrices else "d"] * constants.get("scale_d", 1)
+    return added
