@@ -8,6 +8,8 @@ BIN := $(VENV)/bin
 STAMP := $(OUT)/.stamp
 PTXAS_WHEELS := nvidia-cuda-nvcc==13.5.37 nvidia-cuda-nvcc-cu12==12.9.86
 DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools g++ git cmake ninja-build chromium
+# Each gets a folder of its own: together, they would settle on a validator that is too old.
+CONDA_PACKAGES := spirv-tools=2026 llvm-spirv-19
 
 .PHONY: generate test sweep bench lint tools clean
 
@@ -43,6 +45,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/mypy
 
 # ptxas and nvcc go under .tools. LLVM comes from apt, unless MMAGEN_LLVM_BIN names another LLVM 22.
+# The SPIR-V tools come from conda-forge if micromamba is there, as Debian's are too old.
 tools: $(VENV)/.has-run
 	@set -e; for wheel in $(PTXAS_WHEELS); do \
 	  folder=.tools/ptxas-$${wheel##*==}; \
@@ -53,6 +56,11 @@ tools: $(VENV)/.has-run
 	  $$sudo apt-get update -qq; \
 	  $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(DEBIAN_PACKAGES); \
 	fi
+	@set -e; command -v micromamba >/dev/null || exit 0; \
+	for package in $(CONDA_PACKAGES); do \
+	  folder=$(CURDIR)/.tools/$${package%%=*}; \
+	  [ -d $$folder ] || micromamba create -y -q -p $$folder -c conda-forge $$package; \
+	done
 
 clean:
 	rm -rf build dist

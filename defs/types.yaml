@@ -32,7 +32,7 @@ sets:
   fp8: [e4m3, e5m2]
   f8f6f4: [fp8, e3m2, e2m3, e2m1]
   unpacked: [b8x16.b6x16_p32, b8x16.b4x16_p64]
-names:  # what others call the floating-point types
+names:  # what others call the types; `a.sycl` in an expression
   mlir:
     {f64: f64, f32: f32, tf32: f32, f16: f16, bf16: bf16, e4m3: f8E4M3FN, e5m2: f8E5M2,
      e3m2: f6E3M2FN, e2m3: f6E2M3FN, e2m1: f4E2M1FN}
@@ -40,3 +40,5 @@ names:  # what others call the floating-point types
     {f64: float64, f32: float32, tf32: float32, f16: float16, bf16: bfloat16,
      e4m3: float8_e4m3fn, e5m2: float8_e5m2, e3m2: float6_e3m2fn, e2m3: float6_e2m3fn,
      e2m1: float4_e2m1fn, ue8m0: float8_e8m0fnu, ue4m3: float8_e4m3fn}
+  sycl: {f64: fp64, f32: fp32, tf32: tf32, f16: fp16, bf16: bf16, s32: sint32, s8: sint8, u8: uint8}
+  cxx: {f64: double, f32: float, tf32: "precision::tf32", f16: half, bf16: bfloat16, s32: int, s8: int8, u8: uint8}

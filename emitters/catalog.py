@@ -42,10 +42,16 @@ def form_json(form: Form, pairs: Availability | None = None) -> str:
     entry = {
         "id": form.id,
         "family": form.family,
+        "vendor": form.isa.vendor,
         "asm": form.asm,
         "example": form.example_in(pairs or form.availability),
         "intrinsics": [
             {"name": each.name, "immediates": dict(each.immediates), "in_llvm": each.in_llvm}
+            | (
+                {"overload": each.signature.overload, "builtin": each.builtin}
+                if each.builtin
+                else {}
+            )
             for each in form.intrinsics
         ],
         "attributes": own_attributes(form),
@@ -77,7 +83,9 @@ def document(job: Job) -> str:
         },
         "versions": isa.versions,
         "cuda": dict(isa.toolkits),
-        "targets": isa.pairs().ranges(),
+        "targets": {
+            t: r for each in job.truth.isas.values() for t, r in each.pairs().ranges().items()
+        },
     }
     head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in members.items())
     forms = forms_json(job.catalog, job.pairs)

@@ -21,6 +21,11 @@ def operand_in_words(operand: Operand) -> str:
             if operand.bits < 64
             else f"an address in {operand.space} memory"
         )
+    if operand.matrix and operand.register and not operand.constants:
+        return (
+            f"a matrix of {operand.matrix.rows} x {operand.matrix.cols} {operand.matrix.type}"
+            + " (result)" * operand.result
+        )
     if operand.register is None:
         return f"a constant: {numbers(operand.values)}"
     text = counted(operand.count, f".{operand.register.name} register")
@@ -36,6 +41,8 @@ def operand_in_words(operand: Operand) -> str:
 
 def notes(form: Form) -> list[str]:
     found = ["ptxas takes this form, but the PTX manual does not describe it"] * form.undocumented
+    if maxima := form.attributes["maxima"]:
+        found.append(f"{listed(str(maxima).upper(), 'and')} may also be smaller, down to 1")
     for quirk in form.quirks:
         where = in_words(form.availability & quirk.requirement.availability)
         found.append(f"the ptxas of CUDA {listed(quirk.toolkits, 'and')} needs {where}")
@@ -71,6 +78,7 @@ def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[st
     yield "needs", [in_words(form.availability)]
     yield "example", [form.example_in(pairs & form.availability or form.availability)]
     yield "LLVM", declarations(form) + flags(form) or ["no intrinsic"]
+    yield "clang", [each.builtin for each in form.intrinsics if each.builtin]
     yield "layout", [form.layout_evidence] * bool(form.layout_evidence)
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
     yield "manual", [form.definition.manual] * bool(form.definition.manual)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from emitters import summary
 from emitters.job import by_family
 from emitters.nvptx.requirements import limits
 from intrinsics import Catalog
+from intrinsics.portable import combinations, shared
 from intrinsics.prose import folded
 from intrinsics.snapshot import own_attributes
 
@@ -24,6 +25,15 @@ def forms(catalog: Catalog, *, fold: bool) -> Table:
             " ".join(binding.name for binding in form.intrinsics),
         )
         for name, (form, *_) in named.items()
+    ]
+
+
+def in_common(sides: Mapping[str, Catalog]) -> Table:
+    """The dense multiplies that every target has, with a form for each."""
+    found = shared([combinations(forms) for forms in sides.values()])
+    return ("a", "b", "c", "d", "shape", "maxima", *sides), [
+        (*each.types, each.shape, each.maxima, *(form.id for form in found[each]))
+        for each in sorted(found)
     ]
 
 

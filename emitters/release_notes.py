@@ -83,7 +83,7 @@ def novelties(old: Snapshot, new: Snapshot) -> dict[str, list[str]]:
     """The targets and versions that only one side knows."""
     found: dict[str, list[str]] = {}
     for column, noun in enumerate(("targets", "versions")):
-        before, after = ({pair[column] for pair in side.pairs} for side in (old, new))
+        before, after = ({pair[column] for pair in side.pairs} - {""} for side in (old, new))
         found |= {
             f"new_{noun}": _natural(after - before),
             f"dropped_{noun}": _natural(before - after),

@@ -36,9 +36,11 @@ def page(job: Job) -> str:
             {
                 "name": target.name,
                 "versions": target.versions,
-                "gpus": [gpu for gpu, name in isa.gpus.items() if name == target.name],
+                "vendor": each.vendor,
+                "gpus": [gpu for gpu, name in each.gpus.items() if name == target.name],
             }
-            for target in isa.targets.values()
+            for each in job.truth.isas.values()
+            for target in each.targets.values()
         ],
         "limits": [{"words": in_words(each), "ranges": each.ranges()} for each in limits],
         "operands": [[[o.name, operand_in_words(o)] for o in each] for each in operands],
@@ -53,11 +55,20 @@ def page(job: Job) -> str:
             {
                 "id": form.id,
                 "family": form.family,
+                "vendor": form.isa.vendor,
                 "limits": limits[form.availability],
                 "operands": operands[form.operands],
                 "example": numbered(form.example.partition(" ")[::2]),
-                "intrinsics": [binding.name for binding in form.intrinsics],
-                "declarations": numbered(declarations(form) + flags(form)),
+                "intrinsics": [
+                    n for each in form.intrinsics for n in (each.name, each.builtin) if n
+                ],
+                "declarations": numbered(
+                    [
+                        *declarations(form),
+                        *flags(form),
+                        *(b.builtin for b in form.intrinsics if b.builtin),
+                    ]
+                ),
                 "notes": numbered(notes(form)),
                 "warnings": numbered(job.release.warnings(form)),
                 "source": citation(form),

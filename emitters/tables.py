@@ -7,6 +7,8 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
+from emitters.job import Files, Job
+
 
 def csv_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     text = io.StringIO()
@@ -31,6 +33,14 @@ def markdown_code(text: str) -> str:
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells must be Markdown already."""
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def csv_and_markdown(
+    stem: str, job: Job, header: Sequence[str], rows: Sequence[Sequence[str]]
+) -> Files:
+    head = f"# {job.truth.isa.vendor} matrix instructions\n\n{' '.join(job.banner)}\n\n"
+    table = markdown_table(header, [list(map(markdown_text, row)) for row in rows])
+    return {f"{stem}.csv": csv_table(header, rows), f"{stem}.md": head + table}
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -23,10 +23,10 @@ def _add_defs(parser: ArgumentParser) -> None:
     )
 
 
-def _add_target(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--target", help="such as sm_120a or H100; alone, at its newest PTX version"
-    )
+def _add_target(parser: ArgumentParser, *, several: bool = False) -> None:
+    text = "such as sm_120a, H100, gfx1100/w64 or PVC; alone, at its newest PTX version"
+    text += "; several show what they share" * several
+    parser.add_argument("--target", action="append" if several else "store", help=text)
     version = parser.add_mutually_exclusive_group()
     version.add_argument("--ptx", metavar="VERSION", help="a PTX ISA version, as 8.7 or 87")
     version.add_argument("--cuda", metavar="RELEASE", help="the PTX version of this CUDA release")
@@ -100,7 +100,8 @@ def _parser() -> ArgumentParser:
         default=[],
         metavar="A,B",
         help="some of intrinsics, instructions, declarations, requirements, tests, catalog "
-        "(the default), wrappers, cuda and mlir",
+        "(the default), wrappers, cuda, mlir, amdgpu, spirv, joint-matrix-intel, sycl "
+        "and joint-matrix",
     )
     generate.add_argument(
         "--template",
@@ -125,7 +126,7 @@ def _parser() -> ArgumentParser:
     _add_release(splice, None)
 
     listing = command("list", "show the forms that match")
-    _add_target(listing)
+    _add_target(listing, several=True)
     _add_where(listing)
     listing.add_argument("--summary", action="store_true", help="only the types and shapes")
     listing.add_argument("--expand", action="store_true", help="a row for each size of a range")
@@ -185,12 +186,14 @@ def _parser() -> ArgumentParser:
     commands.add_parser("schema", help="print the JSON Schema of definition files, for editors")
 
     verify = command("verify", "hold the catalog against your own tools or GPU")
-    verify.add_argument("tool", choices=("llvm", "ptxas", "mlir", "gpu"))
+    verify.add_argument("tool", choices=("llvm", "ptxas", "mlir", "spirv", "gpu"))
     verify.add_argument("--llc", action="append", default=[], metavar="BIN", help="may be repeated")
     verify.add_argument(
         "--ptxas", action="append", default=[], metavar="BIN", help="may be repeated"
     )
     verify.add_argument("--mlir-opt", metavar="BIN", help="default: the one beside llc")
+    verify.add_argument("--spirv-val", metavar="BIN", help="it must know cooperative matrices")
+    verify.add_argument("--llvm-spirv", metavar="BIN", help="default: llvm-spirv-19")
     verify.add_argument("--record", metavar="FILE", help="gpu: save the registers of a few runs")
     depth = verify.add_mutually_exclusive_group()
     depth.add_argument("--quick", action="store_true", help="only the edges of each requirement")

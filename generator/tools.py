@@ -96,6 +96,12 @@ def find_beside_llc(name: str, given: str | None, number: int) -> Tool:
     return identify(given or find_llc(number).path.with_name(name), "LLVM version", name)
 
 
+def find_program(name: str, package: str) -> Path | None:
+    """From the package that `make tools` installed, or else PATH."""
+    found = shutil.which(name, path=CHECKOUT_TOOLS / package / "bin") or shutil.which(name)
+    return Path(found) if found else None
+
+
 def find_ptxas() -> list[Tool]:
     """Each ptxas, newest first: from $MMAGEN_PTXAS, or else from `make tools`, or else PATH."""
     paths: list[str | Path] = [p for p in os.environ.get("MMAGEN_PTXAS", "").split(os.pathsep) if p]

@@ -32,7 +32,8 @@ class Catalog:
     """An immutable sequence of forms, in the order of the definitions."""
 
     forms: tuple[Form, ...]
-    isa: Isa
+    isa: Isa  # the one that a version alone speaks of, or the one that `only` chose
+    isas: Mapping[str, Isa]
     families: Mapping[str, Family]
     releases: Mapping[int, Release]
     documents: Named  # as they were written, for lint and for drafting overlays
@@ -68,8 +69,14 @@ class Catalog:
         return {name: tuple(forms) for name, forms in index.items()}
 
     def find(self, name: str) -> tuple[Form, ...]:
-        """The form with this id, or the forms that this intrinsic reaches. Empty if none."""
-        return (self[name],) if name in self else self.by_intrinsic.get(name, ())
+        """The form with this id, or those of this intrinsic, builtin or opcode. Empty if none."""
+        if name in self:
+            return (self[name],)
+        return self.by_intrinsic.get(name) or tuple(
+            form
+            for form in self.forms
+            if name and name in (form.opcode, *(each.builtin for each in form.intrinsics))
+        )
 
     def filter(
         self,
@@ -116,7 +123,21 @@ class Catalog:
         return None if ptx is None else self.isa.version(ptx)
 
     def select(self, target: str | None, ptx: str | None, cuda: str | None) -> Availability:
-        return self.isa.select(target, self.version(ptx, cuda))
+        return self.isa_of(target).select(target, self.version(ptx, cuda))
+
+    def isa_of(self, target: str | None) -> Isa:
+        if target is None or self.isa.predates(target):
+            return self.isa
+        for isa in self.isas.values():
+            if isa.find_target(target):
+                return isa
+        known = (name for isa in self.isas.values() for name in (*isa.targets, *isa.gpus))
+        raise QueryError(unknown_message("target", target, known))
+
+    def only(self, isa: Isa) -> Catalog:
+        forms = tuple(form for form in self.forms if form.isa is isa)
+        families = {name: each for name, each in self.families.items() if each.isa is isa}
+        return replace(self, forms=forms, isa=isa, families=families)
 
     def release(self, number: int) -> Release:
         if number not in self.releases:
@@ -127,5 +148,6 @@ class Catalog:
     def as_shipped(self, release: Release) -> Catalog:
         """What an LLVM release has, with its own gates."""
         forms = self.forms if release.originals is None else release.originals.values()
-        shipped = map(release.as_shipped, (*forms, *release.phantoms))
+        isas = {family.isa for family in self.families.values()}
+        shipped = (release.as_shipped(f) for f in (*forms, *release.phantoms) if f.isa in isas)
         return replace(self, forms=tuple(filter(None, shipped)))

@@ -60,6 +60,7 @@ class IntrinsicPattern:
     when: Expression
     name: Template
     record: Template | None
+    builtin_suffix: Template | None  # None where clang names its builtins otherwise
     prints: Template | None  # where llc orders the qualifiers differently
     properties: tuple[str, ...]
     signature: Callable[[Values], Signature]
@@ -93,6 +94,7 @@ class Family:
     opcode: Template
     fixed_words: int  # how many words at the start of the opcode cannot move
     suffix: Template | None
+    modifiers: Template | None  # after the operands
     llvm: IntrinsicPattern | None
     at: Location
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from intrinsics.dialects import Dialect
 from intrinsics.errors import QueryError, unknown_message
 
 Pair = tuple[str, str]  # a target and a version
@@ -38,7 +39,7 @@ class Syntax:
 
 
 def version_key(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")))
+    return tuple(map(int, version.split("."))) if version else ()
 
 
 def edge_side(inside: Pair, outside: Pair) -> str | bool:
@@ -53,8 +54,12 @@ def _squeezed(name: str) -> str:
 @dataclass(frozen=True, eq=False, repr=False)
 class Isa:
     name: str
+    vendor: str
+    dialect: Dialect
+    triple: str
+    first_bit: int  # no two instruction sets share a bit, so their masks never meet
     lanes: int
-    versions: tuple[str, ...]  # oldest first
+    versions: tuple[str, ...]  # oldest first; one empty version where there are none
     toolkits: Mapping[str, str]  # toolkit release -> its newest version
     targets: Mapping[str, Target]  # each after those it extends
     groups: Mapping[str, frozenset[str]]
@@ -74,7 +79,7 @@ class Isa:
             for target in self.targets.values()
             if version in target.versions
         ]
-        return {pair: 1 << index for index, pair in enumerate(pairs)}
+        return {pair: 1 << index for index, pair in enumerate(pairs, self.first_bit)}
 
     @cached_property
     def _stripes(self) -> tuple[dict[str, int], dict[str, int]]:
@@ -133,21 +138,33 @@ class Isa:
             (each for each in [target, *older, *plainer] if version in each.versions), target
         )
 
-    def target(self, name: str, version: str | None = None) -> Target:
-        """Look a target up as users write it: sm_90a, SM90A, 90a or H100."""
+    def find_target(self, name: str, version: str | None = None) -> Target | None:
+        """Look a target up as users write it: sm_90a, SM90A, 90a, H100, gfx1100 or gfx1100/w64."""
+        chip, slash, variant = _squeezed(name).partition("/")
         for gpu, target_name in self.gpus.items():
-            if _squeezed(name) == _squeezed(gpu):
-                return self._best_for(self.targets[target_name], version)
+            if chip == _squeezed(gpu):
+                if not slash:
+                    return self._best_for(self.targets[target_name], version)
+                chip = _squeezed(target_name).partition("/")[0]
+        for target in self.targets.values():
+            own, _, own_variant = _squeezed(target.name).partition("/")
+            named = chip in (own, _squeezed(target.name.partition("_")[2]) or None)
+            if named and variant == own_variant * bool(slash) and (variant or not slash):
+                return target
+        return None
+
+    def target(self, name: str, version: str | None = None) -> Target:
+        if found := self.find_target(name, version):
+            return found
         if self.predates(name):
             first = next(iter(self.targets))
             raise QueryError(f"{name} has no matrix instructions; they start with {first}")
-        for target in self.targets.values():
-            if _squeezed(name) in (_squeezed(target.name), target.name.partition("_")[2] or None):
-                return target
         raise QueryError(unknown_message("target", name, [*self.targets, *self.gpus]))
 
     def version(self, text: str) -> str:
         """Look a version up as users write it: 8.7, 87 or ptx87."""
+        if not self.versions[0]:
+            raise QueryError(f"{self.vendor} targets have no PTX version")
         bare = _squeezed(text).removeprefix(self.name)
         for version in self.versions:
             if bare in (version, version.replace(".", "")):
@@ -157,6 +174,7 @@ class Isa:
         raise QueryError(f"unknown {self.name.upper()} version {text!r}; known: {span}{hint}")
 
     def version_of_toolkit(self, text: str) -> str:
+        self.version(self.versions[0])
         release = ".".join([*text.strip().split("."), "0"][:2])
         if release not in self.toolkits:
             raise QueryError(f"unknown CUDA release {text!r}; known: {', '.join(self.toolkits)}")
@@ -211,7 +229,8 @@ class Availability:
     def __str__(self) -> str:
         if not self:
             return "no target"
-        return f"{self.target_text}; {self.isa.name.upper()} {self.version_text}"
+        versions = self.version_text and f"; {self.isa.name.upper()} {self.version_text}"
+        return self.target_text + versions
 
     @cached_property
     def target_text(self) -> str:
@@ -231,16 +250,16 @@ class Availability:
     def version_text(self) -> str:
         """Such as `7.1+` or `6.0-6.4`."""
         versions = [version for _, version in self]
-        if not versions:
+        if not any(versions):
             return ""
         first, last = versions[0], versions[-1]
         if last == self.isa.versions[-1]:
             return f"{first}+"
         return first if first == last else f"{first}-{last}"
 
-    def ranges(self) -> dict[str, list[tuple[str, str | None]]]:
+    def ranges(self) -> dict[str, list[tuple[str | None, str | None]]]:
         """For each target, its runs of versions, both ends included. None is an open end."""
-        result: dict[str, list[tuple[str, str | None]]] = {}
+        result: dict[str, list[tuple[str | None, str | None]]] = {}
         for target in self.isa.targets.values():
             first = None
             for version in target.versions:
@@ -249,7 +268,7 @@ class Availability:
                     continue
                 runs = result.setdefault(target.name, [])
                 first = runs.pop()[0] if first else version
-                runs.append((first, None if version == self.isa.versions[-1] else version))
+                runs.append((first or None, None if version == self.isa.versions[-1] else version))
         return result
 
     def edges(self) -> Iterator[tuple[Pair, Pair]]:
@@ -258,6 +277,8 @@ class Availability:
             target, version = self.isa.targets[inside[0]], inside[1]
             index = target.versions.index(version)
             nearby = [(target.name, v) for v in target.versions[max(0, index - 1) : index + 2]]
-            for outside in nearby + [(parent, version) for parent in target.extends]:
+            # Without versions, support is not cumulative, and any other target is a neighbour.
+            others = target.extends if version else self.isa.targets
+            for outside in nearby + [(other, version) for other in others]:
                 if outside in self.isa.bits and outside not in self:
                     yield inside, outside

@@ -51,7 +51,8 @@ def _requirements(catalog: Catalog) -> Iterator[Finding]:
                 each for each in gates if each is not requirement
             )
             matched.add(requirement.at)
-            if availability_under(catalog.isa, others) != availability_under(catalog.isa, gates):
+            isa = requirement.availability.isa
+            if availability_under(isa, others) != availability_under(isa, gates):
                 needed.add(requirement.at)
     for at, id in ids.items():
         if at not in matched:
@@ -131,7 +132,10 @@ def _mentions(node: object) -> Iterator[str]:
 def _records(catalog: Catalog) -> Iterator[Finding]:
     named = catalog.documents
     records = [record for kind in named.values() for record in kind.values()]
-    words = {word for record in records for word in _mentions(record)} | {"undocumented"}
+    words = {word for record in records for word in _mentions(record)} | {
+        "undocumented",
+        "portable",
+    }
     words |= {o.register.name for form in catalog for o in form.operands if o.register}
     tables = {
         "types": "element type",

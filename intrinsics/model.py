@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from intrinsics import ptx
 from intrinsics.errors import Location, QueryError, unknown_message
-from intrinsics.isa import Availability, Register
+from intrinsics.isa import Availability, Isa, Register
 from intrinsics.language.values import Expression, Values
 
 if TYPE_CHECKING:
@@ -116,6 +115,7 @@ class Binding:
     in_llvm: tuple[int, ...]
     immediates: Mapping[str, int]  # that select this form
     signature: Signature
+    builtin: str  # clang's, where it follows from the name
 
     @property
     def callee(self) -> str:
@@ -143,6 +143,10 @@ class Form:
         return self.definition.name
 
     @property
+    def isa(self) -> Isa:
+        return self.definition.isa
+
+    @property
     def undocumented(self) -> bool:
         return bool(self.attributes["undocumented"])
 
@@ -155,7 +159,7 @@ class Form:
     @property
     def asm(self) -> str:
         """The instruction with a `$name` for each register."""
-        return f"{self.opcode}{ptx.placeholders(self.operands)}"
+        return self.isa.dialect.asm(self)
 
     @property
     def example(self) -> str:
@@ -205,4 +209,4 @@ class Form:
         return [each for each in self.definition.quirks if each.when.evaluate(self.attributes)]
 
     def example_in(self, pairs: Availability) -> str:
-        return f"{self.opcode_in(pairs)}{ptx.sample_operands(self.operands)}"
+        return self.isa.dialect.example(self, self.opcode_in(pairs))

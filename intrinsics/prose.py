@@ -74,7 +74,7 @@ def targets_in_words(availability: Availability) -> str:
     present = {target for target, _ in availability}
     for term in availability.target_text.split(", "):
         heirs = isa.heirs[term.rstrip("+")] if term.endswith("+") else {term}
-        if len(heirs) > SPELT_OUT:
+        if len(heirs) > SPELT_OUT and isa.versions[0]:
             words.append(f"{term[:-1]} or later")
         else:
             words += [name for name in isa.targets if name in heirs & present]
@@ -97,4 +97,5 @@ def versions_in_words(availability: Availability) -> str:
 def in_words(availability: Availability) -> str:
     if not availability:
         return "no target"
-    return f"{targets_in_words(availability)}, with {versions_in_words(availability)}"
+    versions = availability.version_text and f", with {versions_in_words(availability)}"
+    return targets_in_words(availability) + versions

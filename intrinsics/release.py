@@ -46,6 +46,9 @@ class Release:
     # The forms before any overlay, which cannot change what was released.
     originals: Mapping[str, Form] | None = None
 
+    def known_in(self, isa: Isa) -> Availability:
+        return self.known if isa.name == self.known.isa.name else isa.pairs()
+
     def has(self, id: str, values: Values) -> bool:
         if self.originals is not None:
             return id in self.originals and self.ships(self.originals[id])
@@ -88,4 +91,5 @@ class Release:
     def selects(self, form: Form) -> Availability:
         """The pairs on which this release's llc emits the form."""
         shipped = self.as_shipped(form)
-        return shipped.availability & self.known if shipped else self.known - self.known
+        known = self.known_in(form.isa)
+        return shipped.availability & known if shipped else known - known

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -58,13 +58,13 @@ def own_attributes(form: Form) -> Values:
     return {k: v for k, v in form.attributes.items() if k not in hidden and k != "family"}
 
 
-def of_catalog(label: str, catalog: Catalog, known: Availability) -> Snapshot:
-    pairs = cache(frozenset[Pair])
+def of_catalog(label: str, catalog: Catalog, known: Sequence[Availability]) -> Snapshot:
+    pairs, mask = cache(frozenset[Pair]), sum(each.mask for each in known)
     entries = {
         form.id: Entry(
             form.family,
             own_attributes(form),
-            pairs(form.availability & known),
+            pairs(Availability(form.isa, form.availability.mask & mask)),
             tuple(
                 (o.name, o.kind, o.count, o.register and o.register.name, o.values)
                 for o in form.operands
@@ -73,11 +73,16 @@ def of_catalog(label: str, catalog: Catalog, known: Availability) -> Snapshot:
         )
         for form in catalog
     }
-    return Snapshot(label, pairs(known), entries)
+    return Snapshot(label, frozenset(pair for each in known for pair in each), entries)
 
 
 def _saved(label: str, document: Any) -> Snapshot:
     versions = list(document["versions"])
+
+    def between(first: str | None, last: str | None) -> list[str]:
+        if first is None:  # the target has no versions
+            return [""]
+        return versions[versions.index(first) : versions.index(last or versions[-1]) + 1]
 
     @cache
     def expanded(text: str) -> frozenset[Pair]:
@@ -85,9 +90,7 @@ def _saved(label: str, document: Any) -> Snapshot:
             (str(target), str(version))
             for target, ranges in json.loads(text).items()
             for first, last in ranges
-            for version in versions[
-                versions.index(first) : versions.index(last or versions[-1]) + 1
-            ]
+            for version in between(first, last)
         )
 
     entries = {

@@ -9,10 +9,10 @@ import pytest
 from support import mmagen
 
 from generator.verify.assembler import CRASHED, FIRST_LINE, kernel
+from intrinsics.dialects.ptx import sample_operands
 from intrinsics.errors import Problem
 from intrinsics.family import dimensions
 from intrinsics.language.values import Candidate
-from intrinsics.ptx import sample_operands
 
 DECLARED = ".reg .f16 %h<300>; .reg .f16x2 %hh<300>; .reg .s32 %s<300>; .reg .v4 .b32 %v;"
 

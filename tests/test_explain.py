@@ -9,7 +9,7 @@ from support import TOY_FAMILY, mmagen, written
 
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.judge import Judge
-from intrinsics.ptx import sample_operands
+from intrinsics.dialects.ptx import sample_operands
 
 F16 = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 OPERANDS = "{%f0,%f1,%f2,%f3}, {%r0,%r1,%r2,%r3}, {%r4,%r5}, {%f0,%f1,%f2,%f3};"

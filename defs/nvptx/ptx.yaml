@@ -1,6 +1,9 @@
 # The PTX instruction set: its versions, targets and registers (PTX ISA 11.1.2 and 13).
 version: 1
 isa: ptx
+vendor: NVIDIA
+dialect: ptx
+triple: nvptx64-nvidia-cuda
 lanes: 32
 versions:
   "6.0": {cuda: "9.0"}

@@ -97,6 +97,7 @@ axes:
   satfinite: [false, true]
 let:
   type: a
+  portable: not satfinite and not rounding
   a_copies: 512 / (m * k) if a == f16 else 1  # as wmma.load fills them
   b_copies: 512 / (k * n) if a == f16 else 1
 rules:

@@ -9,7 +9,8 @@ from emitters.job import Files, Job, by_family, identifier
 from emitters.nvptx.inline_asm import constraint, effect, wrapped
 from emitters.nvptx.predicates import conditions, predicate_name, target_numbers, version_number
 from emitters.render import render
-from intrinsics import Form, Operand, ptx
+from intrinsics import Form, Operand
+from intrinsics.dialects import ptx
 from intrinsics.family import Family
 from intrinsics.prose import in_words, numbers
 

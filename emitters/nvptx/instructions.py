@@ -9,7 +9,8 @@ from typing import NamedTuple
 from emitters.job import Files, Job, by_family, identifier
 from emitters.nvptx.predicates import conditions, predicate_name, require_distinct
 from emitters.render import render
-from intrinsics import Form, Operand, ptx
+from intrinsics import Form, Operand
+from intrinsics.dialects import ptx
 from intrinsics.family import Family
 from intrinsics.language.values import Candidate
 from intrinsics.llvm import Signature, Slot, access, split_vector

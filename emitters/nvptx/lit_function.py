@@ -7,11 +7,11 @@ registers there and demand the same ones, in order, in the instruction.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
+from emitters.calls import bare_declaration, function_name, legal_constants
 from emitters.nvptx.inline_asm import BY_WIDTH
 from emitters.nvptx.instructions import operand_text
 from intrinsics import Binding, Form, Operand
@@ -21,27 +21,21 @@ from intrinsics.llvm import Signature, Slot, ir_type
 OFFSET = 128
 # The name that llc gives a register of each width.
 REGISTERS = {1: "%p", 16: "%rs", 32: "%r", 64: "%rd"}
-MAX_VALUES = 4  # of an immediate with more, only the first and the last are tried
-ANY_VALUES = (2,)
 
 
 class Variant(NamedTuple):
     """Everything in a test function but the names of the intrinsic and the instruction."""
 
-    suffix: str
+    name: str
     parameters: str
     before: str
-    packing: str  # makes the vectors
     call: str
     arguments: str
     operands: str
     after: str
-    return_type: str
-    exit: str  # returns the call's result
 
 
 class Function(NamedTuple):
-    name: str
     declaration: str
     callee: str
     opcode: str
@@ -142,70 +136,26 @@ def _variant(
     checks = operand_text(family, operands, check)
     outputs = [each for slot in found.results for each in _values(slot)]
     return Variant(
-        suffix="_offset" * offset,
+        name="_offset" * offset,
         parameters=_listed(inputs),
-        before=before,
-        packing="".join(_packing(slot) for slot in registers if slot.registers > 1),
+        before=before + "".join(_packing(slot) for slot in registers if slot.registers > 1),
         call=call,
         arguments=", ".join(f"{slot.ir_type} {values[slot.name]}" for slot in found.arguments),
         operands=re.sub(r"[ \t]+", " ", re.sub(r"\s*\n\s*", "\n; CHECK-NEXT: ", checks)),
         after=unpacking + _marker("out", outputs, defines=False),
-        return_type=found.return_type,
-        exit=f"ret {found.return_type} {call.split()[0]}" if found.results else "ret void",
     )
-
-
-def _filled(variant: Variant, constants: dict[str, int]) -> Variant:
-    if not constants:
-        return variant
-    suffix, arguments, operands = "", variant.arguments, variant.operands
-    for name, value in constants.items():
-        suffix += f"_{name}{value}".replace("-", "m")
-        arguments = arguments.replace(f"${{{name}}}", str(value))
-        operands = operands.replace(f"${{{name}}}", str(value))
-    return variant._replace(suffix=suffix + variant.suffix, arguments=arguments, operands=operands)
-
-
-def _legal_constants(binding: Binding) -> Iterator[dict[str, int]]:
-    choices: dict[str, Sequence[int]] = {}
-    for slot in binding.signature.immediates:
-        values = slot.operand.values or ANY_VALUES
-        choices[slot.name] = (values[0], values[-1]) if len(values) > MAX_VALUES else values
-    choices |= {name: (value,) for name, value in binding.immediates.items()}
-    return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
-
-
-def _function(binding: Binding, opcode: str, variants: list[Variant]) -> Function:
-    found, callee = binding.signature, binding.callee
-    name = "test" + callee.removeprefix("llvm").replace(".", "_")
-    # No attributes: LLVM would enforce ours on a name that its own tables lack.
-    declaration = f"declare {found.return_type} @{callee}({found.parameter_types})"
-    return Function(name, declaration, callee, opcode, variants)
 
 
 def legal_calls(form: Form, binding: Binding, opcode: str) -> Function:
     """A call for each legal immediate, without and with an offset that our patterns must fold."""
-    found = binding.signature
-    variants = [
-        _filled(_variant(form.definition, form.operands, found, offset), constants)
-        for constants in _legal_constants(binding)
-        for offset in ((False, True) if found.pointers and form.needs_records else (False,))
-    ]
-    return _function(binding, opcode, variants)
-
-
-def illegal_call(form: Form, binding: Binding, slot: Slot) -> Function:
-    """A call in which this immediate lies just past its range."""
-    constants = next(_legal_constants(binding)) | {slot.name: slot.bounds[1]}
-    variant = _variant(form.definition, form.operands, binding.signature, False)
-    return _function(binding, form.opcode, [_filled(variant, constants)])
-
-
-def refusal(form: Form, binding: Binding) -> str:
-    """A regular expression for the ways in which llc says that the target lacks an intrinsic."""
-    ways = [f"Cannot select: intrinsic %{binding.name}$"]
-    if not form.needs_records:  # upstream lowers some in C++, to nodes of their own
-        words = binding.name.split(".")[2:]
-        ways.append(f"Cannot select: .*ISD::{'_'.join(words).upper()}<")
-        ways.append(f"{'.'.join(words[:2])} is not supported")
-    return "|".join(ways).replace(binding.name, binding.name.replace(".", "[.]"))
+    found, variants = binding.signature, []
+    for constants in legal_constants(binding):
+        for offset in (False, True) if found.pointers and form.needs_records else (False,):
+            variant = _variant(form.definition, form.operands, found, offset)
+            arguments, operands = variant.arguments, variant.operands
+            for name, value in constants.items():
+                arguments = arguments.replace(f"${{{name}}}", str(value))
+                operands = operands.replace(f"${{{name}}}", str(value))
+            name = function_name(binding, constants) + variant.name
+            variants.append(variant._replace(name=name, arguments=arguments, operands=operands))
+    return Function(bare_declaration(binding), binding.callee, opcode, variants)

@@ -14,7 +14,11 @@ from intrinsics import Availability, Form
 def limits(availability: Availability) -> tuple[str, str, str]:
     """The targets, the PTX versions and the first CUDA release."""
     first = next((availability.isa.toolkit(version) for _, version in availability), None)
-    return availability.target_text or "none", availability.version_text or "none", first or ""
+    return (
+        availability.target_text or "none",
+        availability.version_text if availability else "none",
+        first or "",
+    )
 
 
 def _intrinsics(form: Form) -> str:

@@ -6,15 +6,17 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from emitters.calls import plain_call, refusal
 from emitters.job import Files, Job
+from emitters.lit import REBUILT_FEATURE, configuration
 from emitters.nvptx import lit_plan
-from emitters.nvptx.lit_function import illegal_call, legal_calls, refusal
+from emitters.nvptx.lit_function import legal_calls
 from emitters.nvptx.predicates import version_number
 from emitters.render import render
+from intrinsics.dialects.ptx import llc_flags
 from intrinsics.isa import Pair
 
 FOLDER = "tests/nvptx"
-REBUILT_FEATURE = "mmagen-tables"
 
 
 class Run(NamedTuple):
@@ -29,7 +31,7 @@ class Run(NamedTuple):
 
     @property
     def flags(self) -> str:
-        return f"-mtriple=nvptx64 -mcpu={self.target} -mattr=+ptx{version_number(self.version)}"
+        return llc_flags((self.target, self.version))
 
 
 def _features(job: Job, rebuilt: bool, pairs: Iterable[Pair]) -> list[str]:
@@ -80,7 +82,7 @@ def _limit_tests(job: Job) -> Files:
             features=_features(job, rebuilt, pairs),
             form=form,
             edges=edges,
-            function=legal_calls(form, form.intrinsics[0], form.opcode),
+            function=plain_call(form.intrinsics[0]),
             refusal=refusal(form, form.intrinsics[0]),
         )
     return files
@@ -95,7 +97,11 @@ def _immediate_tests(job: Job) -> Files:
         )
         for slot in binding.signature.immediates if form.needs_records or not lacking else ():
             if slot.ranged:
-                case = illegal_call(form, binding, slot), slot.bounds
+                case = (
+                    binding.callee,
+                    plain_call(binding, **{slot.name: slot.bounds[1]}),
+                    slot.bounds,
+                )
                 groups.setdefault(lacking, []).append(case)
     return {
         f"{_folder(rebuilt)}/limits/immediates.ll": render(
@@ -123,6 +129,4 @@ def in_tree(job: Job) -> Files:
 
 
 def emit(job: Job) -> Files:
-    return cases(job) | {
-        "tests/lit.cfg.py": render("lit.cfg.py.jinja", job, rebuilt=REBUILT_FEATURE)
-    }
+    return cases(job) | configuration(job)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from emitters.job import Files, Job, by_family, identifier
 from emitters.nvptx.inline_asm import constraint, effect, wrapped
 from emitters.render import render
-from intrinsics import Operand, ptx
+from intrinsics import Operand
+from intrinsics.dialects import ptx
 from intrinsics.isa import Isa
 from intrinsics.llvm import aggregate, ir_type, pointer_type
 

@@ -10,13 +10,13 @@ from emitters.job import Job
 from intrinsics.loader.assemble import Focus, load_part
 
 
-def chosen_job(arguments: Namespace, *, stock: bool = False, bound: bool = False) -> Job:
-    catalog = load_part(arguments.defs, Focus(bound=bound))
-    isa, release = catalog.isa, catalog.release(arguments.llvm)
+def chosen_job(arguments: Namespace, focus: Focus, *, stock: bool = False) -> Job:
+    catalog = load_part(arguments.defs, focus)
+    isa, release = catalog.isa_of(arguments.target), catalog.release(arguments.llvm)
     version = catalog.version(arguments.ptx, arguments.cuda)
     target = None if arguments.target is None else isa.target(arguments.target, version).name
     asked = isa.pairs([target] if target else None, [version] if version else None)
-    if stock and asked and not asked & release.known:
+    if stock and asked and not asked & release.known_in(isa):
         choice = " with ".join(filter(None, [target, version and f"PTX {version}"]))
         raise intrinsics.Error(f"stock LLVM {release.number} does not know {choice}")
     job = Job(catalog, release, stock, target, version, arguments.where)

@@ -25,6 +25,7 @@ class Side(NamedTuple):
     forms: Snapshot
     target: str | None = None
     version: str | None = None
+    compiler: bool = False
 
 
 def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
@@ -34,13 +35,14 @@ def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
     if llvm := re.fullmatch(r"llvm[-:= ]?(\d{1,4})", word):
         release = catalog.release(int(llvm[1]))
         label = f"stock LLVM {release.number}"
-        return Side(snapshot.of_catalog(label, catalog.as_shipped(release), release.known))
+        known = [release.known_in(each) for each in catalog.isas.values()]
+        return Side(snapshot.of_catalog(label, catalog.as_shipped(release), known), compiler=True)
     if named := re.fullmatch(r"(ptx|cuda)[-:= ]?([\d.]+)", word):
         version = catalog.version(*((named[2], None) if named[1] == "ptx" else (None, named[2])))
         return Side(truth, version=version)
     readings = []
     with suppress(QueryError):
-        readings.append(Side(truth, target=isa.target(word).name))
+        readings.append(Side(truth, target=catalog.isa_of(word).target(word).name))
     with suppress(QueryError):
         readings.append(Side(truth, version=isa.version(word)))
     if len(readings) > 1:
@@ -55,14 +57,15 @@ def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
         path = Path(text, "catalog.json") if Path(text).is_dir() else Path(text)
         with path.open("rb") as file:
             return Side(snapshot.of_saved(text, file.read(snapshot.MAX_SAVED_BYTES + 1)))
-    raise Error(unknown_message("target, version or file", text, [*isa.targets, *isa.gpus, *TRUTH]))
+    known_names = (n for each in catalog.isas.values() for n in (*each.targets, *each.gpus))
+    raise Error(unknown_message("target, version or file", text, [*known_names, *TRUTH]))
 
 
 def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Snapshot]:
     isa = catalog.isa
     if len({(side.target is None, side.version is None) for side in sides}) > 1:
         raise Error("compare two targets, two versions, or two of: a file, llvmN and truth")
-    target = arguments.target and isa.target(arguments.target).name
+    target = arguments.target and catalog.isa_of(arguments.target).target(arguments.target).name
     version = catalog.version(arguments.ptx, arguments.cuda)
     if (target and sides[0].target) or (version and sides[0].version):
         raise Error("a flag cannot choose what the two sides already choose")
@@ -71,12 +74,17 @@ def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Sn
         label, here, now = side.forms.label, side.target or target, side.version or version
         if side.target or side.version:
             # A target that one side's version lacks is new or dropped, and no error.
-            chosen = frozenset(isa.pairs([here], [now]) if here and now else isa.select(here, now))
+            chosen = frozenset(
+                isa.pairs([here], [now]) if here and now else catalog.select(here, now, None)
+            )
             label = side.target or version_in_words(isa, side.version or "")
         else:
             chosen = frozenset(
                 p for p in side.forms.pairs if here in (None, p[0]) and now in (None, p[1])
             )
+        if any(each.compiler for each in sides):  # some vendors need no intrinsics
+            bound = {form.isa for form in catalog if form.intrinsics}
+            chosen &= {pair for each in bound for pair in each.bits}
         whole = not (side.target or side.version)
         views.append(side.forms.viewed(label, chosen, targets=not side.target, versions=whole))
     return views
@@ -84,7 +92,9 @@ def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Sn
 
 def run(arguments: Namespace) -> int:
     catalog = intrinsics.load(arguments.defs)
-    truth = snapshot.of_catalog("the catalog", catalog, catalog.isa.pairs())
+    truth = snapshot.of_catalog(
+        "the catalog", catalog, [each.pairs() for each in catalog.isas.values()]
+    )
     sides = [_side(text, catalog, truth) for text in (arguments.old, arguments.new)]
     old, new = _views(sides, catalog, arguments)
     changes = list(snapshot.changes(old, new))

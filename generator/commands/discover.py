@@ -19,10 +19,10 @@ from generator.tools import find_ptxas, identify
 from generator.verify.assembler import Assembler
 from generator.verify.pool import Pool
 from intrinsics import Availability, Catalog
+from intrinsics.dialects.ptx import sample_operands
 from intrinsics.language.values import Values
 from intrinsics.loader.schema import FORMAT_VERSION
 from intrinsics.prose import counted
-from intrinsics.ptx import sample_operands
 
 LIMIT = (
     "A qualifier, type or instruction that no definition declares cannot be found this way;\n"
@@ -43,7 +43,8 @@ def _loaded(defs: list[str], documents: list[dict[str, Any]]) -> Catalog:
     with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
         path = Path(folder, "draft.yaml")
         path.write_text(_as_yaml(documents, ""), encoding="utf-8")
-        return intrinsics.load([*defs, path])
+        catalog = intrinsics.load([*defs, path])
+    return catalog.only(catalog.isa)
 
 
 def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
@@ -65,6 +66,7 @@ def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
 
 def run(arguments: Namespace) -> int:
     before, timeout = intrinsics.load(arguments.defs), arguments.timeout
+    before = before.only(before.isa)
     tool = (
         identify(arguments.ptxas, "release", "ptxas", timeout)
         if arguments.ptxas

@@ -26,6 +26,9 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
         return [judge.form(judge.catalog[name], pairs)]
     if name in records or re.fullmatch(r"llvm\.[\w.]*", name):
         return [judge.intrinsic(records.get(name, name), pairs)]
+    word = re.split(r"[\s(]", name)[0]
+    if named := judge.named(word, pairs):
+        return [named]
     language = language_of(text)
     if language == "ptx":
         found = [each[:2] for each in auditor.ptx(text, bare_opcodes=True)]
@@ -37,7 +40,9 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
     if declared := re.search(r"@(llvm\.[\w.]+)", text):
         return [judge.intrinsic(declared[1], pairs)]
     opcode = re.sub(r"^\s*@\S+\s+", "", text).split()[0].partition(";")[0]
-    if suggestion := closest(opcode, [*records, *judge.catalog.by_intrinsic], cutoff=0.85):
+    foreign = (form for form in judge.catalog if form.isa is not judge.catalog.isa)
+    names = {n for form in foreign for n in (form.opcode, *(b.builtin for b in form.intrinsics))}
+    if suggestion := closest(opcode, [*records, *judge.catalog.by_intrinsic, *names], cutoff=0.85):
         return [Verdict(errors=(f"unknown name {opcode[:200]}; did you mean {suggestion}?",))]
     return [judge.instruction(opcode, None, registers(), pairs)]
 
@@ -61,7 +66,9 @@ def run(arguments: Namespace) -> int:
         print(json.dumps([explanation.as_data(each, judge, pairs) for each in found]))
     else:
         chosen = auditor.target or auditor.version
-        version = chosen and version_in_words(catalog.isa, next(iter(pairs))[1])
+        version = (
+            chosen and pairs.version_text and version_in_words(pairs.isa, next(iter(pairs))[1])
+        )
         place = " with ".join(filter(None, [auditor.target, version]))
         texts = [explanation.as_text(each, judge, pairs, place) for each in found]
         print(printable("\n".join(texts)), end="")

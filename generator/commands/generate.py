@@ -12,18 +12,9 @@ from generator.commands.choice import chosen_job
 from generator.commands.outcome import report_stale, report_written
 from generator.depfile import depfile, program_files
 from generator.files import MANIFEST, OutputFolder, differs
-from intrinsics.errors import unknown_message
+from intrinsics.loader.assemble import Focus
 
 TEMPLATE_SUFFIXES = (".jinja", ".jinja2", ".j2")
-
-
-def _emitters(arguments: Namespace) -> list[str]:
-    names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
-    for name in names:
-        if name not in emitters.MODULES:
-            raise intrinsics.Error(unknown_message("output", name, emitters.MODULES))
-    chosen = names if names or arguments.template else emitters.DEFAULTS
-    return [name for name in emitters.MODULES if name in chosen]
 
 
 def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:
@@ -47,8 +38,15 @@ def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:
     return {name: user_template.render(template.name, read, job)}
 
 
-def _outputs(arguments: Namespace, job: Job, inputs: list[Path]) -> dict[str, Files]:
-    outputs = {name: emitters.emit(name, job) for name in _emitters(arguments)}
+def _outputs(
+    arguments: Namespace, names: list[str], job: Job, inputs: list[Path]
+) -> dict[str, Files]:
+    outputs, usual = {}, (None, job.truth.isa.name)
+    for each in (
+        emitters.chosen(names, job.pairs.isa.name) if names or not arguments.template else ()
+    ):
+        key = each.name if each.isa in usual else f"{each.isa} {each.name}"
+        outputs[key] = emitters.emit(each, job)
     for template in map(Path, dict.fromkeys(arguments.template)):
         files = _rendered(template, job, inputs)
         (name,) = files
@@ -60,10 +58,16 @@ def _outputs(arguments: Namespace, job: Job, inputs: list[Path]) -> dict[str, Fi
 
 
 def run(arguments: Namespace) -> int:
-    bound = not arguments.template and set(_emitters(arguments)) <= emitters.OF_INTRINSICS
-    job = chosen_job(arguments, stock=arguments.stock, bound=bound)
+    names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
+    tables = (
+        names
+        and set(names) <= emitters.OF_INTRINSICS
+        and not (arguments.template or arguments.target)
+    )
+    focus = Focus(bound=True, isa=emitters.OUTPUTS[0].isa) if tables else Focus()
+    job = chosen_job(arguments, focus, stock=arguments.stock)
     inputs = list(job.truth.inputs)
-    folder = OutputFolder(Path(arguments.output), _outputs(arguments, job, inputs))
+    folder = OutputFolder(Path(arguments.output), _outputs(arguments, names, job, inputs))
     if arguments.print_outputs:
         print(*folder.contents, sep="\n")
         return 0

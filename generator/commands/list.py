@@ -9,17 +9,32 @@ from argparse import Namespace
 import intrinsics
 from emitters import listing, tables
 from emitters.catalog import forms_json
+from generator.console import printable
+from intrinsics import Catalog
+
+
+def _choice(catalog: Catalog, target: str | None, arguments: Namespace) -> dict[str, str | None]:
+    """Among several targets, a version counts only for those that have versions."""
+    versioned = not arguments.target[1:] or catalog.isa_of(target).versions[0]
+    version = {"ptx": arguments.ptx, "cuda": arguments.cuda} if versioned else {}
+    return {"target": target, "ptx": None, "cuda": None, **version}
 
 
 def run(arguments: Namespace) -> int:
-    target, ptx, cuda = arguments.target, arguments.ptx, arguments.cuda
+    arguments.target = arguments.target or [None]
     catalog = intrinsics.load(arguments.defs)
-    forms = catalog.filter(target=target, ptx=ptx, cuda=cuda, where=arguments.where)
-    if arguments.format == "json" and not arguments.summary:
-        print(forms_json(forms, catalog.select(target, ptx, cuda)))
+    choices = {target: _choice(catalog, target, arguments) for target in arguments.target}
+    sides = {t: catalog.filter(**choice, where=arguments.where) for t, choice in choices.items()}
+    forms = sides[arguments.target[0]]
+    if len(sides) > 1:
+        header, rows = listing.in_common({printable(name): each for name, each in sides.items()})
+    elif arguments.summary:
+        header, rows = listing.overview(forms)
+    elif arguments.format == "json":
+        print(forms_json(forms, catalog.select(**choices[arguments.target[0]])))
         return 0
-    fold = arguments.format != "csv" and not arguments.expand
-    header, rows = listing.overview(forms) if arguments.summary else listing.forms(forms, fold=fold)
+    else:
+        header, rows = listing.forms(forms, fold=arguments.format != "csv" and not arguments.expand)
     if arguments.format == "json":
         print(json.dumps([dict(zip(header, row, strict=True)) for row in rows], indent=1))
     elif arguments.format == "csv":

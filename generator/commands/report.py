@@ -9,10 +9,11 @@ from pathlib import Path
 from emitters import report
 from generator.commands.choice import chosen_job
 from generator.files import differs, replace_all
+from intrinsics.loader.assemble import Focus
 
 
 def run(arguments: Namespace) -> int:
-    job = chosen_job(arguments)
+    job = chosen_job(arguments, Focus())
     path, page = Path(arguments.output), report.page(job).encode()
     if arguments.output == "-":
         sys.stdout.buffer.write(page)

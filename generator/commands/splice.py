@@ -22,7 +22,11 @@ REPLACED = (
 def run(arguments: Namespace) -> int:
     tree = Tree.find(Path(arguments.tree))
     catalog = intrinsics.load(arguments.defs)
-    job = Job(catalog, catalog.release(arguments.llvm or tree.version()), stock=arguments.stock)
+    job = Job(
+        catalog.only(catalog.isa),
+        catalog.release(arguments.llvm or tree.version()),
+        stock=arguments.stock,
+    )
     suite = OutputFolder(tree.root / TESTS, {"tests": tests.in_tree(job)})
     with locked(tree.root):
         fresh = {path: data for path, data in tree.spliced(job).items() if differs(path, data)}

@@ -9,8 +9,8 @@ from pathlib import Path
 import intrinsics
 from emitters.job import Job
 from generator.console import printable
-from generator.tools import ToolError, find_beside_llc, find_llc, find_ptxas, identify
-from generator.verify import llvm, mlir, ptxas
+from generator.tools import ToolError, find_beside_llc, find_llc, find_program, find_ptxas, identify
+from generator.verify import llvm, mlir, ptxas, spirv
 from generator.verify.assembler import Assembler
 from generator.verify.compiler import Compiler
 from generator.verify.findings import Outcome
@@ -22,6 +22,7 @@ FLAGS = {
     "ptxas": {"ptxas", "quick", "target"},
     "llvm": {"llc", "stock", "full", "quick", "target"},
     "mlir": {"mlir_opt", "target"},
+    "spirv": {"llc", "spirv_val", "llvm_spirv", "target"},
     "gpu": {"ptxas", "record"},
 }
 
@@ -36,7 +37,10 @@ class _Verification:
 
     def __init__(self, catalog: Catalog, arguments: Namespace) -> None:
         self.catalog, self.arguments = catalog, arguments
-        isa, self.version = catalog.isa, catalog.version(arguments.ptx, arguments.cuda)
+        isa, self.version = (
+            catalog.isa_of(arguments.target),
+            catalog.version(arguments.ptx, arguments.cuda),
+        )
         self.pairs = isa.select(arguments.target, self.version)
         if arguments.target and not self.version:  # a tool seldom knows the newest version
             self.pairs = isa.pairs([isa.target(arguments.target).name])
@@ -54,25 +58,70 @@ class _Verification:
         tools = [identify(path, "LLVM version", "llc", self.timeout) for path in paths]
         return [Compiler(tool, self.timeout) for tool in tools or [find_llc(self.release.number)]]
 
+    def job(self, isa: str) -> Job:
+        flags = self.arguments
+        return Job(self.catalog, self.release, False, flags.target, self.version, flags.where).only(
+            isa
+        )
+
     def ptxas(self) -> list[Outcome]:
-        choice = self.catalog, self.pairs, self.wanted, self.pool
+        choice = self.job("ptx").truth, self.pairs, self.wanted, self.pool
         return [
             ptxas.verify(each, *choice, quick=self.arguments.quick) for each in self.assemblers()
         ]
 
     def llvm(self) -> list[Outcome]:
-        choice, flags = (self.catalog, self.pairs, self.wanted, self.pool), self.arguments
+        flags = self.arguments
         depth = "quick" if flags.quick else "full" if flags.full else "usual"
+        isas = dict.fromkeys(
+            f.isa for f in self.catalog if f.intrinsics and self.wanted(f.attributes)
+        )
+        chosen = flags.target or self.version
+        grids = [
+            self.pairs if chosen else isa.pairs()
+            for isa in isas
+            if not chosen or isa is self.pairs.isa
+        ]
+        if not grids:
+            raise intrinsics.Error("no form with an intrinsic matches")
         return [
-            llvm.verify(each, *choice, depth=depth, stock=flags.stock) for each in self.compilers()
+            llvm.verify(
+                each,
+                self.catalog.only(pairs.isa),
+                pairs,
+                self.wanted,
+                self.pool,
+                depth=depth,
+                stock=flags.stock,
+            )
+            for each in self.compilers()
+            for pairs in grids
         ]
 
     def mlir(self) -> list[Outcome]:
         flags = self.arguments
         given = flags.mlir_opt and _inside(flags.mlir_opt, "mlir-opt")
         tool = find_beside_llc("mlir-opt", given, self.release.number)
-        job = Job(self.catalog, self.release, False, flags.target, self.version, flags.where)
-        return [mlir.verify(tool, job, self.pool, self.timeout)]
+        return [mlir.verify(tool, self.job("ptx"), self.pool, self.timeout)]
+
+    def spirv(self) -> list[Outcome]:
+        flags = self.arguments
+        validator = (
+            Path(flags.spirv_val) if flags.spirv_val else find_program("spirv-val", "spirv-tools")
+        )
+        translator = (
+            Path(flags.llvm_spirv)
+            if flags.llvm_spirv
+            else find_program("llvm-spirv-19", "llvm-spirv-19")
+        )
+        if not validator:
+            raise ToolError("found no spirv-val; pass --spirv-val or run 'make tools'")
+        if not (job := self.job("spirv")).catalog:
+            raise intrinsics.Error("no form matches")
+        return [
+            spirv.verify(each.tool, validator, translator, job, self.pool, self.timeout)
+            for each in self.compilers()
+        ]
 
     def gpu(self) -> list[Outcome]:
         from generator.verify.gpu.device import Device
@@ -82,7 +131,7 @@ class _Verification:
             from generator.verify.gpu.run import verify
         except ImportError as error:
             raise ToolError(f"{error.name} is missing; install '.[gpu]'") from None
-        choice = self.assemblers()[0], self.catalog, self.wanted, self.pool
+        choice = self.assemblers()[0], self.job("ptx").truth, self.wanted, self.pool
         return [verify(device, *choice, version=self.version, record=self.arguments.record)]
 
 

@@ -12,12 +12,12 @@ from generator.verify.assembler import BATCH, Assembler
 from generator.verify.pool import Pool
 from intrinsics import Availability, Catalog, Form
 from intrinsics.audit.opcodes import Opcodes
+from intrinsics.dialects.ptx import sample_operands
 from intrinsics.errors import Problem
 from intrinsics.family import Family, dimensions
 from intrinsics.isa import Pair
 from intrinsics.language.values import Candidate, Value, Values
 from intrinsics.model import spelt_in
-from intrinsics.ptx import sample_operands
 
 MAX_ROUNDS = 4
 
@@ -48,7 +48,13 @@ def _find(family: Family, settings: Values) -> Find | None:
 def _shapes_near(shape: Value, family: Family) -> list[Value]:
     sizes = dimensions(str(shape))
     scaled = [sizes | {k: size} for k, v in sizes.items() for size in (v // 2, v * 2) if size]
-    return [*family.domains["shape"], *("".join(f"{k}{v}" for k, v in s.items()) for s in scaled)]
+    # Of a range of sizes, one stands for all.
+    others = (
+        s
+        for s in family.domains["shape"]
+        if all(dimensions(str(s))[x] == sizes[x] for x in family.ranged)
+    )
+    return [*others, *("".join(f"{k}{v}" for k, v in s.items()) for s in scaled)]
 
 
 def _neighbours(family: Family, values: Values) -> Iterator[Values]:
@@ -67,7 +73,10 @@ def _neighbours(family: Family, values: Values) -> Iterator[Values]:
     for settings, shape in product(distinct, shapes):
         yield settings | shape
     axes = [name for name in base if name != "shape" and name not in family.typed]
-    for setting in product(*(family.domains[name] for name in axes)):
+    # Without a shape or a type, the candidates already have every setting.
+    for setting in (
+        product(*(family.domains[name] for name in axes)) if len(axes) < len(base) else ()
+    ):
         yield base | dict(zip(axes, setting, strict=True))
 
 
@@ -77,7 +86,8 @@ def _seeds(forms: Iterable[Form]) -> list[Form]:
     seeds = []
     for form in forms:
         family = form.definition
-        marks = {(form.at, n, form.attributes[n]) for n in family.domains if n not in family.typed}
+        varying = family.domains.keys() - {*family.typed, "shape" * bool(family.ranged)}
+        marks = {(form.at, name, form.attributes[name]) for name in varying}
         if not marks or not marks <= seen:
             seen |= marks
             seeds.append(form)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import emitters
 from emitters.job import Job
+from emitters.nvptx import instructions, intrinsics
 from emitters.nvptx.instructions import MEMORY_PATH, RECORDS_PATH
 from emitters.nvptx.intrinsics import PATH as INTRINSICS_PATH
 from generator.splice import lowering, tablegen
@@ -55,7 +55,7 @@ class Tree:
 
     def spliced(self, job: Job) -> dict[Path, bytes]:
         """The tables, then the files that include them, so that no include ever dangles."""
-        tables = emitters.emit("intrinsics", job) | emitters.emit("instructions", job)
+        tables = intrinsics.emit(job) | instructions.emit(job)
         hosts = {INTRINSICS_PATH: INTRINSICS, RECORDS_PATH: INSTRUCTIONS, MEMORY_PATH: LOWERING}
         names = {table: PurePosixPath(table).name for table in hosts}
         covered = set(lowering.LABEL.findall(tables[MEMORY_PATH]))

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from emitters.nvptx.lit_function import legal_calls, refusal
-from emitters.nvptx.predicates import version_number
-from emitters.nvptx.tests import Run
+from emitters.calls import plain_call, refusal
 from generator.tools import Tool, ToolError, execute
 from intrinsics import Binding, Form
 from intrinsics.isa import Isa, Pair
@@ -26,23 +24,12 @@ class Call(NamedTuple):
     binding: Binding
 
 
-@cache
-def function(call: Call) -> tuple[str, str, str]:
-    """The name of a function that makes the call, the callee's declaration, and the function."""
-    name, declaration, callee, _, (variant, *_) = legal_calls(*call, call.form.opcode)
-    name += variant.suffix
-    return (
-        name,
-        f"{declaration}\n",
-        (
-            f"define {variant.return_type} @{name}({variant.parameters}) {{\n{variant.packing}"
-            f"  {variant.call} @{callee}({variant.arguments})\n  {variant.exit}\n}}\n"
-        ),
-    )
+function = cache(plain_call)
 
 
 def module(calls: Sequence[Call]) -> str:
-    return "".join(dict.fromkeys(text for call in calls for text in function(call)[1:]))
+    texts = (f"{text}\n" for call in calls for text in function(call.binding)[1:])
+    return "".join(dict.fromkeys(texts))
 
 
 @dataclass(frozen=True)
@@ -51,18 +38,23 @@ class Compiler:
     timeout: float
 
     def pairs(self, isa: Isa) -> list[Pair]:
-        done = execute([self.tool.path, "-mtriple=nvptx64", "-mattr=help"], timeout=self.timeout)
+        command = [str(self.tool.path), f"-mtriple={isa.triple}", "-mattr=help"]
+        done = execute(command, timeout=self.timeout)
         words = set(re.findall(r"\w+", done.stdout + done.stderr))
-        return [(t, v) for t, v in isa.bits if t in words and f"ptx{version_number(v)}" in words]
+        names = {
+            p: re.findall(r"-m(?:cpu=|attr=\+)(\w+)", isa.dialect.llc_flags(p)) for p in isa.bits
+        }
+        return [pair for pair, needed in names.items() if words.issuperset(needed)]
 
     def results(self, calls: Sequence[Call], pair: Pair) -> dict[Call, str]:
         """For each call the opcode that llc prints, or REFUSED, LACKING or CRASHED."""
         results: dict[Call, str] = {}
         batch = list(calls)
+        flags = batch[0].form.isa.dialect.llc_flags(pair) if batch else ""
         for _ in range(RETRIES):
             if not batch:
                 return results
-            done = execute([self.tool.path, *Run(*pair).flags.split()], module(batch), self.timeout)
+            done = execute([self.tool.path, *flags.split()], module(batch), self.timeout)
             if done.returncode == 0:
                 return results | _opcodes(batch, done.stdout)
             said = done.stderr.strip().partition("\n")[0]
@@ -85,7 +77,7 @@ class Compiler:
             f"declare i1 @{name}()\ndefine void @f{index}() {{\n call i1 @{name}()\n ret void\n}}\n"
             for index, name in enumerate([*names, real])
         )
-        done = execute([self.tool.path, "-mtriple=nvptx64"], text, self.timeout)
+        done = execute([self.tool.path], text, self.timeout)
         named = set(re.findall(r"@(llvm\.[\w.]+)", done.stderr))
         if done.returncode != 1 or real not in named:
             raise ToolError(f"{self.tool} does not refuse a call of {real} with a wrong signature")
@@ -93,11 +85,19 @@ class Compiler:
 
 
 def _opcodes(calls: Sequence[Call], output: str) -> dict[Call, str]:
-    bodies = dict(re.findall(r"(test\w+)\((?:[^{};]*)\{(.*?)\n\}", output, re.DOTALL))
+    pieces = re.split(r"-- Begin function (\w+)", output)
+    bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     found = {}
     for call in calls:
-        head, body = call.form.opcode.partition(".")[0], bodies.get(function(call)[0], "")
-        printed = re.search(rf"^\s*({head}\.[\w.:]+)", body, re.MULTILINE)
-        absent = LACKING if "call" in body else f"{CRASHED}: it printed no instruction"
-        found[call] = printed[1] if printed else absent
+        head = re.findall(r"^(?:\w_)?[a-z0-9]+", call.form.opcode)[0]
+        body = bodies.get(function(call.binding).name, "")
+        printed = re.search(rf"^\s*({head}[._][\w.:]+)", body, re.MULTILINE)
+        external = re.search(r"\bcall\b|@gotpcrel|@rel32", body)
+        found[call] = (
+            printed[1]
+            if printed
+            else LACKING
+            if external
+            else f"{CRASHED}: it printed no instruction"
+        )
     return found

@@ -65,7 +65,7 @@ class Outcome:
         shown = (
             ", ".join(targets) if len(targets) <= SHOWN_TARGETS else counted(len(targets), "target")
         )
-        return f"{shown}, in PTX {pairs.version_text}"
+        return shown + (pairs.version_text and f", in PTX {pairs.version_text}")
 
     def _size(self, group: list[Disagreement]) -> str:
         cells = {(each.name, each.pair) for each in group}

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
-from emitters.nvptx.tests import Run
 from generator.tools import ToolError
 from generator.verify.compiler import CRASHED, LACKING, REFUSED, Call, Compiler, module
 from generator.verify.findings import Disagreement, Outcome, gates_against
@@ -65,6 +64,10 @@ def _tasks(calls: list[Call], known: Availability, release: Release, depth: str)
     return [*batches.items(), *((pair, [call]) for pair, call in singles)]
 
 
+def _key(call: Call) -> object:
+    return call.binding.callee, *call.binding.immediates.values()
+
+
 def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
     here = form.availability.isa.just(pair)
     if result == LACKING or result.startswith(CRASHED):
@@ -94,7 +97,12 @@ def _strangers(
         if family.broken_rules(values) and _is_wanted(family, values, wanted)
     }
     possible = filter(INTRINSIC.fullmatch, names - catalog.by_intrinsic.keys())
-    return compiler.intrinsics_among(sorted(possible), real)
+    # LLVM takes anything after an overloaded name for a suffix.
+    bindings = (each for form in catalog for each in form.intrinsics)
+    overloaded = tuple({f"{each.name}." for each in bindings if each.signature.overload})
+    return compiler.intrinsics_among(
+        sorted(n for n in possible if not n.startswith(overloaded)), real
+    )
 
 
 def verify(
@@ -126,13 +134,20 @@ def verify(
         outcome.notes.append(f"it lacks {counted(len(names), 'intrinsic')} that the catalog has")
     calls = [call for call in bound if call not in lacking]
 
+    twins: dict[object, list[Form]] = {}
+    for each in (Call(form, binding) for form in catalog for binding in form.intrinsics):
+        twins.setdefault(_key(each), []).append(each.form)
+
     def check(task: Task) -> list[Disagreement]:
         pair, found = task[0], []
         for call, result in compiler.results(task[1], pair).items():
-            form = call.form
+            # Where a later chip renames the instruction, one call stands for several forms.
+            form = next((f for f in twins[_key(call)] if pair in f.availability), call.form)
             expected = (release.as_shipped(form) if stock else None) or form
             if cause := _cause(form, pair, result, expected):
-                command = f"{shlex.quote(str(compiler.tool.path))} {Run(*pair).flags} case.ll"
+                command = (
+                    f"{shlex.quote(str(compiler.tool.path))} {isa.dialect.llc_flags(pair)} case.ll"
+                )
                 name = call.binding.name
                 found.append(
                     Disagreement(f"{form.family}: llc {cause}", name, pair, command, module([call]))
@@ -149,12 +164,12 @@ def verify(
             source = (
                 f"declare i1 @{name}()\ndefine void @f() {{\n  call i1 @{name}()\n  ret void\n}}"
             )
-            command = f"{shlex.quote(str(compiler.tool.path))} -mtriple=nvptx64 case.ll"
+            command = f"{shlex.quote(str(compiler.tool.path))} -mtriple={isa.triple} case.ll"
             cause = "llc has an intrinsic for a candidate that a rule rejects"
             outcome.disagreements.append(Disagreement(cause, name, newest, command, source))
     cells = sum(len(batch) for _, batch in tasks)
     outcome.tried = (
-        f"{counted(len(calls), 'call')} on {counted(len(known), 'pair')} of target and version; "
-        f"{cells:,} of those {counted(len(calls) * len(known), 'cell')} were run"
+        f"{counted(len(calls), 'call')} on {counted(len(known), 'pair')} of target and version "
+        f"for {isa.vendor}; {cells:,} of those {counted(len(calls) * len(known), 'cell')} were run"
     )
     return outcome

@@ -19,13 +19,13 @@ from generator.verify.findings import (
 )
 from generator.verify.pool import Pool
 from intrinsics import Availability, Catalog, Form
+from intrinsics.dialects.ptx import sample_operands
 from intrinsics.errors import Problem
 from intrinsics.family import Family
 from intrinsics.isa import Pair, version_key
 from intrinsics.language.values import Values
 from intrinsics.model import spelt_in
 from intrinsics.prose import counted
-from intrinsics.ptx import sample_operands
 
 QUICK_SAMPLE = 40  # forms with the same requirements that --quick tries on every edge
 CONFIRMED_PER_PAIR = 25  # once this many hold up alone, the batch is believed

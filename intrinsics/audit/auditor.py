@@ -44,8 +44,8 @@ class Auditor:
 
     def __init__(self, judge: Judge, target: str | None, version: str | None) -> None:
         self.judge, self.isa = judge, judge.catalog.isa
-        self.chosen = self.isa.select(target, version)
-        self.target = target and self.isa.target(target, version).name
+        self.chosen = judge.catalog.select(target, version, None)
+        self.target = target and self.chosen.isa.target(target, version).name
         self.version = version
         self.setting = cache(self._setting)
         self.verdicts: dict[object, Verdict] = {}
@@ -59,6 +59,11 @@ class Auditor:
         """The pairs to judge on, or what the file's own choice forces."""
         isa = self.isa
         target = self.target or (target and target.replace("compute_", "sm_")[:20])
+        for other in (each for each in self.judge.catalog.isas.values() if each is not isa):
+            if target and (chip := other.find_target(target.partition("/")[0])):
+                if found := other.find_target(target):
+                    return other.pairs([found.name])
+                return Verdict(errors=(f"there is no {target}; did you mean {chip.name}?",))
         named = self.version or (version and version[:20])
         if named and named not in isa.versions:
             key = version_key(named) if re.fullmatch(r"\d{1,3}\.\d{1,3}", named) else None
@@ -74,11 +79,11 @@ class Auditor:
                 return Verdict(errors=(f"PTX {named} has no target {target}",))
             return Verdict(unchecked=f"the definitions do not know the target {target}")
         if target and named and named not in isa.targets[target].versions and not self.version:
-            found = isa.targets[target]
+            known = isa.targets[target]
             # PTX for a retired target still compiles, for its successors.
-            retired = version_key(named) > version_key(found.versions[-1])
-            if retired and found.renamed:
-                target = found.renamed
+            retired = version_key(named) > version_key(known.versions[-1])
+            if retired and known.renamed:
+                target = known.renamed
             elif retired or self.target:
                 named = None
         try:
@@ -132,13 +137,13 @@ class Auditor:
             yield statement.offset, self._statement(statement, pairs), statement.function
 
     def ll(self, text: str) -> Iterator[Placed]:
-        for item in scan_ir.items(text):
+        for item in scan_ir.items(text, self.judge.prefixes):
             offset, target, version, function = item.place
             pairs = self.setting(target, version)
             if isinstance(item, scan_ir.InlineAsm):
                 for each in scan_ptx.statements(item.text, self.judge.heads, registers(item.types)):
                     yield offset + each.offset, self._statement(each, pairs), function
-            elif item.name.split(".")[2] in self.judge.heads:
+            else:
                 call = partial(self.judge.call, item.name, item.returns, item.arguments)
                 yield offset, self._under(pairs, call), function
 

@@ -6,14 +6,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from math import log2
 
 from intrinsics.audit import operands
 from intrinsics.audit.opcodes import Match, Opcodes
 from intrinsics.catalog import Catalog
 from intrinsics.errors import unknown_message
 from intrinsics.isa import Availability, version_key
-from intrinsics.llvm import pointer_type
+from intrinsics.llvm import Slot, pointer_type
 from intrinsics.model import Binding, Form, Requirement, Spelling
+from intrinsics.portable import combination, within_maxima
 from intrinsics.prose import counted, listed, numbers, targets_in_words, version_in_words
 from intrinsics.release import Release
 
@@ -52,6 +54,9 @@ def _shortfalls(
     if not availability:
         return (f"exists on no target{cited}",)
     on_target = [version for _, version in availability & isa.pairs(targets)]
+    if not on_target and not (versions[0] and availability.isa is isa):
+        here = f"{isa.name.upper()} {versions[0]}" if targets[1:] else targets[0]
+        return (f"needs {targets_in_words(availability)}, not {here}{cited}",)
     if not on_target:
         later = availability & isa.pairs(isa.heirs[targets[0]])
         least = min(later or availability, key=lambda pair: list(isa.targets).index(pair[0]))
@@ -68,6 +73,11 @@ def _shortfalls(
     return (f"needs {version_in_words(isa, first)} or later, not {asked}{cited}",)
 
 
+def _meant(form: Form, pairs: Availability) -> Availability:
+    """All the pairs of one vendor mean that nothing was chosen."""
+    return form.isa.pairs() if pairs.isa is not form.isa and pairs == pairs.isa.pairs() else pairs
+
+
 def _misspelt(
     spelling: Spelling, used: bool, availability: Availability, pairs: Availability
 ) -> str:
@@ -81,12 +91,15 @@ def _misspelt(
 class Judge:
     def __init__(self, catalog: Catalog, release: Release) -> None:
         self.catalog, self.release = catalog, release
-        self.opcodes = Opcodes(catalog)
+        self.opcodes = Opcodes(catalog.only(catalog.isa))
         self.heads = sorted(self.opcodes.heads)
+        self.prefixes = sorted({".".join(name.split(".")[:3]) for name in catalog.by_intrinsic})
+        self.prefixes += [f"llvm.nvvm.{head}" for head in self.heads]
         self.objections = cache(self.opcodes.objections)
         self.matches = cache(self.opcodes.matches)
 
     def form(self, form: Form, pairs: Availability) -> Verdict:
+        pairs = _meant(form, pairs)
         errors = _shortfalls(form.availability, form.requirements, pairs)
         return Verdict(form.opcode, form, form.availability, errors, pairs=pairs)
 
@@ -140,8 +153,11 @@ class Judge:
         ways = [(form, each) for form in forms for each in form.intrinsics if each.name == name]
         if arguments is not None:  # LLVM goes by the types, and mends a wrong suffix
             ways = _fewest(ways, lambda way: len(_argument_faults(way[1], arguments)))
-        ways = _fewest(ways, lambda way: way[1].signature.overload != overload)
-        form, binding = _fewest(ways, lambda way: not way[0].availability & pairs)[0]
+        if overload:
+            ways = _fewest(ways, lambda way: way[1].signature.overload != overload)
+        form, binding = _fewest(ways, lambda way: not way[0].availability & _meant(way[0], pairs))[
+            0
+        ]
         if overload and not binding.signature.overload:
             return self._stranger(written, pairs), None
         if overload not in ("", binding.signature.overload) and arguments is None:
@@ -182,7 +198,8 @@ class Judge:
         if written and "%" not in written and not written.endswith(wanted.replace(" ", "")):
             errors.append(f"the result must be {wanted}")
         selected = self.release.selects(form)
-        refused = not errors and pairs & self.release.known and not pairs & selected
+        pairs = _meant(form, pairs)
+        refused = not errors and pairs & self.release.known_in(form.isa) and not pairs & selected
         return replace(
             verdict, errors=tuple(errors), warnings=self.release.warnings(form) if refused else ()
         )
@@ -196,7 +213,42 @@ class Judge:
             or (verdict.form and verdict.form.availability & pairs)
         ):
             return []
+        form = verdict.form
+        if form and (form.isa is not pairs.isa or form.isa is not self.catalog.isa):
+            return _alike(form, [each for each in self.catalog if each.availability & pairs])[
+                :count
+            ]
         return self.opcodes.nearest(verdict.opcode, pairs, count)
+
+    def named(self, name: str, pairs: Availability) -> Verdict | None:
+        """A builtin, or an opcode outside PTX. One that a later chip renamed means the new form."""
+        others = [form for form in self.catalog if form.isa is not self.catalog.isa]
+        forms = [
+            form
+            for form in others
+            if name in (form.opcode, *(each.builtin for each in form.intrinsics))
+        ] or [form for form in others if within_maxima(name, form)]
+        calls = {(b.callee, *b.immediates.values()) for form in forms for b in form.intrinsics}
+        forms += [
+            form
+            for form in others
+            if any((b.callee, *b.immediates.values()) in calls for b in form.intrinsics)
+        ]
+        available = (form for form in forms if form.availability & _meant(form, pairs))
+        return self.form(next(available, forms[0]), pairs) if forms else None
+
+
+def _alike(form: Form, others: list[Form]) -> list[Form]:
+    """The multiplies with the same inputs, from the nearest in result type and shape on."""
+    values = form.attributes
+
+    def distance(other: Form) -> tuple[bool, bool, float]:
+        ratios = (int(other.attributes[each] or 1) / int(values[each] or 1) for each in "mnk")
+        apart = (combination(other) is None) != (combination(form) is None)
+        return apart, other.attributes["d"] != values["d"], sum(abs(log2(each)) for each in ratios)
+
+    same = [o for o in others if values["a"] and all(o.attributes[x] == values[x] for x in "ab")]
+    return sorted({each.opcode: each for each in reversed(same)}.values(), key=distance)
 
 
 def _fewest(ways: list[Way], faults: Callable[[Way], int]) -> list[Way]:
@@ -213,6 +265,16 @@ def _ir_type(argument: str) -> str:
     return argument[: argument.find(">") + 1] if argument[:1] == "<" else argument.split(" ")[0]
 
 
+def _fits(written: str, slot: Slot, binding: Binding) -> bool:
+    """LLVM takes any integer for an overloaded one, and spare words beside a format flag."""
+    if slot.overloaded and slot.operand.kind == "register":
+        return bool(re.fullmatch(r"i(8|16|32|64)", written))
+    if f"{slot.name}_format" in binding.immediates:
+        words = re.fullmatch(r"<([0-9]{1,2}) x i32>", written)
+        return bool(words and int(words[1]) >= slot.registers)
+    return written == slot.ir_type
+
+
 def _argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
     slots = binding.signature.arguments
     if len(slots) != len(arguments):
@@ -220,7 +282,7 @@ def _argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
     faults = []
     for number, (slot, argument) in enumerate(zip(slots, arguments, strict=True), 1):
         what, text = f"argument {number} ({slot.name})", argument.rpartition(" ")[2][:40]
-        if _ir_type(argument) != slot.ir_type:
+        if not _fits(_ir_type(argument), slot, binding):
             faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
         elif slot.operand.kind == "immediate":
             legal = slot.operand.values

@@ -1,9 +1,9 @@
-"""Finds the calls of NVVM intrinsics and the inline asm in textual LLVM IR."""
+"""Finds the calls of matrix intrinsics and the inline asm in textual LLVM IR."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from intrinsics.audit.operands import CONSTANT
@@ -12,7 +12,7 @@ MAX_ARGUMENTS = 20_000  # characters
 COMMENT = re.compile(r'"[^"]*"|;[^\n]*')
 ITEM = re.compile(
     r"""^[ \t]*(?:declare\b[^@]{0,4000}@"?[\w.]*|(?P<define>define\b[^\n]*))
-      | @"?(?P<callee>llvm\.nvvm\.[\w.]+)"?\s*\(
+      | @"?(?P<callee>llvm\.\w+\.[\w.]+)"?\s*\(
       | \basm\s+(?:[a-z]+\s+){0,4}"(?P<asm>[^"]*)"\s*,\s*"(?P<constraints>[^"]*)"
       | "[^"]*" """,
     re.VERBOSE | re.MULTILINE,
@@ -74,7 +74,7 @@ def _asm_text(text: str) -> str:
     return re.sub(r"\\([0-9A-Fa-f]{2})|\$\{(\d+)(?::\w+)?\}", plain, text)
 
 
-def items(text: str) -> Iterator[Call | InlineAsm]:
+def items(text: str, prefixes: Collection[str]) -> Iterator[Call | InlineAsm]:
     text = COMMENT.sub(lambda match: match[0] if match[0][0] == '"' else " " * len(match[0]), text)
     groups = dict(GROUP.findall(text))
     target = version = None
@@ -88,7 +88,9 @@ def items(text: str) -> Iterator[Call | InlineAsm]:
             )
             function = match.start()
             target, version = cpu and cpu[1], ".".join(features[-1]) if features else None
-        elif match["callee"]:
+            if target and (waves := re.findall(r"\+wavefrontsize(\d+)", line)):
+                target += f"/w{waves[-1]}"
+        elif match["callee"] and ".".join(match["callee"].split(".")[:3]) in prefixes:
             place = Place(match.start(), target, version, function)
             before = text[max(0, match.start() - MAX_ARGUMENTS) : match.start()].rpartition("\n")[2]
             returns = re.split(r"\b(?:call|invoke)\b", before)[1:]

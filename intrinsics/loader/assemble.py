@@ -25,22 +25,28 @@ from intrinsics.release import Release
 StrPath = str | os.PathLike[str]
 
 
+def _mnemonic(family: str, record: Record) -> str:
+    """The word that every name of the family's instructions has."""
+    opcode = record.get("opcode", "").replace("{family}", family)
+    return next(iter(re.findall(r"[a-z0-9]{2,}", opcode)), "")
+
+
 @dataclass(frozen=True)
 class Focus:
     """The part of the catalog that a command needs. Leaving out the rest saves time."""
 
     topic: str = ""  # only the families whose mnemonic it mentions, if it mentions any
     bound: bool = False  # only the forms that have an intrinsic
+    isa: str | None = None
 
     def families(self, records: Mapping[str, Record]) -> list[str]:
         words = set(re.split(r"[\W_]+", self.topic))
-        named = [
-            n for n, r in records.items() if re.split(r"[\W_]", r.get("opcode", ""))[0] in words
-        ]
+        named = [n for n, r in records.items() if _mnemonic(n, r) in words]
         return [
             name
             for name in (self.topic and named) or records
             if not self.bound or "name" in records[name].get("llvm", {})
+            if self.isa in (None, records[name]["isa"])
         ]
 
 
@@ -62,7 +68,7 @@ def _common_scope(types: Scope, scopes: list[Scope]) -> Scope:
 
 def _catalog(
     named: Named,
-    isa: Isa,
+    isas: Mapping[str, Isa],
     types: Scope,
     inherited: Sequence[Release],
     problems: Problems,
@@ -76,9 +82,10 @@ def _catalog(
             whole = with_parts(record, named["part"], problems)
             if "isa" not in whole and "opcode" not in whole:  # meant to extend another
                 raise unknown("family", name, named["family"].keys() - {name}, record["family"].at)
-            look_up("instruction set", need(whole, "isa"), {isa.name: isa})
+            look_up("instruction set", need(whole, "isa"), isas)
             wholes[str(name)] = whole
             sound |= {name} if problems.count == before else set()
+    wholes = dict(sorted(wholes.items(), key=lambda item: list(isas).index(item[1]["isa"])))
     shape = Kind("word", "shape", frozenset(shapes_in(wholes.values())))
     families, scopes, chosen = {}, [], focus.families(wholes)
     for name, whole in wholes.items():
@@ -87,7 +94,7 @@ def _catalog(
             variables = Variables(whole, types, shape, problems)
             scopes.append(variables.scope)
             if name in chosen:
-                family = build_family(whole, isa, variables, problems)
+                family = build_family(whole, isas[whole["isa"]], variables, problems)
                 if name in sound and problems.count == before:
                     families[name] = family
     scope = _common_scope(types, scopes)
@@ -97,7 +104,7 @@ def _catalog(
         if all(release.number != int(number) for release in inherited):
             with problems:
                 whole = with_model(record, named["release"])
-                look_up("instruction set", need(whole, "isa"), {isa.name: isa})
+                isa = look_up("instruction set", need(whole, "isa"), isas)
                 releases.append(build_release(whole, isa, scope, wholes.values(), problems))
     releases.sort(key=lambda release: release.number)
 
@@ -115,7 +122,8 @@ def _catalog(
             ]
     return Catalog(
         forms=tuple(expansion.forms.values()),
-        isa=isa,
+        isa=next(iter(isas.values())),
+        isas=isas,
         families=families,
         releases={release.number: release for release in releases},
         documents=named,
@@ -125,17 +133,20 @@ def _catalog(
     )
 
 
-def _shipped_releases(shipped: Named, named: Named, isa: Isa, problems: Problems) -> list[Release]:
+def _shipped_releases(
+    shipped: Named, named: Named, isas: Mapping[str, Isa], problems: Problems
+) -> list[Release]:
     """What LLVM released is told by the shipped definitions, whatever the overlays add."""
     types = build_types(shipped["types"].get("", {}), problems)
     base = _catalog(
         {**shipped, "release": {n: named["release"][n] for n in shipped["release"]}},
-        isa,
+        isas,
         types,
         (),
         problems,
         Focus(bound=True),
     )
+    isa = base.isa
     known = isa.pairs(*(shipped["isa"][isa.name].get(key, ()) for key in ("targets", "versions")))
     originals = {form.id: form for form in base}
     return [
@@ -163,13 +174,16 @@ def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
         if not named["isa"]:
             nowhere = Location(Source(str(documents.SHIPPED), "", ""))
             raise Problem(nowhere, "no document defines an instruction set", missing="isa")
-        first, *others = named["isa"].values()
-        for other in others:
-            problems.add(unknown("instruction set", other["isa"], [first["isa"]], other["isa"].at))
-        isa = build_isa(first, types, problems)
-        releases = []
-        if shipped and isa.name in shipped["isa"]:
-            releases = _shipped_releases(shipped, named, isa, problems)
-        catalog = _catalog(named, isa, types, releases, problems, Focus() if shipped else focus)
+        isas: dict[str, Isa] = {}
+        # The one with versions comes first, as it is the one that --ptx and --cuda speak of.
+        for name, record in sorted(
+            named["isa"].items(), key=lambda item: "versions" not in item[1]
+        ):
+            if "dialect" not in record and isas:  # meant to extend another
+                raise unknown("instruction set", name, isas, record["isa"].at)
+            first_bit = sum(len(each.bits) for each in isas.values())
+            isas[str(name)] = build_isa(record, types, first_bit, problems)
+        releases = _shipped_releases(shipped, named, isas, problems) if shipped else []
+        catalog = _catalog(named, isas, types, releases, problems, Focus() if shipped else focus)
     problems.raise_any()
     return replace(catalog, inputs=tuple(found.inputs))

@@ -15,7 +15,7 @@ from intrinsics.isa import Isa
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import Expression, Scope, Values, memoised, variable
 from intrinsics.llvm import Signature, Slot, access
-from intrinsics.loader.clauses import condition, template
+from intrinsics.loader.clauses import condition, optional_template, template
 from intrinsics.loader.documents import flag
 from intrinsics.loader.nodes import Record
 from intrinsics.loader.operands import build_operands
@@ -108,7 +108,8 @@ def build_pattern(
         raise Problem(record["axes"].at, f"a form may have at most {MAX_VARIANTS} intrinsics")
     extras, spacing = record.get("operands", []), record.get("spacing", {})
     known = ["each", *names, *(each["name"] for each in extras)]
-    for name in (*spacing, *record.get("order", ()), *record.get("pointers", ())):
+    # A part's `order` may also name operands that only some of its families have.
+    for name in (*spacing, *record.get("order", ())[-1:], *record.get("pointers", ())):
         if name not in known:
             problems.add(unknown("operand", name, known, name.at))
     for key in ("operands", "order", "axes", "vectors"):
@@ -121,8 +122,9 @@ def build_pattern(
         variants=tuple(dict(zip(axes, each, strict=True)) for each in product(*axes.values())),
         when=condition(record, "when", scope, problems),
         name=template(record, "name", scope, problems),
-        record=template(record, "record", scope, problems) if "record" in record else None,
-        prints=template(record, "prints", scope, problems) if "prints" in record else None,
+        record=optional_template(record, "record", scope, problems),
+        builtin_suffix=optional_template(record, "builtin_suffix", scope, problems),
+        prints=optional_template(record, "prints", scope, problems),
         properties=properties,
         signature=lambda values: calls.signature(operands.evaluate(values), own.evaluate(values)),
         flags=_flags(extras, scope, problems),

@@ -22,3 +22,9 @@ def template(record: Record, key: str, scope: Scope, problems: Problems) -> Temp
     with problems:
         return compile_template(need(record, key), scope)
     return Template(Text("", record.at), ())
+
+
+def optional_template(
+    record: Record, key: str, scope: Scope, problems: Problems
+) -> Template | None:
+    return template(record, key, scope, problems) if key in record else None

@@ -9,7 +9,7 @@ from intrinsics.family import Family, Quirk, Rule
 from intrinsics.isa import Isa
 from intrinsics.language.values import Scope
 from intrinsics.loader.bindings import build_pattern
-from intrinsics.loader.clauses import condition, template
+from intrinsics.loader.clauses import condition, optional_template, template
 from intrinsics.loader.documents import flag, unique
 from intrinsics.loader.layouts import build_layouts
 from intrinsics.loader.machine import build_requirement, look_up, type_names
@@ -23,7 +23,8 @@ from intrinsics.model import Spelling
 def with_parts(record: Record, parts: Mapping[str, Record], problems: Problems) -> Record:
     whole = Record(record.at)
     for name in dict.fromkeys(record.get("uses", ())):
-        whole = joined(whole, edited(look_up("part", name, parts), problems))
+        # A part's edits may also reach what the parts before it bring.
+        whole = edited(joined(whole, look_up("part", name, parts)), problems)
     whole = edited(joined(whole, record), problems)
     if "llvm" in record and "name" not in whole["llvm"]:
         problems.add(Problem(record["llvm"].at, "missing key 'name'", missing="name"))
@@ -105,7 +106,8 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         },
         opcode=template(record, "opcode", scope, problems),
         fixed_words=int(record.get("fixed_words", 1)),
-        suffix=template(record, "suffix", scope, problems) if "suffix" in record else None,
+        suffix=optional_template(record, "suffix", scope, problems),
+        modifiers=optional_template(record, "modifiers", scope, problems),
         llvm=llvm,
         at=record["family"].at,
     )

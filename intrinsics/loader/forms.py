@@ -98,7 +98,13 @@ class Expansion:
                 record = "int" + name.removeprefix("llvm").replace(".", "_")
             shipped = tuple([each.number for each in self.releases if each.has(id, values)])
             flags, signature = llvm.flags(values), llvm.signature(values)
-            found.append(Binding(name, record, llvm.properties, shipped, flags, signature))
+            builtin = ""
+            if llvm.builtin_suffix:
+                builtin = "__builtin" + name.removeprefix("llvm").replace(".", "_")
+                builtin += _name(
+                    llvm.builtin_suffix, values, re.compile(r"\w*", re.ASCII), "suffix"
+                )
+            found.append(Binding(name, record, llvm.properties, shipped, flags, signature, builtin))
         return tuple(found)
 
     def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:
@@ -143,8 +149,9 @@ class Expansion:
 @cache
 def _outline(signature: Signature) -> list[list[str]]:
     """What the overloads of an intrinsic have in common."""
-    varying = {slot.operand for slot in signature.results if slot.overloaded}
+    # An argument may follow the type of an overloaded vector.
+    varying = any(each.overloaded and not each.operand.space for each in signature.arguments)
     return [
-        ["" if slot.overloaded or slot.operand in varying else slot.declared for slot in slots]
+        ["" if slot.overloaded or varying else slot.declared for slot in slots]
         for slots in (signature.results, signature.arguments)
     ]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
+from intrinsics.dialects import dialect
 from intrinsics.errors import Problem, Problems, Text, unknown
 from intrinsics.isa import Isa, Register, Syntax, Target, version_key
 from intrinsics.language.values import ElementType, Scope
@@ -72,7 +73,7 @@ def _targets(table: Record, versions: list[str], problems: Problems) -> dict[str
     for name, entry in table.entries():
         span, parents = versions, []
         with problems:
-            first = look_up("version", entry["since"], place)
+            first = look_up("version", need(entry, "since"), place) if versions[0] else 0
             last = look_up("version", entry["until"], place) if "until" in entry else len(versions)
             if last < first:
                 raise Problem(entry["until"].at, "'until' lies before 'since'")
@@ -123,8 +124,8 @@ def _syntax(record: Mapping[str, Any], scope: Scope) -> Syntax:
     )
 
 
-def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
-    versions = sorted(map(str, need(record, "versions")), key=version_key)
+def build_isa(record: Record, scope: Scope, first_bit: int, problems: Problems) -> Isa:
+    versions = sorted(map(str, record.get("versions", ())), key=version_key)
     toolkits = {
         str(toolkit): version
         for version in versions
@@ -140,13 +141,18 @@ def build_isa(record: Record, scope: Scope, problems: Problems) -> Isa:
         )
         for name, entry in need(record, "registers").items()
     }
-    if not (versions and registers):
-        raise Problem(record.at, "an instruction set needs a version and a register")
+    if not (need(record, "targets") and registers):
+        raise Problem(record.at, "an instruction set needs a target and a register")
+    versions = versions or [""]
     groups: dict[str, frozenset[str]] = {}
     gpus: dict[str, str] = {}
     evidence: dict[str, frozenset[str]] = {}
     isa = Isa(
         name=str(record["isa"]),
+        vendor=str(record.get("vendor", record["isa"])),
+        dialect=dialect(need(record, "dialect")),
+        triple=str(need(record, "triple")),
+        first_bit=first_bit,
         lanes=int(need(record, "lanes")),
         versions=tuple(versions),
         toolkits=toolkits,
@@ -189,8 +195,8 @@ def build_requirement(record: Record, name: Text, isa: Isa, problems: Problems) 
     """The `targets` and version range of a record."""
     targets = target_names(record["targets"], isa, problems) if "targets" in record else None
     versions = None
-    if isa.name in record:
+    if "ptx" in record:
         with problems:
-            versions = _versions(record[isa.name], isa)
+            versions = _versions(record["ptx"], isa)
     owner = str(record.get("owner", ""))
     return Requirement(str(name), owner, targets, versions, isa.pairs(targets, versions), name.at)

@@ -54,7 +54,7 @@ def build_release(
                 if name not in known:
                     problems.add(unknown(noun, name, known, name.at))
         fault["owner"] = f"llvm{number}"
-        limits = "targets" in fault or isa.name in fault
+        limits = "targets" in fault or "ptx" in fault
         faults.append(
             Fault(
                 id=str(fault["id"]),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from intrinsics.dialects import NAMES
 from intrinsics.llvm import POINTER_ATTRIBUTES, PROPERTIES
 from intrinsics.loader.shapes import Choice, Fields, Many, Scalar, Shape, Table
 
@@ -20,7 +21,8 @@ FLAG = Scalar("true or false", r"true|True|TRUE|false|False|FALSE")
 VERSION = Scalar("a version such as 8.7", r"[0-9]{1,3}\.[0-9]{1,3}")
 _BOUND = r"(>=|<=|>|<|==) *[0-9]{1,3}\.[0-9]{1,3}"
 VERSION_RANGE = Scalar('a range such as ">=7.1" or ">=6.3, <6.5"', rf"{_BOUND}( *, *{_BOUND})*")
-TARGETS = Many(Scalar("a target, a target with '+' or a group", r"\w+\+?"))
+TARGETS = Many(Scalar("a target, a target with '+' or a group", r"\w+(/\w+)?\+?"))
+TARGET = Scalar("a target such as sm_90a or gfx1100/w32", r"[A-Za-z_]\w*(/\w+)?")
 EXPRESSION = Scalar("an expression (quote one that starts with '[')", r"\s*\S[\s\S]*")
 TEXT = Scalar("text (quote text that starts with '{' or '[')", r"\s*\S[\s\S]*")
 QUALIFIER = Scalar("a qualifier such as .shared", r"(\.[\w:]+)*")
@@ -94,6 +96,7 @@ _FAMILY_KEYS: dict[str, Shape] = {
     "opcode": TEXT,
     "fixed_words": POSITIVE,
     "suffix": TEXT,
+    "modifiers": TEXT,
     "llvm": Fields(
         {},
         {
@@ -101,6 +104,7 @@ _FAMILY_KEYS: dict[str, Shape] = {
             "name": TEXT,
             "record": TEXT,
             "prints": TEXT,
+            "builtin_suffix": TEXT,
             "properties": Many(PROPERTY),
             "convergent_instruction": FLAG,
             "upstream": FLAG,
@@ -132,7 +136,7 @@ _TYPE = Fields(
     {"packed_bits": POSITIVE},
 )
 _TARGET = Fields(
-    {"since": VERSION}, {"until": VERSION, "extends": Many(VARIABLE), "renamed": VARIABLE}
+    {}, {"since": VERSION, "until": VERSION, "extends": Many(TARGET), "renamed": TARGET}
 )
 _REGISTER = Fields(
     {"bits": POSITIVE, "llvm": _VALUE_TYPE, "prefix": VARIABLE}, {"holds": Many(WORD)}
@@ -168,15 +172,18 @@ DOCUMENTS: dict[str, Fields] = {
         {"isa": VARIABLE},
         {
             "version": NUMBER,
+            "vendor": VARIABLE,
+            "dialect": Choice("dialect", NAMES),
+            "triple": ID,
             "lanes": POSITIVE,
             "versions": Table(VERSION, Fields({}, {"cuda": Many(VERSION)})),
-            "targets": Table(VARIABLE, _TARGET),
+            "targets": Table(TARGET, _TARGET),
             "groups": Table(VARIABLE, TARGETS),
             "registers": Table(VARIABLE, _REGISTER),
             "spaces": Table(VARIABLE, NUMBER),
             "narrow_spaces": Many(VARIABLE),
             "layout_evidence": Many(Fields({"says": TEXT}, {"targets": TARGETS})),
-            "gpus": Table(VARIABLE, Many(TEXT)),
+            "gpus": Table(TARGET, Many(TEXT)),
             "syntax": Fields(
                 {},
                 {

@@ -7,7 +7,7 @@ const byId = new Map(data.forms.map((form) => [form.id, form]));
 const controls = $("#filters").elements;
 const rows = $("tbody");
 const versions = data.versions.map(([version]) => version);
-const FILTERS = ["q", "family", "target", "ptx", "wrong"];
+const FILTERS = ["q", "vendor", "family", "target", "ptx", "wrong"];
 let matches = [];
 let columns = [];
 let shownQuery = null;
@@ -25,7 +25,8 @@ function supports(form, target, version) {
 }
 
 function query(extra = {}) {
-  const value = (name) => name === "wrong" ? (controls.wrong.checked ? "1" : "") : controls[name].value;
+  const usual = (name) => name === "vendor" && controls.vendor.selectedIndex === 0;
+  const value = (name) => name === "wrong" ? (controls.wrong.checked ? "1" : "") : usual(name) ? "" : controls[name].value;
   const entries = [...FILTERS.map((name) => [name, value(name)]), ...Object.entries(extra)];
   return new URLSearchParams(entries.filter(([, text]) => text)).toString();
 }
@@ -34,6 +35,7 @@ function cell(form, target) {
   const ranges = data.limits[form.limits].ranges[target.name];
   if (!supports(form, target, controls.ptx.value)) return element("td", { ariaLabel: "no" }, "·");
   const [first, last] = [ranges[0][0], ranges.at(-1)[1]];
+  if (!first) return element("td", { className: "yes", title: target.name }, "✓");
   const title = `${target.name}: PTX ${first}${last ? ` to ${last}` : " and later"}`;
   const removed = last && last !== target.versions.at(-1);
   if (controls.ptx.value) return element("td", { className: "yes", title }, "✓");
@@ -49,15 +51,28 @@ function showMore() {
   $("#more").hidden = rows.children.length >= matches.length;
 }
 
+// A target or a family brings its vendor along. Choosing a vendor drops those of another.
+function settleVendor(chosen) {
+  const owners = {
+    target: data.targets.find((target) => target.name === controls.target.value)?.vendor,
+    family: data.forms.find((form) => form.family === controls.family.value)?.vendor,
+  };
+  if (chosen !== "vendor") controls.vendor.value = owners[chosen] || owners.target || owners.family || controls.vendor.value;
+  for (const [name, owner] of Object.entries(owners)) if (owner !== controls.vendor.value) controls[name].value = "";
+  controls.ptx.disabled = !data.targets.some((target) => target.vendor === controls.vendor.value && target.versions[0]);
+  if (controls.ptx.disabled) controls.ptx.value = "";
+}
+
 function showMatrix() {
   const version = controls.ptx.value;
   const words = controls.q.value.toLowerCase().split(/\s+/).filter(Boolean);
-  columns = data.targets.filter((target) => !version || target.versions.includes(version));
+  columns = data.targets.filter((target) => target.vendor === controls.vendor.value && (!version || target.versions.includes(version)));
   const chosen = columns.filter((target) => [target.name, ""].includes(controls.target.value));
   // As on the command line, a target alone means its newest version.
   const exists = (form) => !(version || controls.target.value)
     || chosen.some((target) => supports(form, target, version || target.versions.at(-1)));
-  const found = new Set(data.forms.filter((form) => [form.family, ""].includes(controls.family.value)
+  const own = data.forms.filter((form) => form.vendor === controls.vendor.value);
+  const found = new Set(own.filter((form) => [form.family, ""].includes(controls.family.value)
     && words.every((word) => form.text.includes(word))
     && (!controls.wrong.checked || form.warnings.length)
     && exists(form)));
@@ -67,8 +82,8 @@ function showMatrix() {
     .map((form) => [whole.has(form.range) ? form.range.name : form.id, form]);
   $("thead tr").replaceChildren(element("th", { scope: "col" }, "Form"), ...columns.map((target) =>
     element("th", { scope: "col", title: target.gpus.join(", ") }, element("span", {}, target.name))));
-  $("#count").textContent = `${found.size.toLocaleString("en")} of ${data.forms.length.toLocaleString("en")} forms`;
-  $("#legend").textContent = (version ? `A tick means that ptxas takes the form in PTX ${version}.`
+  $("#count").textContent = `${found.size.toLocaleString("en")} of ${own.length.toLocaleString("en")} forms`;
+  $("#legend").textContent = (controls.ptx.disabled ? "A tick means that the target has the form." : version ? `A tick means that ptxas takes the form in PTX ${version}.`
     : "A cell gives the first PTX version with the form, or with ≤ the last.")
     + " Arrow keys move between forms, and Enter opens one.";
   $("#empty").hidden = matches.length > 0;
@@ -142,8 +157,9 @@ function followAddress() {
     const control = controls[name];
     if (name === "wrong") control.checked = state.has(name);
     else control.value = state.get(name) || "";
-    if (control.selectedIndex < 0) control.value = "";
+    if (control.selectedIndex < 0) control.selectedIndex = 0;
   }
+  settleVendor();
   if (query() !== shownQuery) showMatrix();
   const form = byId.get(state.get("form"));
   if (form) showDetail(form);
@@ -167,6 +183,7 @@ for (const form of data.forms) {
 }
 data.ranges = data.ranges.map(([name, ids]) => ({ name, forms: ids.map((id) => byId.get(id)) }));
 for (const range of data.ranges) for (const form of range.forms) form.range = range;
+for (const vendor of new Set(data.forms.map((form) => form.vendor))) controls.vendor.add(new Option(vendor));
 for (const family of new Set(data.forms.map((form) => form.family))) controls.family.add(new Option(family));
 for (const { name, gpus } of data.targets) {
   controls.target.add(new Option(gpus.length ? `${name} (${gpus.slice(0, 2).join(", ")})` : name, name));
@@ -176,7 +193,7 @@ for (const [version, cuda] of data.versions.slice().reverse()) {
 }
 
 const remember = () => history.replaceState(null, "", `#${query()}`);
-$("#filters").addEventListener("input", () => { remember(); showMatrix(); });
+$("#filters").addEventListener("input", ({ target }) => { settleVendor(target.name); remember(); showMatrix(); });
 $("#filters").addEventListener("submit", (event) => event.preventDefault());
 $("dl").addEventListener("mouseover", ({ target }) => {
   const lane = target.closest(".box")?.dataset.lane;

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from generator.verify.gpu.matrices import Array
-from intrinsics import Availability, Form, Operand, ptx
+from intrinsics import Availability, Form, Operand
+from intrinsics.dialects import ptx
 
 ALIGNMENT = 256
 BASES = {"shared": "%tile", "global": "%buffer", "generic": "%window"}

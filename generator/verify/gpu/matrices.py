@@ -37,7 +37,7 @@ def decode(codes: Array, element: ElementType) -> Array:
     if element.encoding == "float":
         dtype = _dtype(element)
         with np.errstate(invalid="ignore"):
-            return codes.astype(f"u{dtype.itemsize}").view(dtype).astype(np.float64)
+            return np.asarray(codes.astype(f"u{dtype.itemsize}").view(dtype), dtype=np.float64)
     negative = codes >> np.uint64(element.bits - 1) if element.encoding == "signed" else 0 * codes
     values: Array = codes.astype(np.float64) - negative * 2.0**element.bits
     return values

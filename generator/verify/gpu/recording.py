@@ -11,14 +11,16 @@ from generator.verify.gpu import matrices
 from generator.verify.gpu.trials import Trial, element_of, layout_of
 from intrinsics import Catalog, Form
 
+RECORDED_SIZE = 16
+
 
 def sample(forms: Iterable[Form]) -> set[Form]:
-    """One form for each set of layouts, at one small size of a range."""
+    """A few forms that have every distinct layout, at one small size of a range."""
     chosen: dict[object, Form] = {}
     for form in forms:
         letter = form.definition.ranged
-        if form.layouts and (not letter or form.attributes[letter] == 24):
-            chosen.setdefault(tuple(map(form.layout, form.layouts)), form)
+        for name in form.layouts if not letter or form.attributes[letter] == RECORDED_SIZE else ():
+            chosen.setdefault((name, form.layout(name).places), form)
     return set(chosen.values())
 
 

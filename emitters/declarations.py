@@ -18,4 +18,4 @@ def emit(job: Job) -> Files:
     }
     attributes = list(map(function_attributes, groups))
     text = render("declarations.ll.jinja", job, sections=sections, attributes=attributes)
-    return {"nvptx/declarations.ll": text}
+    return {f"{job.truth.isa.dialect.FOLDER}/declarations.ll": text}

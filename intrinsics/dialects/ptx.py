@@ -1,4 +1,4 @@
-"""How PTX writes operands."""
+"""How PTX writes instructions."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from intrinsics.model import Operand
+    from intrinsics.isa import Pair
+    from intrinsics.model import Form, Operand
 
+FOLDER = "nvptx"
 ADDRESS_PREFIXES = {32: "r", 64: "rd"}
 
 
@@ -43,3 +45,15 @@ def sample_operands(operands: tuple[Operand, ...]) -> str:
         used[prefix] += operand.count
         texts.append(enclose(operand, [f"%{prefix}{number}" for number in numbers]))
     return statement(texts)
+
+
+def asm(form: Form) -> str:
+    return form.opcode + placeholders(form.operands)
+
+
+def example(form: Form, opcode: str) -> str:
+    return opcode + sample_operands(form.operands)
+
+
+def llc_flags(pair: Pair) -> str:
+    return f"-mtriple=nvptx64 -mcpu={pair[0]} -mattr=+ptx{pair[1].replace('.', '')}"

@@ -1,0 +1,110 @@
+# AMD's targets. Support is not cumulative, so no target extends another.
+version: 1
+isa: amdgpu
+vendor: AMD
+dialect: amdgpu
+triple: amdgcn-amd-amdhsa
+lanes: 64
+targets:  # the first wave size of a chip is its default
+  gfx908/w64: {}
+  gfx90a/w64: {}
+  gfx942/w64: {}
+  gfx950/w64: {}
+  gfx1100/w32: {}
+  gfx1100/w64: {}
+  gfx1200/w32: {}
+  gfx1200/w64: {}
+  gfx1250/w32: {}
+groups:
+  rdna3: [gfx1100/w32, gfx1100/w64]
+  rdna4: [gfx1200/w32, gfx1200/w64]
+gpus:
+  gfx908/w64: [MI100]
+  gfx90a/w64: [MI210, MI250, MI250X]
+  gfx942/w64: [MI300, MI300A, MI300X, MI325X]
+  gfx950/w64: [MI350X, MI355X]
+  gfx1100/w32: [RX 7900 XTX, RX 7900 XT, gfx1101, gfx1102]
+  gfx1200/w32: [RX 9060 XT, RX 9070 XT, gfx1201]
+registers:
+  vgpr: {bits: 32, llvm: i32, prefix: v}
+  agpr: {bits: 32, llvm: i32, prefix: a}
+layout_evidence:
+  - says: equal to those of AMD's Matrix Instruction Calculator, and not run on hardware
+---
+types:  # gfx942's FP8 has another bias, and no negative zero
+  e4m3fnuz: {bits: 8, encoding: float}
+  e5m2fnuz: {bits: 8, encoding: float}
+sets:
+  fnuz: [e4m3fnuz, e5m2fnuz]
+names:
+  amd:
+    {f64: f64, f32: f32, tf32: xf32, f16: f16, bf16: bf16, s32: i32, s8: iu8, u8: iu8, s4: iu4, u4: iu4,
+     e4m3: fp8, e5m2: bf8, e4m3fnuz: fp8, e5m2fnuz: bf8}
+  amd_format: {e4m3: FP8, e5m2: BF8, e2m3: FP6, e3m2: BF6, e2m1: FP4}
+  mlir: {e4m3fnuz: f8E4M3FNUZ, e5m2fnuz: f8E5M2FNUZ}
+---
+part: amd-multiply  # D = A * B + C
+isa: amdgpu
+types: [a, b, d]
+let:
+  stored_k: k
+  blocks: 1
+  a_copies: 1
+  b_copies: 1
+  d_bits: d.bits
+  d_home: "'vgpr'"
+  byte_floats: a.float and a.bits == 8
+  # LLVM passes a fragment as a vector of these.
+  bf16_carrier: "'i16'"
+  word_carrier: "'i32'"
+  a_carrier: "'f16' if a == f16 else bf16_carrier if a == bf16 else word_carrier"
+  d_carrier: "'i32' if d == s32 else bf16_carrier if d == bf16 else d"
+  generic: "false"  # the intrinsic is overloaded
+  generic_a: generic
+  generic_b: "false"
+operands:
+  - name: d
+    fragment: {rows: m, cols: n, type: d, bits: d_bits, matrices: blocks, lanes: wave, held_in: d_home}
+    llvm: d_carrier
+    overloaded: generic
+    result: true
+  - name: a
+    fragment: {rows: m, cols: stored_k, type: a, matrices: blocks, copies: a_copies, lanes: wave}
+    llvm: a_carrier
+    overloaded: generic_a
+  - name: b
+    fragment: {rows: k, cols: n, type: b, matrices: blocks, copies: b_copies, lanes: wave}
+    llvm: a_carrier
+    overloaded: generic_b
+llvm:
+  upstream: true
+  vectors: true
+  unchecked_immediates: true
+  builtin_suffix: "{none}"
+  properties: [IntrNoMem, IntrConvergent, IntrWillReturn]
+---
+part: amd-dense
+operands:
+  - name: c
+    fragment: {rows: m, cols: n, type: d, bits: d_bits, matrices: blocks, lanes: wave, held_in: d_home}
+    llvm: d_carrier
+---
+part: amd-sparse  # D = A * B + D, where two of every four columns of A are stored
+let:
+  stored_k: k / 2
+  generic_b: generic
+  metadata_registers: 1
+replace:
+  operands:
+    - name: d
+      fragment: {rows: m, cols: n, type: d, bits: d_bits, lanes: wave}
+      llvm: d_carrier
+      overloaded: generic
+      updated: true
+operands:
+  - {name: metadata, register: vgpr, count: metadata_registers, overloaded: generic}
+---
+part: amd-formats  # f8f6f4, where immediates choose the types
+let:
+  a_format: index(a, [e4m3, e5m2, e2m3, e3m2, e2m1])
+  b_format: index(b, [e4m3, e5m2, e2m3, e3m2, e2m1])

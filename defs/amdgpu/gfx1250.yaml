@@ -1,0 +1,101 @@
+# gfx1250 has WMMA and SWMMAC instructions of its own, and none of gfx1200's.
+version: 1
+part: gfx1250
+manual: LLVM 22's IntrinsicsAMDGPU.td
+let:
+  wave: 32
+  bf16_carrier: "'bf16'"
+  negatable: a.bits >= 16
+  reusable: "true"
+requirements:
+  - {id: gfx1250, targets: gfx1250/w32}
+no_layout: no layout is known for gfx1250
+operands:
+  - {name: neg_a, when: negatable, immediate: range(2), llvm: i1}
+  - {name: neg_b, when: negatable, immediate: range(2), llvm: i1}
+  - {name: reuse_a, when: reusable, immediate: range(2), llvm: i1}
+  - {name: reuse_b, when: reusable, immediate: range(2), llvm: i1}
+  - {name: clamp, when: a.integer, immediate: range(2), llvm: i1}
+suffix: "[+{a if a.integer}+{b}]"
+---
+family: wmma.gfx1250
+uses: [amd-multiply, amd-wmma, gfx1250]
+types: [c]
+geometries:
+  - {shape: m16n16k4, a: f32, b: f32, c: f32, d: f32}
+  - {shape: m16n16k32, a: [f16, bf16], b: [f16, bf16], c: [f32, f16, bf16], d: [f32, f16, bf16]}
+  - {shape: m16n16k64, a: int8, b: int8, c: s32, d: s32}
+let:
+  word_carrier: "'f32' if a == f32 else 'i32'"
+  output: d.amd if c == d else 'bf16f32'
+rules:
+  - id: accumulator-type
+    require: c == d or (c == f32 and d == bf16)
+    because: "C must have D's type, or be f32 where D is bf16"
+operands:
+  - name: c
+    fragment: {rows: m, cols: n, type: c, lanes: wave}
+    llvm: d_carrier if c == d else 'f32'
+    overloaded: c != d
+  - {name: c_mod, when: a.float, immediate: range(4), llvm: i16}
+opcode: "v_wmma_{output}_{m}x{n}x{k}_{a.amd}"
+llvm:
+  name: "llvm.amdgcn.wmma.{output}.{m}x{n}x{k}.{inputs}"
+  order: [c_mod, c]
+  properties: [IntrNoCallback, IntrNoFree]
+---
+family: wmma.gfx1250.narrow
+uses: [amd-multiply, amd-dense, amd-formats, gfx1250]
+geometries:
+  - {shape: [m16n16k64, m16n16k128], a: fp8, b: fp8, d: [f32, f16], format: none, scales: none}
+  - {shape: m16n16k128, a: f8f6f4, b: f8f6f4, d: f32, format: f8f6f4}
+  - {shape: m32n16k128, a: e2m1, b: e2m1, d: f32, format: f4}
+axes:
+  format: [none, f8f6f4, f4]
+  scales: [none, 4, 8]  # for a row of A
+let:
+  generic: "true"
+  generic_b: format != none
+  chosen: format == f8f6f4
+  reusable: scales or not format
+  scaling: "'scale16' if scales == 8 else 'scale' if scales"
+operands:
+  - {name: c_mod, immediate: range(4), llvm: i16}
+  - {name: scale_a_row, when: scales, immediate: range(2)}
+  - {name: scale_a_format, when: scales, immediate: range(3)}
+  - {name: scale_a, when: scales, register: vgpr, count: scales / 4, llvm: i64 if scales == 8 else i32}
+  - {name: scale_b_row, when: scales, immediate: range(2)}
+  - {name: scale_b_format, when: scales, immediate: range(3)}
+  - {name: scale_b, when: scales, register: vgpr, count: scales / 4, llvm: i64 if scales == 8 else i32}
+opcode: "v_wmma[_{scaling}]_{d}_{m}x{n}x{k}[_{format}][_{a.amd if not format}_{b.amd}]"
+suffix: "[+{a if chosen}+{b}]"
+modifiers: "[ matrix_a_fmt:MATRIX_FMT_{a.amd_format if chosen} matrix_b_fmt:MATRIX_FMT_{b.amd_format}]"
+llvm:
+  name: "llvm.amdgcn.wmma[.{scaling}].{d}.{m}x{n}x{k}[.{format}][.{a.amd if not format}.{b.amd}]"
+  operands:
+    - {name: a_format, when: chosen, immediate: range(5), value: a_format}
+    - {name: b_format, when: chosen, immediate: range(5), value: b_format}
+  order: [a_format, a, b_format, b, c_mod, c, scale_a_row, scale_a_format, scale_a, scale_b_row, scale_b_format, scale_b]
+  properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree]
+---
+family: swmmac.gfx1250
+uses: [amd-multiply, amd-sparse, amd-wmma, gfx1250]
+geometries:
+  - {shape: m16n16k64, a: [f16, bf16], b: [f16, bf16], d: [f32, f16, bf16]}
+  - {shape: m16n16k128, a: fp8, b: fp8, d: [f32, f16]}
+  - {shape: m16n16k128, a: int8, b: int8, d: s32}
+axes:
+  narrowing: [false, true]  # D is read as f32 and written as bf16
+let:
+  output: "'bf16f32' if narrowing else d.amd"
+  metadata_registers: k / 64
+rules:
+  - id: narrowing-needs-bf16
+    require: not narrowing or (a == bf16 and d == f32)
+    because: "only bf16 inputs can turn an f32 accumulator into bf16"
+opcode: "v_swmmac_{output}_{m}x{n}x{k}_{a.amd}[_{b.amd if byte_floats}]"
+llvm:
+  name: "llvm.amdgcn.swmmac.{output}.{m}x{n}x{k}.{inputs}"
+  operands: [{name: metadata, register: vgpr, overloaded: true}]  # clang passes 32 bits even for K = 128
+  order: [d, metadata]
+  properties: IntrNoCreateUndefOrPoison

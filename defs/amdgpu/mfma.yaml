@@ -1,0 +1,147 @@
+# The matrix cores of CDNA: gfx908, gfx90a, gfx942 and gfx950.
+version: 1
+part: cdna
+let:
+  wave: 64
+  input: "'i8' if a == s8 else a.amd"
+  inputs: "[input, b.amd] if byte_floats else [input]"
+  bf16_carrier: "'bf16' if lane_bits == 128 else 'i16'"
+  gfx950_only: lane_bits == 128 or a in fp8
+requirements:
+  - {id: fnuz, when: "a in fnuz or a == tf32", targets: gfx942/w64}
+  - {id: cdna4, when: gfx950_only, targets: gfx950/w64}
+suffix: "{'+fnuz' if a in fnuz}"
+no_layout: no layout is known for the instructions that gfx950 added
+layouts:
+  - id: a
+    when: not gfx950_only
+    operands: a
+    row: lane % m
+    col: element + lane // (m * blocks) * elements
+    block: lane // m % blocks
+  - id: b
+    when: not gfx950_only
+    operands: b
+    row: element + lane // (n * blocks) * elements
+    col: lane % n
+    block: lane // n % blocks
+  - id: accumulator  # a lane holds runs of rows of one column
+    when: not gfx950_only
+    operands: [c, d]
+    let:
+      run: 1 if d == f64 else 4
+      groups: min(64 / n, m / run)  # of lanes, that share a block
+      across: 64 / n / groups
+    row: (element % run + lane // (n * across) * run + element // run * run * groups) % m
+    col: lane % n
+    block: lane // n % across + element // (m / groups)
+llvm:
+  properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree, IntrNoSync]
+---
+family: mfma
+manual: AMD Instinct CDNA 1 to 4 ISA, "Matrix Arithmetic Instructions"
+uses: [amd-multiply, amd-dense, cdna]
+geometries:  # lane_bits is how much of A one lane holds
+  - {shape: [m32n32k1, m16n16k1, m4n4k1, m32n32k2, m16n16k4], a: f32, b: f32, d: f32, lane_bits: 32}
+  - {shape: [m32n32k2, m16n16k2, m4n4k2, m32n32k4, m16n16k8], a: bf16, b: bf16, d: f32, lane_bits: 32}
+  - {shape: &depth4 [m32n32k4, m16n16k4, m4n4k4, m32n32k8, m16n16k16], a: s8, b: s8, d: s32, lane_bits: 32}
+  - {shape: *depth4, a: [f16, bf16], b: [f16, bf16], d: f32, lane_bits: 64}
+  - {shape: [m16n16k4, m4n4k4], a: f64, b: f64, d: f64, lane_bits: 64}
+  - {shape: [m32n32k4, m16n16k8], a: tf32, b: tf32, d: f32, lane_bits: 64}
+  - {shape: &depth8 [m32n32k16, m16n16k32], a: s8, b: s8, d: s32, lane_bits: 64}
+  - {shape: *depth8, a: fnuz, b: fnuz, d: f32, lane_bits: 64}
+  - {shape: *depth8, a: fp8, b: fp8, d: f32, lane_bits: 64}
+  - {shape: *depth8, a: [f16, bf16], b: [f16, bf16], d: f32, lane_bits: 128}
+  - {shape: [m32n32k32, m16n16k64], a: s8, b: s8, d: s32, lane_bits: 128}
+axes:
+  lane_bits: [32, 64, 128]
+  syntax: [cdna1, cdna3]  # gfx942 renamed the instructions that it kept
+let:
+  blocks: 64 * lane_bits / (m * k * a.bits)
+  early: lane_bits == 32 or (lane_bits == 64 and a in [f16, bf16, f64])
+  dropped: lane_bits == 32 and (a == bf16 or (a == s8 and blocks == 1))
+  one_k: a == bf16 and lane_bits == 64
+  d_home: "'agpr'"
+  word_carrier: "'f64' if a == f64 else 'f32' if a.bits == 32 else 'i64' if lane_bits == 64 else 'i32'"
+  portable: blocks == 1
+rules:
+  - id: same-inputs
+    require: a == b or byte_floats
+    because: "A and B need one type, not {a} and {b}"
+  - id: syntax
+    require: early if syntax == cdna1 else not dropped
+    because: "no chip with this syntax has the instruction"
+requirements:
+  - {id: cdna1-syntax, when: syntax == cdna1, targets: [gfx908/w64, gfx90a/w64]}
+  - {id: cdna3-syntax, when: syntax == cdna3, targets: [gfx942/w64, gfx950/w64]}
+  - {id: cdna2, when: one_k or a == f64, targets: [gfx90a/w64, gfx942/w64, gfx950/w64]}
+operands:
+  - {name: cbsz, immediate: range(8)}
+  - {name: abid, immediate: range(16)}
+  - {name: blgp, immediate: range(8)}
+opcode: "v_mfma_{d.amd}_{m}x{n}x{k}[_{blocks if blocks > 1 and syntax == cdna3}b]{'_' if syntax == cdna3}{input}\
+  [_{b.amd if byte_floats}]{'_1k' if one_k and syntax == cdna1}"
+llvm:
+  name: "llvm.amdgcn.mfma.{d.amd}.{m}x{n}x{k}{'.' if not early}{inputs}{'.1k' if one_k}"
+---
+family: mfma.scale
+manual: AMD Instinct CDNA 4 ISA, "Matrix Arithmetic Instructions"
+uses: [amd-multiply, amd-dense, amd-formats]
+geometries:
+  - {shape: [m32n32k64, m16n16k128], a: f8f6f4, b: f8f6f4, d: f32}
+let:
+  wave: 64
+  generic_a: "true"
+  generic_b: "true"
+requirements:
+  - {id: cdna4, targets: gfx950/w64}
+no_layout: no layout is known for the instructions that gfx950 added
+operands:
+  - {name: byte_a, immediate: range(4)}
+  - {name: scale_a, register: vgpr}
+  - {name: byte_b, immediate: range(4)}
+  - {name: scale_b, register: vgpr}
+opcode: "v_mfma_scale_f32_{m}x{n}x{k}_f8f6f4"
+suffix: "+{a}+{b}"
+modifiers: " cbsz:{a_format} blgp:{b_format}"
+llvm:
+  name: "llvm.amdgcn.mfma.scale.f32.{m}x{n}x{k}.f8f6f4"
+  operands:
+    - {name: a_format, immediate: range(5), value: a_format}
+    - {name: b_format, immediate: range(5), value: b_format}
+  order: [a, b, c, a_format, b_format]
+  properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree, IntrNoSync]
+---
+family: smfmac
+manual: AMD Instinct CDNA 3 and 4 ISA, "Sparse Matrices"
+uses: [amd-multiply, amd-sparse, cdna]
+geometries:
+  - {shape: [m32n32k16, m16n16k32, m32n32k32, m16n16k64], a: [f16, bf16], b: [f16, bf16], d: f32}
+  - {shape: &bytes [m32n32k32, m16n16k64, m32n32k64, m16n16k128], a: s8, b: s8, d: s32}
+  - {shape: *bytes, a: fp8, b: fp8, d: f32}
+  - {shape: [m32n32k32, m16n16k64], a: fnuz, b: fnuz, d: f32}
+let:
+  lane_bits: m * stored_k * a.bits / 64
+rules:
+  - id: same-inputs
+    require: a == b or byte_floats
+    because: "A and B need one type, not {a} and {b}"
+requirements:
+  - {id: sparse, targets: [gfx942/w64, gfx950/w64]}
+operands:
+  - {name: cbsz, immediate: range(8)}
+  - {name: abid, immediate: range(16)}
+layouts:
+  - id: metadata  # with cbsz 0, abid is the selector
+    when: not gfx950_only
+    operands: metadata
+    matrix: {rows: m, cols: k / 4, bits: 4}
+    choices: {selector: range(8 * 256 / (m * k))}
+    let: {held: m * k / 256}
+    used: element // held == selector
+    row: lane % m
+    col: element % held + lane // m * held
+opcode: "v_smfmac_{d.amd}_{m}x{n}x{k}_{input}[_{b.amd if byte_floats}]"
+llvm:
+  name: "llvm.amdgcn.smfmac.{d.amd}.{m}x{n}x{k}.{inputs}"
+  order: [a, b, d]

@@ -1,0 +1,63 @@
+"""An IR function that only calls an intrinsic, and what llc says when it refuses one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from intrinsics import Binding, Form
+
+MAX_VALUES = 4  # of an immediate with more, only the first and the last are tried
+ANY_VALUES = (2,)
+
+
+class PlainCall(NamedTuple):
+    name: str
+    declaration: str
+    definition: str
+
+
+def legal_constants(binding: Binding) -> Iterator[dict[str, int]]:
+    choices: dict[str, Sequence[int]] = {}
+    for slot in binding.signature.immediates:
+        values = slot.operand.values or ANY_VALUES
+        choices[slot.name] = (values[0], values[-1]) if len(values) > MAX_VALUES else values
+    choices |= {name: (value,) for name, value in binding.immediates.items()}
+    return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+
+
+def function_name(binding: Binding, constants: Mapping[str, int]) -> str:
+    suffix = "".join(f"_{name}{value}" for name, value in constants.items()).replace("-", "m")
+    return "test" + binding.callee.removeprefix("llvm").replace(".", "_") + suffix
+
+
+def bare_declaration(binding: Binding) -> str:
+    """No attributes: LLVM would enforce ours on a name that its own tables lack."""
+    found = binding.signature
+    return f"declare {found.return_type} @{binding.callee}({found.parameter_types})"
+
+
+def plain_call(binding: Binding, **changed: int) -> PlainCall:
+    """Each immediate has its first legal value, unless it is in `changed`."""
+    found, constants = binding.signature, next(legal_constants(binding)) | changed
+    name, returns = function_name(binding, {**binding.immediates, **changed}), found.return_type
+    texts = {s.name: f"{s.ir_type} {constants.get(s.name, f'%{s.name}')}" for s in found.arguments}
+    parameters = ", ".join(text for slot, text in texts.items() if slot not in constants)
+    result, arguments = "%.all" * bool(found.results), ", ".join(texts.values())
+    definition = (
+        f"define {returns} @{name}({parameters}) {{\n"
+        f"  {result and result + ' = '}call {returns} @{binding.callee}({arguments})\n"
+        f"  ret {returns}{result and ' ' + result}\n}}"
+    )
+    return PlainCall(name, bare_declaration(binding), definition)
+
+
+def refusal(form: Form, binding: Binding) -> str:
+    """A regular expression for the ways in which llc says that the target lacks an intrinsic."""
+    ways = [f"Cannot select: intrinsic %{binding.name.replace('.', '[.]')}$"]
+    if not form.needs_records:  # upstream lowers some in C++, to nodes of their own
+        words = binding.name.split(".")[2:]
+        ways.append(f"Cannot select: .*ISD::{'_'.join(words).upper()}<")
+        ways.append(f"{'[.]'.join(words[:2])} is not supported")
+    return "|".join(ways)

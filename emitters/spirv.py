@@ -1,0 +1,130 @@
+"""SPIR-V's matrix types, declarations and test kernels, as LLVM IR."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from emitters.job import Files, Job, citation, identifier
+from emitters.lit import configuration
+from emitters.render import render
+from emitters.tables import csv_and_markdown
+from intrinsics import Error, Form
+from intrinsics.dialects.spirv import FOLDER, SIGNED, llc_flags, signed_operands
+from intrinsics.portable import LETTERS, combination
+
+SUBGROUP = 3
+USES = {"a": 0, "b": 1, "c": 2, "d": 2}
+ROW_MAJOR, DYNAMIC = 0, 3
+POINTER = "ptr addrspace(1)"
+
+
+class Kernel(NamedTuple):
+    """It loads A and B, fills C, multiplies and stores D."""
+
+    name: str
+    title: str
+    types: dict[str, str]  # by alias
+    declarations: list[str]
+    body: list[str]
+
+
+def kernel(form: Form, *, legacy: bool = False, sizes: Sequence[int] = ()) -> Kernel:
+    m, n, k = sizes or (form.attributes[letter] for letter in LETTERS)
+    shapes = {"a": (m, k), "b": (k, n), "c": (m, n), "d": (m, n)}
+    types, aliases, scalars = {}, {}, {}
+    for name, (rows, cols) in shapes.items():
+        element = form.definition.scope.types[str(form.attributes[name])]
+        if "spirv" not in element.names:
+            raise Error(f"the type {element.name} needs a 'spirv' name")
+        scalar = (legacy and element.names.get("joint_matrix_intel")) or element.names["spirv"]
+        kind, numbers = "CooperativeMatrixKHR", [SUBGROUP, rows, cols, USES[name]]
+        if legacy:
+            layout = ROW_MAJOR if name in "ab" else DYNAMIC
+            kind, numbers = "JointMatrixINTEL", [rows, cols, layout, SUBGROUP, USES[name]]
+            numbers += filter(None, [element.names.get("interpretation")])
+        aliases[name] = f"%{name.replace('d', 'c')}_{element.name}_{rows}x{cols}"
+        types[aliases[name]] = f'target("spirv.{kind}", {scalar}, {", ".join(map(str, numbers))})'
+        scalars[name] = scalar
+    declarations, body = [], []
+
+    def call(result: str, builtin: str, tag: str, *arguments: str) -> None:
+        # Overloads need distinct symbols, so each has a vendor type that names its matrices.
+        tag = "_".join(aliases[each][1:] for each in tag)
+        symbol = f"@_Z{len(builtin) + 8}__spirv_{builtin}u{len(tag)}{tag}"
+        returns = aliases.get(result, "void")
+        parameters = ", ".join(each.rpartition(" ")[0] for each in arguments)
+        declarations.append(f"declare spir_func {returns} {symbol}({parameters})")
+        target = f"%{result} = " * bool(result)
+        body.append(f"{target}call spir_func {returns} {symbol}({', '.join(arguments)})")
+
+    stem, ending = ("JointMatrix", "INTEL") if legacy else ("CooperativeMatrix", "KHR")
+    access = [f"i32 {ROW_MAJOR}", "i64 %stride", "i32 0"]
+    if legacy:
+        access = ["i64 %stride", f"i32 {ROW_MAJOR}", f"i32 {SUBGROUP}", "i32 0"]
+    for name in "ab":
+        call(name, f"{stem}Load{ending}", name, f"{POINTER} %{name}_at", *access)
+    call("c", "CompositeConstruct", "c", f"{scalars['c']} zeroinitializer")
+    signed, inputs = signed_operands(form), [f"{aliases[name]} %{name}" for name in "abc"]
+    if legacy:
+        signs = "".join("S" if name in signed else "U" for name in "ab") if signed else "SS"
+        call("d", f"{stem}{signs.replace('SS', '')}Mad{ending}", "abcd", *inputs, f"i32 {SUBGROUP}")
+    else:
+        mask = sum(1 << bit for bit, name in enumerate(SIGNED) if name in signed)
+        call("d", f"{stem}MulAdd{ending}", "abcd", *inputs, f"i32 {mask}")
+    call("", f"{stem}Store{ending}", "d", f"{POINTER} %d_at", f"{aliases['d']} %d", *access)
+    return Kernel(identifier(form), f"{form.id}, on {form.availability}", types, declarations, body)
+
+
+def module(
+    job: Job,
+    kernels: Sequence[Kernel],
+    *,
+    legacy: bool = False,
+    bodies: bool = True,
+    flags: str = "",
+) -> str:
+    return render(
+        "spirv.ll.jinja",
+        job,
+        triple="spir64-unknown-unknown" if legacy else job.truth.isa.triple,
+        types={alias: text for each in kernels for alias, text in each.types.items()},
+        declarations=dict.fromkeys(text for each in kernels for text in each.declarations),
+        kernels=kernels if bodies else (),
+        flags=flags,
+    )
+
+
+def declarations(job: Job) -> Files:
+    kernels = list(map(kernel, job.catalog))
+    return {
+        f"{FOLDER}/declarations.ll": module(job, kernels, bodies=False),
+        f"{FOLDER}/kernels.ll": module(job, kernels),
+    }
+
+
+def tests(job: Job) -> Files:
+    text = module(job, list(map(kernel, job.catalog)), flags=llc_flags(("", "")))
+    return ({f"tests/{FOLDER}/kernels.ll": text} if job.catalog else {}) | configuration(job)
+
+
+def legacy(job: Job) -> Files:
+    kernels = [kernel(form, legacy=True) for form in job.catalog]
+    return {f"{FOLDER}/joint_matrix_intel.ll": module(job, kernels, legacy=True)}
+
+
+def requirements(job: Job) -> Files:
+    header = ("a", "b", "c", "d", "shape", "maxima", "targets", "id", "source")
+    rows = [
+        (
+            *found.types,
+            found.shape,
+            found.maxima,
+            " ".join(t for t, _ in form.availability),
+            form.id,
+            citation(form),
+        )
+        for form in job.catalog
+        if (found := combination(form))
+    ]
+    return csv_and_markdown(f"{FOLDER}/requirements", job, header, rows)

@@ -1,0 +1,32 @@
+"""How SPIR-V writes a multiply. Its shape and types belong to the operands."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from intrinsics.isa import Pair
+    from intrinsics.model import Form
+
+FOLDER = "spirv"
+EXTENSIONS = ("SPV_KHR_cooperative_matrix", "SPV_KHR_bfloat16")
+# By their bit in the operand mask.
+SIGNED = {"a": "MatrixA", "b": "MatrixB", "c": "MatrixC", "d": "MatrixResult"}
+
+
+def signed_operands(form: Form) -> list[str]:
+    types = form.definition.scope.types
+    return [name for name in SIGNED if types[str(form.attributes[name])].encoding == "signed"]
+
+
+def asm(form: Form) -> str:
+    mask = "|".join(f"{SIGNED[name]}SignedComponentsKHR" for name in signed_operands(form))
+    return f"$d = OpCooperativeMatrixMulAddKHR $d_type $a $b $c {mask}".rstrip()
+
+
+def example(form: Form, opcode: str) -> str:
+    return asm(form).replace("$", "%")
+
+
+def llc_flags(pair: Pair) -> str:
+    return f"-O0 -mtriple=spirv64 --spirv-ext={','.join(f'+{each}' for each in EXTENSIONS)}"
