@@ -13,6 +13,8 @@ from emitters.summary import ranges
 from intrinsics import Form, Layout
 from intrinsics.prose import in_words
 
+DRAWN = 5  # sizes of a range
+
 
 def page(job: Job) -> str:
     isa = job.truth.isa
@@ -26,8 +28,19 @@ def page(job: Job) -> str:
 
     layouts: dict[Layout, int] = {}
 
+    # The larger sizes of a range would all give the same picture, at great cost.
+    folds = ranges(job.catalog)
+    stand_ins = {form: each[DRAWN - 1] for each in folds.values() for form in each[DRAWN:]}
+
+    def evidence(form: Form) -> list[str]:
+        shape = stand_ins[form].attributes["shape"] if form in stand_ins else None
+        return [
+            form.layout_evidence,
+            f"drawn for {shape}; larger sizes go on in the same way" * bool(shape),
+        ]
+
     def drawn(form: Form) -> list[list[int]]:
-        views = (view(form, name, {}) for name in form.layouts)
+        views = (view(stand_ins.get(form, form), name, {}) for name in form.layouts)
         return [[*numbered([v.title]), layouts.setdefault(v.layout, len(layouts))] for v in views]
 
     data = {
@@ -47,9 +60,7 @@ def page(job: Job) -> str:
         "manuals": {name: family.manual for name, family in job.truth.families.items()},
         "start": {"target": job.target or "", "ptx": job.version or ""},
         "ranges": [
-            [name, [form.id for form in forms]]
-            for name, forms in ranges(job.catalog).items()
-            if forms[1:]
+            [name, [form.id for form in forms]] for name, forms in folds.items() if forms[1:]
         ],
         "forms": [
             {
@@ -72,7 +83,7 @@ def page(job: Job) -> str:
                 "notes": numbered(notes(form)),
                 "warnings": numbered(job.release.warnings(form)),
                 "source": citation(form),
-                "evidence": numbered(filter(None, [form.layout_evidence])),
+                "evidence": numbered(filter(None, evidence(form))),
                 "layouts": drawn(form),
             }
             for form in job.catalog

@@ -1,8 +1,8 @@
 // D = relu(A * B + C) for row-major matrices, with one warp or wave for each tile of D.
 //
 //   mmagen generate --emit joint-matrix
-//   clang++ -O2 -S -I build/generated --target=nvptx64-nvidia-cuda -march=sm_80 examples/gemm.cpp
-//   clang++ -O2 -S -I build/generated --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib examples/gemm.cpp
+//   clang++ -O2 -S -ffreestanding -I build/generated --target=nvptx64-nvidia-cuda -march=sm_80 examples/gemm.cpp
+//   clang++ -O2 -S -ffreestanding -I build/generated --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib examples/gemm.cpp
 
 #include <gpuintrin.h>
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
 from intrinsics.catalog import Catalog
-from intrinsics.errors import Location, Text
-from intrinsics.loader.nodes import Items, Record
+from intrinsics.errors import Location
+from intrinsics.loader.nodes import Record, mentions
 from intrinsics.model import Requirement
 from intrinsics.prose import listed
 from intrinsics.release import availability_under
@@ -120,19 +119,10 @@ def _releases(catalog: Catalog) -> Iterator[Finding]:
                 yield Finding(at, "unused", f"'{id}' matches no form")
 
 
-def _mentions(node: object) -> Iterator[str]:
-    """The words of every value. Keys define names, and so do not count."""
-    if isinstance(node, Record | Items):
-        for child in node.values() if isinstance(node, Record) else node:
-            yield from _mentions(child)
-    elif isinstance(node, Text):
-        yield from (node, *re.findall(r"\w+", node))
-
-
 def _records(catalog: Catalog) -> Iterator[Finding]:
     named = catalog.documents
     records = [record for kind in named.values() for record in kind.values()]
-    words = {word for record in records for word in _mentions(record)} | {
+    words = {word for record in records for word in mentions(record)} | {
         "undocumented",
         "portable",
     }

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal
 
 from intrinsics.errors import Location, QueryError, unknown_message
@@ -176,10 +177,11 @@ class Form:
             llvm.prints.render(self.attributes) if llvm and llvm.prints else self.opcode_in(pairs)
         )
 
-    @property
+    @cached_property
     def layouts(self) -> Mapping[str, Mapping[str, tuple[int, ...]]]:
         """The operands that have a layout, each with the choices that it depends on."""
-        return {name: rule.choices(self) for name, rule in self.layout_rules.items()}
+        choices = {name: rule.choices(self) for name, rule in self.layout_rules.items()}
+        return MappingProxyType(choices)
 
     @cached_property
     def layout_rules(self) -> dict[str, LayoutRule]:

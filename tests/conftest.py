@@ -1,21 +1,52 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support import Llvm, missing, mmagen
+from support import WARP_LEVEL, Llvm, missing, mmagen, program
 
 import intrinsics
+from generator.commands import choice, explain
 from generator.tools import ToolError, find_llc, find_ptxas
 from generator.verify.assembler import Assembler
+from intrinsics.loader import assemble, documents
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shipped_definitions_are_read_once():
+    """Commands that run inside this process share the catalog, which is immutable."""
+    real, shipped = assemble.load_part, documents.SHIPPED
+    remembered = cache(real)
+
+    def load_part(defs, focus):
+        unchanged = not defs and shipped == documents.SHIPPED
+        return remembered((), focus) if unchanged else real(defs, focus)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (assemble, choice, explain):
+            patch.setattr(module, "load_part", load_part)
+        yield
+
+
 @pytest.fixture(scope="session")
-def catalog():
+def everything():
     return intrinsics.load()
+
+
+@pytest.fixture(scope="session")
+def catalog(everything):
+    """NVIDIA's forms."""
+    return everything.only(everything.isa)
+
+
+@pytest.fixture(scope="session")
+def warp_level(catalog):
+    """The forms for which we write TableGen records, and their kin without an intrinsic."""
+    return catalog.filter(where=WARP_LEVEL)
 
 
 def generated_with(factory, *flags):
@@ -45,6 +76,11 @@ def llvm():
         if not path.exists():
             missing(f"LLVM 22 lacks {path}; run 'make tools'")
     return found
+
+
+@pytest.fixture(scope="session")
+def clang(llvm):
+    return program(llvm.bin / "clang++")
 
 
 @pytest.fixture(scope="session")

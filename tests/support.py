@@ -2,7 +2,9 @@
 
 import contextlib
 import io
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +18,9 @@ import pytest
 from generator.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
+
+WARP_LEVEL = """family in [wmma.load, wmma.store, wmma.mma, mma, mma.sp, mma.block_scale,
+    mma.sp.block_scale, ldmatrix, stmatrix, movmatrix]"""
 
 TOY_FAMILY = """\
 version: 1
@@ -57,6 +62,23 @@ def mmagen(*arguments, stdin=""):
         except SystemExit as exit:
             status = exit.code
     return Outcome(status, out.getvalue(), err.getvalue())
+
+
+def verified(*words):
+    """The groups of disagreements that `mmagen verify` finds."""
+    status, out, err = mmagen("verify", *words, "--format", "json")
+    assert status < 2, err
+    groups = [group for outcome in json.loads(out) for group in outcome["groups"]]
+    assert status == bool(groups)
+    return groups
+
+
+def lit(llvm, folder, *params, bin=None):
+    flags = [f"--param={each}" for each in (f"llvm_bin={bin or llvm.bin}", *params)]
+    done = run(llvm.bin / "lit", "-v", folder / "tests", *flags, check=False)
+    results = dict(re.findall(r"^(?=\w+: mmagen :: (\S+))(\w+)", done.stdout, re.M))
+    assert results, done.stderr
+    return results
 
 
 def missing(reason):

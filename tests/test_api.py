@@ -18,10 +18,10 @@ def test_the_manuals_examples_hold():
     assert not result.failed
 
 
-def test_llvm_22s_share_of_each_family(catalog):
+def test_llvm_22s_share_of_each_family(catalog, warp_level):
     shipped = {
         (form.family, binding.name)
-        for form in catalog
+        for form in warp_level
         for binding in form.intrinsics
         if 22 in binding.in_llvm
     }
@@ -36,6 +36,8 @@ def test_llvm_22s_share_of_each_family(catalog):
         "ldmatrix": 18,
         "stmatrix": 9,
     }
+    heads = Counter(name.split(".")[2] for name in catalog.by_intrinsic)
+    assert (heads["tcgen05"], heads["wgmma"]) == (200, 3)
 
 
 def test_a_form_describes_its_operands(catalog):

@@ -7,12 +7,12 @@ import intrinsics
 ISA = intrinsics.load().isa
 
 
-def test_llvm_22_is_wrong_in_9095_cells_of_71_intrinsics(catalog):
-    release = catalog.release(22)
+def test_llvm_22_is_wrong_in_9095_cells_of_71_intrinsics(warp_level):
+    release = warp_level.release(22)
     wrong = [
         len(release.selects(form) - form.availability)
         + len((form.availability & release.known) - release.selects(form))
-        for form, *_ in catalog.by_intrinsic.values()
+        for form, *_ in warp_level.by_intrinsic.values()
         if release.ships(form)
     ]
     assert (len(release.known), len(wrong)) == (194, 831)

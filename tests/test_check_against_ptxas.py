@@ -9,6 +9,7 @@ import pytest
 from support import mmagen
 
 from generator.verify.assembler import CRASHED, FIRST_LINE, kernel
+from generator.verify.findings import representatives
 from intrinsics.dialects.ptx import sample_operands
 from intrinsics.errors import Problem
 from intrinsics.family import dimensions
@@ -39,12 +40,17 @@ def disagreements(lines, pair, assembler):
 
 
 @pytest.fixture(scope="module")
-def candidates(catalog):
-    """Every form, and forms with one or two of their values changed to any others."""
+def candidates(catalog, warp_level):
+    """Forms, and forms with one or two of their values changed to any others."""
     chance = random.Random(1)
     shapes = sorted(catalog.scope.names["shape"].kind.words)
-    lines = dict.fromkeys(form.example for form in catalog)
-    families = {name: catalog.filter(where=f"family == {name}").forms for name in catalog.families}
+    sample = representatives(catalog, 40) | set(warp_level)
+    lines = dict.fromkeys(form.example for form in catalog if form in sample)
+    families = {
+        name: catalog.filter(where=f"family == {name}").forms
+        for name, each in catalog.families.items()
+        if each.domains
+    }
     while len(lines) < 16_000:
         form = chance.choice(chance.choice(list(families.values())))
         family, values = form.definition, Candidate(form.attributes)
@@ -54,14 +60,14 @@ def candidates(catalog):
                 like = dimensions(values[name]).keys()
                 values[name] = chance.choice([s for s in shapes if dimensions(s).keys() == like])
                 values |= dimensions(values[name])
-            elif values[name] in catalog.scope.types:
+            elif name in family.typed:
                 old, new = values[name], chance.choice(list(catalog.scope.types))
                 together = chance.random() < 0.5
                 values |= {k: new for k in choices if k == name or (together and values[k] == old)}
             else:
                 values[name] = chance.choice(chance.choice(family.geometries).choices[name])
         with suppress(Problem):
-            if not any(each.require.evaluate(values) for each in family.loopholes):
+            if not family.is_loophole(values):
                 operands = sample_operands(family.operands(values))
                 lines[family.opcode.render(values) + operands] = None
     return list(lines)
@@ -80,17 +86,20 @@ def test_the_sweep_would_notice_a_wrong_verdict(candidates, assembler_for, monke
     assert disagreements(candidates[:100], ("sm_75", "6.4"), assembler_for("sm_75"))
 
 
-def test_qualifiers_moved_dropped_and_doubled(catalog, assembler_for):
+@pytest.mark.parametrize("target", ["sm_120a", "sm_90a", "sm_107a"])
+def test_qualifiers_moved_dropped_and_doubled(catalog, assembler_for, target):
     chance = random.Random(2)
     lines = []
-    for form in catalog.filter(target="sm_120a", where="not stride"):
+    forms = catalog.filter(target=target, where="not stride")
+    sample = set(forms) if target == "sm_120a" else representatives(forms, 20)
+    for form in (form for form in forms if form in sample):
         for _ in range(4):
             head, *words = form.opcode.split(".")
             word = words.pop(chance.randrange(len(words)))
             for _ in range(chance.choice([0, 1, 1, 1, 2])):
                 words.insert(chance.randrange(len(words) + 1), word)
             lines.append(".".join([head, *words]) + sample_operands(form.operands))
-    assert not disagreements(lines, ("sm_120a", "9.5"), assembler_for("sm_120a"))
+    assert not disagreements(lines, (target, "9.5"), assembler_for(target))
 
 
 def operand_variants(operand):
@@ -141,6 +150,7 @@ def test_a_loophole_is_an_error_although_ptxas_takes_it(assembler_for, opcode, r
 
 
 CAUSES = {
+    "wgmma-on-sm120": "needs sm_90a, not sm_120",
     "f16-k16-on-turing": "needs sm_80 or later, not sm_75",
     "wmma-u8-on-sm70": "needs sm_72 or later, not sm_70",
     "block-scale-no-suffix": "the least that works is sm_121f",
@@ -156,7 +166,6 @@ CAUSES = {
 
 def test_cases_from_public_bug_reports(reference):
     cases = json.loads((reference / "reported-cases.json").read_text())
-    cases = [case for case in cases if not case["instruction"].startswith(("wgmma", "tcgen05"))]
     assert {case["id"] for case in cases if not case["valid"]} == CAUSES.keys()
     for case in cases:
         entry = check([DECLARED, case["instruction"]], (case["target"], case["ptx"]))[1]

@@ -74,6 +74,8 @@ def llc_calls(llvm, outputs):
         calls = re.findall(r"call [^@\n]*@(llvm\.[\w.]+)\((.*)\)", source)
         bodies = llvm.llc(source, (target, version)).split(".func ")[1:]
         for (callee, listed), body in zip(calls, bodies, strict=True):
+            if re.match(r"llvm.nvvm.(tcgen05|wgmma)", callee):  # their records stay upstream's
+                continue
             shown = {
                 key: re.findall(r"%\w+", line)
                 for key, line in re.findall(r"// (in|out): (.*)", body)

@@ -83,7 +83,7 @@ def declarations(text):
 def as_llvm_assigns(llvm, text):
     """Strip every attribute and let LLVM put its own back."""
     bare = re.sub(
-        r" (#\d+$|(read|write)only|captures\(none\)|immarg range\(.*?\))", "", text, flags=re.M
+        r" (#\d+$|(read|write)only|captures\(none\)|immarg( range\(.*?\))?)", "", text, flags=re.M
     )
     bare = re.sub(r"^attributes .*", "", bare, flags=re.M)
     return declarations(run(llvm.bin / "opt", "-S", "-passes=verify", input=bare).stdout)
@@ -91,7 +91,7 @@ def as_llvm_assigns(llvm, text):
 
 def test_declarations_carry_the_attributes_that_llvm_assigns(llvm, stock):
     text = (stock / "nvptx/declarations.ll").read_text()
-    assert len(declarations(text)) == 1314
+    assert len(declarations(text)) == 1314 + 203
     assert declarations(text) == as_llvm_assigns(llvm, text)
     wrong = planted(text, "convergent ", "")
     assert declarations(wrong) != as_llvm_assigns(llvm, wrong)
@@ -101,4 +101,4 @@ def test_default_declarations_pass_the_verifier(llvm, generated):
     text = (generated / "nvptx/declarations.ll").read_text()
     verified = run(llvm.bin / "opt", "-S", "-passes=verify", input=text).stdout
     assert declarations(verified) == declarations(text)
-    assert len(declarations(text)) == 1314 + 37
+    assert len(declarations(text)) == 1314 + 203 + 37

@@ -4,7 +4,7 @@ import csv
 import json
 
 import pytest
-from support import TOY_FAMILY, mmagen, planted, written
+from support import TOY_FAMILY, WARP_LEVEL, mmagen, planted, written
 
 
 def ids(*flags):
@@ -19,6 +19,38 @@ def test_every_format_lists_the_same_forms():
     assert {row["id"] for row in rows} == wanted
     lines = mmagen("list", "--format=md", *flags).out.splitlines()[2:]
     assert {line.split()[1] for line in lines} == wanted
+
+
+@pytest.mark.parametrize("target", ["H100", "sm_107a", "gfx950", "PVC"])
+def test_every_summary_is_short(target):
+    assert 1 < len(mmagen("list", "--summary", "--target", target).out.splitlines()) <= 40
+
+
+def test_a_range_of_sizes_is_one_row():
+    flags = ["list", "--target", "H100", "--where", "family == wgmma.mma_async and a == b1"]
+    name = "wgmma.mma_async.sync.aligned.m64n{8,16,24,32..256/16}k256.s32.b1.b1.and.popc"
+    rows = mmagen(*flags).out.splitlines()[1:]
+    assert [row.split()[0] for row in rows] == [name, f"{name}+a_registers"]
+    assert len(mmagen(*flags, "--expand").out.splitlines()) == 1 + 2 * 18
+    text = mmagen("diff", "sm_90", "sm_90a").out
+    assert "bf16 -> f32 at m64n{8..256/8}k16 (64 forms)" in text
+    assert len(text.splitlines()) < 20
+
+
+def shared(*targets):
+    rows = json.loads(mmagen("list", "--format=json", *(f"--target={t}" for t in targets)).out)
+    return {(row["a"], row["b"], row["d"], row["shape"], row["maxima"]) for row in rows}
+
+
+def test_several_targets_show_what_they_share():
+    assert shared("A100", "MI250", "PVC") == {
+        (t, t, "f32", "m16n16k16", "") for t in ("f16", "bf16")
+    }
+    assert ("f16", "f16", "f32", "m16n8k16", "") in shared("A100", "GNR")
+    assert ("s8", "u8", "s32", "m8n16k32", "m") in shared("SPR", "PVC")
+    # gfx942's FP8 is another type than everyone else's.
+    assert ("e4m3", "e5m2", "f32", "m16n16k32", "") in shared("gfx950", "MI355X")
+    assert not any(row[0].startswith("e") for row in shared("gfx942", "gfx950"))
 
 
 def test_a_summary_fits_one_screen():
@@ -63,10 +95,11 @@ def test_a_target_that_one_version_lacks_is_new():
 
 
 def test_llvm_against_the_truth_reads_like_release_notes():
-    _, found = difference("llvm22", "truth")
+    _, found = difference("llvm22", "truth", "--where", WARP_LEVEL)
     assert len({change["id"] for change in found["changed"]}) == 71
-    text = mmagen("diff", "llvm22", "truth").out
+    text = mmagen("diff", "llvm22", "truth", "--where", WARP_LEVEL).out
     assert len(text.splitlines()) < 50
+    assert len(mmagen("diff", "llvm22", "truth").out.splitlines()) < 75
     assert "Now available on sm_75 in PTX 7.0 to 9.0: 1 form\n  mma: b1 -> s32 at m8n8k128" in text
     assert len(difference("llvm21", "truth")[1]["removed"]) == 2
     assert len(difference("llvm22", "truth", "--where", "family == movmatrix")[1]["added"]) == 1

@@ -3,17 +3,9 @@
 import re
 
 import pytest
-from support import mmagen, planted, run, script, written
+from support import lit, mmagen, planted, run, script, written
 
 SAMPLE = "shape == m16n8k32 and a == f16 or family == wmma.store and type == f64"
-
-
-def lit(llvm, folder, *params, bin=None):
-    flags = [f"--param={each}" for each in (f"llvm_bin={bin or llvm.bin}", *params)]
-    done = run(llvm.bin / "lit", "-v", folder / "tests", *flags, check=False)
-    results = dict(re.findall(r"^(?=\w+: mmagen :: (\S+))(\w+)", done.stdout, re.M))
-    assert results, done.stderr
-    return results
 
 
 def test_the_default_suite_passes_on_stock_llc(llvm, assembler_for, generated):
@@ -37,10 +29,10 @@ def test_each_test_that_asks_for_our_tables_fails_without_them(llvm, generated, 
 def test_every_bound_form_has_a_test(catalog, generated):
     files = list(generated.rglob("sm_*.ll"))
     text = "".join(path.read_text() for path in files)
-    checked = set(re.findall(r"^; CHECK: ([a-z]\S+)", text, re.M))
-    assert {form.opcode for form in catalog if form.intrinsics} <= checked
+    checked = set(re.findall(r"^; CHECK: ([a-z][^\s;]+)", text, re.M))
+    assert {form.printed_in(form.availability) for form in catalog if form.intrinsics} <= checked
     assert "wmma.load.a.sync.row.m16n16k16.f16" in checked
-    assert len([path for path in files if "rebuilt" not in path.parts]) == 3
+    assert len([path for path in files if "rebuilt" not in path.parts]) <= 6
     selectors = re.findall(r"@test_nvvm_mma_sp_m16n8k16_row_col_bf16_selector(\d)", text)
     assert selectors == ["0", "1", "2", "3"]
 

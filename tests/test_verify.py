@@ -1,20 +1,11 @@
 """`verify`: the catalog agrees with the real tools, and a planted fault on either side shows."""
 
-import json
 import shlex
 
 import pytest
-from support import mmagen, run, script, written
+from support import WARP_LEVEL, mmagen, run, script, verified, written
 
 STMATRIX = ["--where", "family == stmatrix", "--target", "sm_90"]
-
-
-def verified(*words):
-    status, out, err = mmagen("verify", *words, "--format", "json")
-    assert status < 2, err
-    groups = [group for outcome in json.loads(out) for group in outcome["groups"]]
-    assert status == bool(groups)
-    return groups
 
 
 @pytest.fixture
@@ -91,14 +82,23 @@ def test_a_hung_or_wrong_tool_is_an_error(ptxas, tmp_path):
     assert mmagen("verify", "llvm", "--llc", ptxas).status == 2
 
 
-def test_llvm_22_has_71_faulty_intrinsics(llvm):
-    groups = verified("llvm", "--llc", llvm.bin, "--quick")
+def test_llvm_22_has_71_faulty_warp_level_intrinsics(llvm):
+    groups = verified("llvm", "--llc", llvm.bin, "--quick", "--where", WARP_LEVEL)
     assert sorted(len(group["names"]) for group in groups) == [2, 4, 4, 4, 9, 48]
+
+
+def test_llvm_22_emits_six_sparse_fp4_intrinsics_too_early(llvm):
+    flags = ["--llc", llvm.bin, "--target", "sm_100a", "--ptx", "8.7", "--full"]
+    flags += ["--where", "family == tcgen05.mma.block_scale and collector_a == fill"]
+    (group,) = verified("llvm", *flags)
+    assert (len(group["names"]), "against requirement block-size" in group["cause"]) == (6, True)
+    assert not verified("llvm", *flags, "--stock")
 
 
 @pytest.mark.sweep
 def test_those_faults_cover_9095_cells_and_the_release_record_has_them_all(llvm):
-    assert sum(group["cells"] for group in verified("llvm", "--llc", llvm.bin)) == 9095
+    groups = verified("llvm", "--llc", llvm.bin, "--where", WARP_LEVEL)
+    assert sum(group["cells"] for group in groups) == 9095
     assert not verified("llvm", "--llc", llvm.bin, "--stock")
 
 

@@ -77,9 +77,10 @@ uses: [warpgroup]
 axes:
   step: [fence, commit_group, wait_group]
 operands:
-  - {name: pending, when: step == wait_group, immediate: any, llvm: i64}
+  - {name: pending, when: step == wait_group, immediate: range(1024), llvm: i64}
 opcode: "wgmma.{step}.sync.aligned"
 llvm:
   upstream: true
   name: "llvm.nvvm.wgmma.{step}.sync.aligned"
+  unchecked_immediates: true
   properties: [IntrConvergent]

@@ -69,6 +69,12 @@ def _arguments(operand: Operand, family: Family) -> list[str]:
     return [f'"{mark}{code}"({value})' for value in values]
 
 
+def _among(name: str, values: tuple[int, ...]) -> str:
+    if len(values) == max(values) - min(values) + 1 > 2:
+        return f"{min(values)} <= {name} && {name} <= {max(values)}"
+    return " || ".join(f"{name} == {value}" for value in values)
+
+
 @cache
 def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool) -> Call:
     outputs, inputs = ([o for o in operands if o.result == result] for result in (True, False))
@@ -83,7 +89,7 @@ def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool) -> Ca
         immediates=[each.name for each in immediates],
         checks=[
             (
-                " || ".join(f"{each.name} == {value}" for value in each.values),
+                _among(each.name, each.values),
                 f"{each.name} must be {numbers(each.values)}",
             )
             for each in immediates
@@ -105,7 +111,7 @@ def guard(form: Form) -> str:
 
 
 def functions(job: Job, forms: list[Form]) -> dict[str, object]:
-    """The variables of cuda_functions.jinja."""
+    """The variables of cuda_target.jinja and cuda_functions.jinja."""
     isa = job.truth.isa
     return {
         "predicates": conditions(forms, lambda key, **values: PREDICATES[key].format(**values)),

@@ -59,11 +59,8 @@ def _outputs(
 
 def run(arguments: Namespace) -> int:
     names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
-    tables = (
-        names
-        and set(names) <= emitters.OF_INTRINSICS
-        and not (arguments.template or arguments.target)
-    )
+    narrowed = arguments.template or arguments.target or arguments.where is not None
+    tables = names and set(names) <= emitters.OF_INTRINSICS and not narrowed
     focus = Focus(bound=True, isa=emitters.OUTPUTS[0].isa) if tables else Focus()
     job = chosen_job(arguments, focus, stock=arguments.stock)
     inputs = list(job.truth.inputs)

@@ -17,7 +17,7 @@ from intrinsics.loader.documents import Named, need
 from intrinsics.loader.families import build_family, with_parts
 from intrinsics.loader.forms import Expansion
 from intrinsics.loader.machine import build_isa, build_types, look_up
-from intrinsics.loader.nodes import Record
+from intrinsics.loader.nodes import Record, mentions
 from intrinsics.loader.releases import build_release, with_model
 from intrinsics.loader.variables import Variables, shapes_in
 from intrinsics.release import Release
@@ -33,7 +33,10 @@ def _mnemonic(family: str, record: Record) -> str:
 
 @dataclass(frozen=True)
 class Focus:
-    """The part of the catalog that a command needs. Leaving out the rest saves time."""
+    """The part of the catalog that a command needs. Leaving out the rest saves time.
+
+    Any focus also leaves out the formulas of layouts, and the `let` names that `where` may use.
+    """
 
     topic: str = ""  # only the families whose mnemonic it mentions, if it mentions any
     bound: bool = False  # only the forms that have an intrinsic
@@ -88,13 +91,18 @@ def _catalog(
     wholes = dict(sorted(wholes.items(), key=lambda item: list(isas).index(item[1]["isa"])))
     shape = Kind("word", "shape", frozenset(shapes_in(wholes.values())))
     families, scopes, chosen = {}, [], focus.families(wholes)
+    cited = {word for record in named["release"].values() for word in mentions(record)}
     for name, whole in wholes.items():
         before = problems.count
         with problems:
+            if name not in chosen and not cited & whole.get("let", {}).keys():
+                whole.pop("let", None)
             variables = Variables(whole, types, shape, problems)
             scopes.append(variables.scope)
             if name in chosen:
-                family = build_family(whole, isas[whole["isa"]], variables, problems)
+                family = build_family(
+                    whole, isas[whole["isa"]], variables, problems, formulas=focus == Focus()
+                )
                 if name in sound and problems.count == before:
                     families[name] = family
     scope = _common_scope(types, scopes)

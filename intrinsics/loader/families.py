@@ -42,7 +42,9 @@ def _spelling(record: Record, isa: Isa, scope: Scope, problems: Problems) -> Spe
     )
 
 
-def build_family(record: Record, isa: Isa, variables: Variables, problems: Problems) -> Family:
+def build_family(
+    record: Record, isa: Isa, variables: Variables, problems: Problems, *, formulas: bool
+) -> Family:
     scope = variables.scope
 
     def clauses(key: str, name: str = "id") -> list[Record]:
@@ -97,7 +99,7 @@ def build_family(record: Record, isa: Isa, variables: Variables, problems: Probl
         ),
         spellings=tuple(_spelling(each, isa, scope, problems) for each in clauses("spellings")),
         operands=operands.evaluate,
-        layouts=build_layouts(clauses("layouts"), names, scope, problems),
+        layouts=build_layouts(clauses("layouts"), names, scope, problems, formulas),
         no_layout=" ".join(record.get("no_layout", "").split()),
         typed_registers={
             name: tuple(dict.fromkeys(map(str, declared)))

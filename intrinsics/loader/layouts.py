@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from intrinsics.errors import Problem, Problems, Text, unknown
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import INTEGER, Expression, Scope, list_of, variable
+from intrinsics.language.values import INTEGER, Expression, Kind, Scope, list_of, variable
 from intrinsics.layout import VARIABLES, LayoutRule
 from intrinsics.loader.clauses import condition
 from intrinsics.loader.nodes import Record
@@ -14,7 +14,7 @@ from intrinsics.loader.nodes import Record
 ZERO = Text.argument("0", "")
 
 
-def _rule(record: Record, outer: Scope, problems: Problems) -> LayoutRule:
+def _formulas(record: Record, outer: Scope, problems: Problems) -> tuple[Expression, ...]:
     scope = replace(outer, names=dict(outer.names))
 
     def define(name: str, expression: Expression) -> None:
@@ -23,32 +23,33 @@ def _rule(record: Record, outer: Scope, problems: Problems) -> LayoutRule:
             raise Problem(at, f"the name '{name}' is taken")
         scope.names[str(name)] = expression
 
-    options = {
-        name: compile_expression(text, outer, list_of(INTEGER))
-        for name, text in record.get("choices", {}).items()
-    }
-    for name in (*VARIABLES, *options):
+    for name in (*VARIABLES, *record.get("choices", ())):
         define(name, variable(str(name), INTEGER))
     for name, text in record.get("let", {}).items():
         define(name, compile_expression(text, scope))
-    row, col, block, shift = (
-        compile_expression(record.get(key, ZERO), scope, INTEGER)
-        for key in ("row", "col", "block", "shift")
-    )
-    sizes = record.get("matrix", {}).items()
+    texts = (record.get(key, ZERO) for key in ("shift", "row", "col", "block"))
+    numbers = [compile_expression(text, scope, INTEGER) for text in texts]
+    return condition(record, "used", scope, problems), *numbers
+
+
+def _rule(record: Record, scope: Scope, problems: Problems, formulas: bool) -> LayoutRule:
+    def compiled(key: str, kind: Kind) -> dict[str, Expression]:
+        texts = record.get(key, {}).items()
+        return {str(name): compile_expression(text, scope, kind) for name, text in texts}
+
     return LayoutRule(
         id=str(record["id"]),
         operands=tuple(map(str, record["operands"])),
-        when=condition(record, "when", outer, problems),
-        sizes={str(key): compile_expression(text, outer, INTEGER) for key, text in sizes},
-        options={str(name): each for name, each in options.items()},
-        formulas=(condition(record, "used", scope, problems), shift, row, col, block),
+        when=condition(record, "when", scope, problems),
+        sizes=compiled("matrix", INTEGER),
+        options=compiled("choices", list_of(INTEGER)),
+        formulas=_formulas(record, scope, problems) if formulas else (),
         at=record["id"].at,
     )
 
 
 def build_layouts(
-    records: list[Record], operands: list[str], scope: Scope, problems: Problems
+    records: list[Record], operands: list[str], scope: Scope, problems: Problems, formulas: bool
 ) -> tuple[LayoutRule, ...]:
     rules = []
     for record in records:
@@ -56,5 +57,5 @@ def build_layouts(
             # A part's layout may also name an operand that only some of its families have.
             for name in record["operands"] if not set(record["operands"]) & set(operands) else ():
                 raise unknown("operand", name, operands, name.at)
-            rules.append(_rule(record, scope, problems))
+            rules.append(_rule(record, scope, problems, formulas))
     return tuple(rules)

@@ -132,3 +132,12 @@ def read_documents(source: Source, problems: Problems) -> list[Node]:
         line = source.text.count("\n", 0, source.text.find(chr(int(error.character)))) + 1
         raise Problem(Location(source, line), f"bad YAML: {error.reason}") from None
     return [document for document in documents if document != ""]
+
+
+def mentions(node: object) -> Iterator[str]:
+    """The words of every value. Keys define names, and so do not count."""
+    if isinstance(node, Record | Items):
+        for child in node.values() if isinstance(node, Record) else node:
+            yield from mentions(child)
+    elif isinstance(node, Text):
+        yield from (node, *re.findall(r"\w+", node))

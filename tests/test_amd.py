@@ -1,0 +1,208 @@
+"""AMD's forms against llc, llvm-mc and the reference data."""
+
+import gzip
+import json
+import re
+
+import pytest
+from support import lit, mmagen, planted, run, verified, written
+from test_intrinsic_records import as_llvm_assigns, declarations
+
+from generator.verify.compiler import Call, module
+
+MFMA = "llvm.amdgcn.mfma.f32.16x16x16f16"
+
+
+@pytest.fixture(scope="module")
+def amd(everything):
+    return everything.only(everything.isas["amdgpu"])
+
+
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("amd")
+    assert mmagen("generate", "-o", folder, "--emit", "amdgpu").status == 0
+    return folder
+
+
+def test_signatures_builtins_and_mnemonics_equal_the_reference(amd, reference):
+    theirs, ours = set(), set()
+    for intrinsic in json.loads((reference / "amdgpu-llvm22.json").read_text())["intrinsics"]:
+        for each in intrinsic["variants"]:
+            (builtin,) = each["clang_builtins"]
+            call = each["full_name"], each["ret"], *each["params"], *intrinsic["immarg"], builtin
+            theirs |= {(*call, target, s["mnemonic"]) for target, s in each["selects"].items()}
+    for form in amd:
+        (binding,) = form.intrinsics
+        # clang declares only the widest overload of f8f6f4.
+        if not any(value for name, value in binding.immediates.items() if "format" in name):
+            slots = binding.signature.arguments
+            constant = [
+                index for index, slot in enumerate(slots) if slot.operand.kind == "immediate"
+            ]
+            call = (
+                binding.callee,
+                binding.signature.return_type,
+                *(s.ir_type for s in slots),
+                *constant,
+            )
+            ours |= {
+                (*call, binding.builtin, target, form.opcode) for target, _ in form.availability
+            }
+    assert ours == theirs
+    assert (len(amd.by_intrinsic), len({each[0] for each in ours})) == (142, 178)
+
+
+@pytest.mark.parametrize("depth", ["--quick", pytest.param("--full", marks=pytest.mark.sweep)])
+def test_llc_agrees(llvm, depth):
+    assert not verified("llvm", "--llc", llvm.bin, depth, "--where", "wave")
+
+
+@pytest.mark.parametrize(
+    ("overlay", "cause"),
+    [
+        ("remove: {requirements: cdna2}", "refuses what exists"),
+        ("requirements: [{id: late, targets: gfx90a/w64}]", "emits it, against requirement late"),
+        (
+            'replace: {opcode: "v_mfma_{shape}_{a}_{b}_{lane_bits}_{syntax}"}',
+            "prints another instruction",
+        ),
+    ],
+)
+def test_a_wrong_fact_is_found(llvm, tmp_path, overlay, cause):
+    defs = written(tmp_path / "fault.yaml", f"family: mfma\n{overlay}\n")
+    flags = ["--defs", defs, "--target", "gfx908", "--full", "--where", "family == mfma and m == 4"]
+    assert any(cause in group["cause"] for group in verified("llvm", "--llc", llvm.bin, *flags))
+
+
+def test_each_example_assembles_to_what_llc_selects(llvm, amd):
+    def outline(line):
+        """Without the numbers of the registers, but with how many each operand has."""
+        line = re.sub(r"[av]\[(\d+):(\d+)\]", lambda m: f"r{int(m[2]) - int(m[1]) + 1}", line)
+        return re.sub(r"\b[av]\d+", "r1", line).strip()
+
+    for pair in amd.isa.bits:
+        forms = [form for form in amd if pair in form.availability]
+        flags = amd.isa.dialect.llc_flags(pair).split()
+        text = "\n".join(form.example for form in forms)
+        ours = run(llvm.bin / "llvm-mc", "-triple=amdgcn", *flags[1:], input=text).stdout
+        calls = module([Call(form, form.intrinsics[0]) for form in forms])
+        theirs = run(llvm.bin / "llc", *flags, input=calls).stdout
+        lines = [
+            list(map(outline, re.findall(r"\tv_s?[mw]\w?ma.*", each))) for each in (ours, theirs)
+        ]
+        assert len(lines[0]) == len(forms)
+        assert lines[0] == lines[1]
+
+
+def test_declarations_carry_the_attributes_that_llvm_assigns(llvm, outputs):
+    text = (outputs / "amdgpu/declarations.ll").read_text()
+    assert len(declarations(text)) > 178
+    assert declarations(text) == as_llvm_assigns(llvm, text)
+
+
+def test_the_lit_suite_passes_and_can_fail(llvm, outputs, tmp_path):
+    results = lit(llvm, outputs, "ptxas=none")
+    assert (set(results.values()), len(results) > 20) == ({"PASS"}, True)
+    name = "tests/amdgpu/gfx942-w64.ll"
+    written(tmp_path / "tests/lit.cfg.py", (outputs / "tests/lit.cfg.py").read_text())
+    written(tmp_path / name, planted((outputs / name).read_text(), "-mcpu=gfx942", "-mcpu=gfx90a"))
+    assert set(lit(llvm, tmp_path, "ptxas=none").values()) == {"FAIL"}
+
+
+def entries(form, name, span, **choices):
+    """In the reference's terms, where one field of a sparse A holds two stored columns."""
+    stored = name == "a" and span > 1
+    return sorted(
+        [p.lane, p.register, p.bit, p.block, p.row, p.col * span // (1 + stored)]
+        for p in form.layout(name, **choices).places
+        if not (stored and p.col % 2)
+    )
+
+
+@pytest.mark.parametrize("name", ["cdna1", "cdna2", "cdna3", "rdna3", "rdna4"])
+def test_every_layout_equals_the_reference(amd, reference, name):
+    data = json.loads(gzip.decompress((reference / f"amd-layouts/{name}.json.gz").read_bytes()))
+    seen = set()
+    for record in data["instructions"]:
+        here = amd.filter(target=f"{data['gfx']}/w{record['wave']}")
+        forms = [form for form in here if form.opcode == record["mnemonic"]]
+        assert forms, record["mnemonic"]
+        seen.update(forms)
+        for form in forms:
+            for key, layout in record["layouts"].items():
+                letter, _, setting = key.partition("@")
+                choices = (
+                    {"opsel": 1}
+                    if setting == "opsel4"
+                    else {"selector": int(setting[3:])}
+                    if setting
+                    else {}
+                )
+                for operand in {
+                    "K": ["metadata"],
+                    "D": sorted({"c", "d"} & form.layouts.keys()),
+                }.get(letter, [letter.lower()]):
+                    assert entries(form, operand, layout["span"], **choices) == layout["entries"], (
+                        form.id,
+                        key,
+                    )
+    assert seen == {
+        f for f in amd if any(t.startswith(f"{data['gfx']}/") for t, _ in f.availability)
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "text"),
+    [
+        (["v_mfma_f32_16x16x16f16", "--target", "MI250"], 0, f"@{MFMA}("),
+        (["v_mfma_f32_16x16x16f16", "--target", "MI300X"], 0, "yes: v_mfma_f32_16x16x16_f16 on"),
+        (["v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]"], 0, "16 matrices of 4 x 4 f32"),
+        (["__builtin_amdgcn_wmma_f32_16x16x16_f16_w64_gfx12"], 0, "needs     gfx1200/w64"),
+        (["llvm.amdgcn.wmma.f32.16x16x16.f16", "--target", "gfx1101/w64"], 0, ".v4f32.v16f16("),
+        ([MFMA, "--target", "gfx1100"], 1, "nearest   v_wmma_f32_16x16x16_f16"),
+        ([MFMA, "--target", "A100"], 1, "not sm_80"),
+        (["movmatrix.sync.aligned.m8n8.trans.b16", "--target", "gfx90a"], 1, "not gfx90a/w64"),
+        (["v_mfma_f32_16x16x16f61"], 1, "did you mean v_mfma_f32_16x16x16f16?"),
+        ([MFMA, "--target", "gfx90a", "--ptx", "8.0"], 2, "AMD targets have no PTX version"),
+        ([MFMA, "--target", "gfx90a/w32"], 2, "did you mean 'gfx90a/w64'"),
+    ],
+)
+def test_explain(words, status, text):
+    outcome = mmagen("explain", *words)
+    assert (outcome.status, text in outcome.out + outcome.err) == (status, True), outcome
+
+
+def test_check_reads_the_target_and_wave_of_a_function(outputs):
+    source = (outputs / "tests/amdgpu/gfx1200-w32.ll").read_text()
+    for attributes, wanted in (
+        ('"target-cpu"="gfx1201"', {True}),
+        ('"target-cpu"="gfx1200" "target-features"="+wavefrontsize64"', {False}),
+        ('"target-cpu"="gfx1250" "target-features"="+wavefrontsize64"', {False}),
+        ('"target-cpu"="gfx1030"', {None}),
+    ):
+        text = source.replace(") {\n", f") {attributes} {{\n")
+        found = json.loads(mmagen("check", "-", "--format=json", stdin=text).out)
+        assert (len(found), {each["ok"] for each in found}) == (source.count("\ndefine "), wanted)
+
+
+def test_check_takes_what_clang_emits_for_f8f6f4():
+    call = "call <4 x float> @llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4.v8i32.v{0}i32(<8 x i32> %a, <{0} x i32> %b, <4 x float> %c, i32 4, i32 2, i32 0, i32 %s, i32 0, i32 %s)"
+    text = f"{call.format(8)}\n{call.format(4)}"
+    wide, narrow = json.loads(mmagen("check", "-", "--format=json", stdin=text).out)
+    assert (wide["ok"], wide["form"]) == (True, "v_mfma_scale_f32_16x16x128_f8f6f4+e2m1+e2m3")
+    assert narrow["ok"] is False
+
+
+def test_diff_shows_that_support_is_not_cumulative():
+    found = json.loads(mmagen("diff", "gfx942", "gfx950", "--format=json").out)
+    assert "v_mfma_f32_16x16x8_xf32" in found["removed"]
+    assert "v_mfma_f32_16x16x32_f16" in found["added"]
+
+
+def test_a_target_chooses_its_vendors_outputs(tmp_path):
+    assert mmagen("generate", "-o", tmp_path, "--target", "MI100").status == 0
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"amdgpu", "tests", "catalog.json"}
+    assert (tmp_path / "amdgpu/declarations.ll").read_text().count("\ndeclare ") == 20
+    status, _, err = mmagen("generate", "-o", tmp_path, "--target", "MI100", "--emit", "cuda")
+    assert (status, "no target of NVIDIA" in err) == (2, True)

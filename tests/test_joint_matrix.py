@@ -1,0 +1,160 @@
+"""joint_matrix.hpp on both vendors, and its AMD index arithmetic on the host."""
+
+import gzip
+import json
+import re
+
+import pytest
+from support import ROOT, mmagen, planted, run, written
+
+from emitters.sycl import portable
+
+GEMM = ROOT / "examples/gemm.cpp"
+STRIDE = 37
+MULTIPLY = """
+extern "C" void f{index}({a}* a, {b}* b, {c}* c, {d}* d) {{
+  joint_matrix<{ta}, use::a, {m}, {k}, layout::col_major> x;
+  joint_matrix<{tb}, use::b, {k}, {n}, layout::row_major> y;
+  joint_matrix<{c}, use::accumulator, {m}, {n}> z;
+  joint_matrix<{d}, use::accumulator, {m}, {n}> w;
+  joint_matrix_load(x, a, 64), joint_matrix_load(y, b, 64), joint_matrix_fill(z, 1);
+  joint_matrix_mad(w, x, y, z);
+  joint_matrix_store(w, d, 64, layout::col_major);
+}}"""
+HEAD = '#include "joint_matrix.hpp"\nusing namespace mmagen::joint;\n'
+
+
+@pytest.fixture(scope="module")
+def include(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("joint")
+    assert mmagen("generate", "-o", folder, "--emit", "joint-matrix").status == 0
+    return folder
+
+
+def compiled(clang, include, source, target, check=True):
+    chip, _, wave = target.partition("/w")
+    flags = ["--target=nvptx64-nvidia-cuda", f"-march={chip}", "--cuda-feature=+ptx80"]
+    if chip.startswith("gfx"):
+        flags = ["--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib"]
+        flags += ["-mwavefrontsize64", "-DMMAGEN_WAVE=64"] * (wave == "64")
+    common = ["-O2", "-S", "-Wall", "-Werror", "-ffreestanding", f"-I{include}", "-o", "-"]
+    return run(clang, *common, *flags, source, check=check)
+
+
+def test_one_gemm_compiles_for_both_vendors(clang, include, assembler_for):
+    ptx = compiled(clang, include, GEMM, "sm_80").stdout
+    assert "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32" in ptx
+    assert assembler_for("sm_80").binary(ptx, "sm_80")
+    assembly = compiled(clang, include, GEMM, "gfx90a").stdout
+    assert "v_mfma_f32_16x16x16f16" in assembly
+    assert "v_mbcnt_hi" in assembly  # the lane counts within its own wave
+
+
+def cxx(everything, found):
+    return [everything.scope.types[name].names["cxx"] for name in found.types]
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["sm_80", "gfx908", "gfx90a", "gfx942", "gfx1100", "gfx1100/w64", "gfx1200", "gfx1200/w64"],
+)
+def test_every_combination_gives_its_instruction(clang, include, everything, tmp_path, target):
+    wanted, text = [], HEAD
+    for index, (found, forms) in enumerate(
+        portable(everything.filter(target=target), "cxx").items()
+    ):
+        ta, tb, c, d = cxx(everything, found)
+        a, b = (each.replace("precision::tf32", "float") for each in (ta, tb))
+        m, n, k = found.sizes
+        text += MULTIPLY.format(index=index, a=a, b=b, ta=ta, tb=tb, c=c, d=d, m=m, n=n, k=k)
+        wanted += [
+            f.opcode
+            for f in forms
+            if (f.attributes["alayout"], f.attributes["blayout"]) in (("col", "row"), (None, None))
+        ][:1]
+    output = compiled(clang, include, written(tmp_path / "all.cpp", text), target).stdout
+    assert len(wanted) > 4
+    assert re.findall(r"\t(wmma\.mma\S+|v_mfma\w+|v_wmma\w+)", output) == wanted
+
+
+@pytest.mark.parametrize(
+    ("target", "change", "message"),
+    [
+        (
+            "sm_80",
+            ("TILE = 16", "TILE = 24"),
+            "this target has no matrix of this type, use and size",
+        ),
+        ("sm_75", ("half", "bfloat16"), "this target has no matrix of this type, use and size"),
+        ("gfx90a", ("float", "int"), "this target cannot multiply these types at this shape"),
+        ("gfx1030", ("", ""), "this target has no matrix of this type, use and size"),
+    ],
+)
+def test_an_unsupported_combination_does_not_compile(
+    clang, include, tmp_path, target, change, message
+):
+    source = written(tmp_path / "gemm.cpp", GEMM.read_text().replace(*change))
+    done = compiled(clang, include, source, target, check=False)
+    assert (done.returncode, message in done.stderr) == (1, True), done.stderr
+
+
+def wrong_moves(clang, include, everything, reference, folder, architecture, wave):
+    data = json.loads(
+        gzip.decompress((reference / f"amd-layouts/{architecture}.json.gz").read_bytes())
+    )
+    records = {each["mnemonic"]: each for each in data["instructions"] if each["wave"] == wave}
+    cases, wanted = {}, {}
+    for found, (form, *_) in portable(
+        everything.filter(target=f"{data['gfx']}/w{wave}"), "cxx"
+    ).items():
+        a, b, _, d = cxx(everything, found)
+        for key, use, element in (("A", "a", a), ("B", "b", b), ("D", "accumulator", d)):
+            layout, name = records[form.opcode]["layouts"][key], f"{form.id}:{key}"
+            cases[name] = f"{element}, use::{use}, {layout['rows']}, {layout['cols']}"
+            for lane, _, _, _, row, col in layout["entries"]:
+                for order, at in enumerate((row * STRIDE + col, col * STRIDE + row)):
+                    wanted.setdefault((name, order, lane), []).append(
+                        f"{at}={at}" if key == "D" else str(at)
+                    )
+    written(
+        folder / "cases.inc", "".join(f'SHOW("{n}", {wave}, {text})\n' for n, text in cases.items())
+    )
+    flags = [f"-D__{data['gfx']}__", f"-DMMAGEN_WAVE={wave}", f"-I{include}", f"-I{folder}"]
+    run(clang, "-O1", *flags, ROOT / "tests/data/moves.cpp", "-o", folder / "moves")
+    lines = map(str.split, run(folder / "moves").stdout.splitlines())
+    ours = {(name, int(order), int(lane)): offsets for name, order, lane, *offsets in lines}
+    assert ours.keys() == wanted.keys()
+    return [key for key in wanted if ours[key] != wanted[key]]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "wave"),
+    [
+        ("cdna1", 64),
+        ("cdna2", 64),
+        ("cdna3", 64),
+        ("rdna3", 32),
+        ("rdna3", 64),
+        ("rdna4", 32),
+        ("rdna4", 64),
+    ],
+)
+def test_amd_loads_and_stores_equal_the_reference(
+    clang, include, everything, reference, tmp_path, architecture, wave
+):
+    assert not wrong_moves(clang, include, everything, reference, tmp_path, architecture, wave)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        ("row * stride + col", "row * 32 + col"),
+        ("Layout == layout::row_major ?", "Layout != layout::row_major ?"),
+    ],
+    ids=["ignores-the-stride", "swaps-the-layouts"],
+)
+def test_faults_like_sycls_are_found(clang, include, everything, reference, tmp_path, fault):
+    written(
+        tmp_path / "joint_matrix.hpp", planted((include / "joint_matrix.hpp").read_text(), *fault)
+    )
+    assert wrong_moves(clang, tmp_path, everything, reference, tmp_path, "cdna2", 64)

@@ -1,0 +1,129 @@
+"""Intel's combinations as SPIR-V, and the SYCL tables against the published one."""
+
+import json
+
+import pytest
+from support import lit, missing, mmagen, planted, program, run, verified, written
+
+from emitters import spirv
+from generator.tools import find_program
+
+PRINTER = r"""
+#include <cstdio>
+#include "sycl/matrix_combinations.hpp"
+int main() {
+  for (auto& device : mmagen::sycl::devices)
+    for (auto* c = device.combinations; c != device.combinations + device.count; ++c)
+      std::printf("%s %zu %zu %zu %zu %zu %zu %d %d %d %d\n", device.name, c->max_msize,
+                  c->max_nsize, c->max_ksize, c->msize, c->nsize, c->ksize,
+                  int(c->atype), int(c->btype), int(c->ctype), int(c->dtype));
+}
+"""
+TYPES = ["fp64", "fp32", "tf32", "fp16", "bf16", "sint32", "sint8", "uint8"]
+
+
+@pytest.fixture
+def tools(llvm):
+    for name, package in (("spirv-val", "spirv-tools"), ("llvm-spirv-19", "llvm-spirv-19")):
+        find_program(name, package) or missing(f"{name} is not installed; run 'make tools'")
+    return ["spirv", "--llc", llvm.bin]
+
+
+def test_every_combination_lowers_validates_and_makes_the_round_trip(tools):
+    assert not verified(*tools)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("MulAddKHR", "MulAddKHX", "the result has the instructions"),
+        ("half, 3, 16, 16, 1", "half, 3, 32, 16, 1", "spirv-val fails"),
+        ("MadINTEL", "MadINTEX", "the result has the instructions"),
+    ],
+)
+def test_a_wrong_kernel_is_found(tools, monkeypatch, old, new, cause):
+    real = spirv.module
+    monkeypatch.setattr(spirv, "module", lambda *a, **k: real(*a, **k).replace(old, new))
+    where = "shape == m16n16k16 and a == f16 and c == f32 and d == f32"
+    (group,) = verified(*tools, "--target", "PVC", "--where", where)
+    assert cause in group["cause"]
+
+
+def test_the_generated_files_are_sound(llvm, tmp_path):
+    assert mmagen("generate", "-o", tmp_path, "--emit", "spirv,joint-matrix-intel").status == 0
+    for name in ("declarations", "kernels", "joint_matrix_intel"):
+        run(llvm.bin / "llvm-as", tmp_path / f"spirv/{name}.ll", "-o", tmp_path / "out.bc")
+    older = (tmp_path / "spirv/joint_matrix_intel.ll").read_text()
+    assert 'target("spirv.JointMatrixINTEL", float, 8, 8, 0, 3, 0, 1)' in older
+    assert 'target("spirv.JointMatrixINTEL", i16, 16, 16, 0, 3, 1, 2)' in older
+    assert "JointMatrixUSMadINTEL" in older
+    assert lit(llvm, tmp_path, "ptxas=none") == {"spirv/kernels.ll": "PASS"}
+    test = tmp_path / "tests/spirv/kernels.ll"
+    written(test, test.read_text().replace("StoreKHRu", "StoreKHXu"))
+    assert lit(llvm, tmp_path, "ptxas=none") == {"spirv/kernels.ll": "FAIL"}
+
+
+def test_a_size_below_a_maximum_is_a_form():
+    name = "xmx16.m4n16k16.f32.f16.f16.f32"
+    status, out, _ = mmagen("explain", name, "--target", "PVC")
+    assert (status, "M may also be smaller" in out) == (0, True)
+    assert mmagen("explain", planted(name, "m4", "m9")).status == 1
+    assert mmagen("explain", name, "--target", "DG2").status == 1
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sycl")
+    assert mmagen("generate", "-o", folder, "--emit", "sycl").status == 0
+    source = written(folder / "print.cpp", PRINTER)
+    run(program("c++"), "-std=c++17", "-Wall", "-Werror", source, "-o", folder / "print")
+    found = {}
+    for name, *numbers in map(str.split, run(folder / "print").stdout.splitlines()):
+        numbers = list(map(int, numbers))
+        found.setdefault(name, set()).add((*numbers[:6], *(TYPES[each] for each in numbers[6:])))
+    return found
+
+
+@pytest.fixture(scope="module")
+def published(reference):
+    data = json.loads((reference / "sycl-combinations.json").read_text())
+    keys = ("max_m", "max_n", "max_k", "m", "n", "k", "a", "b", "c", "d")
+    found = {}
+    for row in data["combinations"]:
+        for device in data["groups"][row["group"]]:
+            found.setdefault(device, set()).add(tuple(row.get(key, 0) for key in keys))
+    return found
+
+
+def test_intels_tables_equal_the_published_ones(tables, published):
+    ours, theirs = ({k: v for k, v in each.items() if "intel" in k} for each in (tables, published))
+    assert (ours, len(ours)) == (theirs, 18)
+
+
+def test_the_other_tables_differ_as_the_manual_says(tables, published):
+    rows = set()
+    for target in ("sm_70", "sm_72", "sm_80"):
+        rows |= published[f"nvidia {target} and later"]
+        assert tables[target] == rows
+    for target, device, added in (
+        (
+            "gfx90a/w64",
+            "amd_gpu_gfx90a",
+            {
+                (16, 16, 4, "fp32", "fp32"),
+                (32, 32, 2, "fp32", "fp32"),
+                (16, 16, 8, "bf16", "bf16"),
+                (32, 32, 4, "bf16", "bf16"),
+            },
+        ),
+        (
+            "gfx1100/w32",
+            "amd_gpu_gfx1100",
+            {
+                (16, 16, 16, a, b)
+                for a, b in (("uint8", "uint8"), ("uint8", "sint8"), ("sint8", "uint8"))
+            },
+        ),
+    ):
+        assert published[device] <= tables[target]
+        assert {row[3:8] for row in tables[target] - published[device]} == added
