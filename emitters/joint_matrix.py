@@ -142,6 +142,7 @@ def _amd(job: Job) -> list[tuple[str, dict[str, object], dict[str, object]]]:
                     if slot.name in constants
                     else f"as<{_vector(slot)}>({slot.name})"
                     for slot in binding.signature.arguments
+                    if len(slot.operand.values) != 1  # clang leaves out what cannot vary
                 ]
                 multiplies[_multiply_key(form, found)] = binding.builtin, arguments
             sections += [(_test(isa, pair[0]), fragments, multiplies)] * bool(multiplies)

@@ -63,6 +63,7 @@ class IntrinsicPattern:
     builtin_suffix: Template | None  # None where clang names its builtins otherwise
     prints: Template | None  # where llc orders the qualifiers differently
     properties: tuple[str, ...]
+    properties_when: Mapping[str, Expression]
     signature: Callable[[Values], Signature]
     flags: Callable[[Values], Mapping[str, int]]
     upstream: bool  # LLVM keeps its own TableGen records

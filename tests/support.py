@@ -1,6 +1,7 @@
 """Helpers that several test files use."""
 
 import contextlib
+import gzip
 import io
 import json
 import os
@@ -21,6 +22,14 @@ ROOT = Path(__file__).resolve().parent.parent
 
 WARP_LEVEL = """family in [wmma.load, wmma.store, wmma.mma, mma, mma.sp, mma.block_scale,
     mma.sp.block_scale, ldmatrix, stmatrix, movmatrix]"""
+
+AMD_CHIPS = {
+    "cdna1": "gfx908",
+    "cdna2": "gfx90a",
+    "cdna3": "gfx942",
+    "rdna3": "gfx1100",
+    "rdna4": "gfx1200",
+}
 
 TOY_FAMILY = """\
 version: 1
@@ -71,6 +80,11 @@ def verified(*words):
     groups = [group for outcome in json.loads(out) for group in outcome["groups"]]
     assert status == bool(groups)
     return groups
+
+
+def amd_layouts(reference, architecture):
+    path = reference / f"amd-layouts/{architecture}.json.gz"
+    return json.loads(gzip.decompress(path.read_bytes()))["instructions"]
 
 
 def lit(llvm, folder, *params, bin=None):

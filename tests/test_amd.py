@@ -1,11 +1,10 @@
 """AMD's forms against llc, llvm-mc and the reference data."""
 
-import gzip
 import json
 import re
 
 import pytest
-from support import lit, mmagen, planted, run, verified, written
+from support import AMD_CHIPS, amd_layouts, lit, mmagen, planted, run, verified, written
 from test_intrinsic_records import as_llvm_assigns, declarations
 
 from generator.verify.compiler import Call, module
@@ -122,10 +121,10 @@ def entries(form, name, span, **choices):
 
 @pytest.mark.parametrize("name", ["cdna1", "cdna2", "cdna3", "rdna3", "rdna4"])
 def test_every_layout_equals_the_reference(amd, reference, name):
-    data = json.loads(gzip.decompress((reference / f"amd-layouts/{name}.json.gz").read_bytes()))
+    chip = AMD_CHIPS[name]
     seen = set()
-    for record in data["instructions"]:
-        here = amd.filter(target=f"{data['gfx']}/w{record['wave']}")
+    for record in amd_layouts(reference, name):
+        here = amd.filter(target=f"{chip}/w{record['wave']}")
         forms = [form for form in here if form.opcode == record["mnemonic"]]
         assert forms, record["mnemonic"]
         seen.update(forms)
@@ -147,9 +146,7 @@ def test_every_layout_equals_the_reference(amd, reference, name):
                         form.id,
                         key,
                     )
-    assert seen == {
-        f for f in amd if any(t.startswith(f"{data['gfx']}/") for t, _ in f.availability)
-    }
+    assert seen == {f for f in amd if any(t.startswith(f"{chip}/") for t, _ in f.availability)}
 
 
 @pytest.mark.parametrize(
@@ -187,7 +184,9 @@ def test_check_reads_the_target_and_wave_of_a_function(outputs):
 
 
 def test_check_takes_what_clang_emits_for_f8f6f4():
-    call = "call <4 x float> @llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4.v8i32.v{0}i32(<8 x i32> %a, <{0} x i32> %b, <4 x float> %c, i32 4, i32 2, i32 0, i32 %s, i32 0, i32 %s)"
+    call = "call <4 x float> @llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4.v8i32.v{0}i32("
+    call += "<8 x i32> %a, <{0} x i32> %b, <4 x float> %c, "
+    call += "i32 4, i32 2, i32 0, i32 %s, i32 0, i32 %s)"
     text = f"{call.format(8)}\n{call.format(4)}"
     wide, narrow = json.loads(mmagen("check", "-", "--format=json", stdin=text).out)
     assert (wide["ok"], wide["form"]) == (True, "v_mfma_scale_f32_16x16x128_f8f6f4+e2m1+e2m3")

@@ -9,7 +9,8 @@ from generator.verify.assembler import kernel
 
 MMA = "tcgen05.mma.cta_group::{}.kind::f16 [%r0], %rd0, %rd1, %r1, %p0;"
 WGMMA = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, "
-CALL = "call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a, i64 %b, i32 %i, i1 %p, {})"
+ARGUMENTS = "ptr addrspace(6) %d, i64 %a, i64 %b, i32 %i, i1 %p"
+CALL = f"call void @llvm.nvvm.tcgen05.mma.shared({ARGUMENTS}, {{}})"
 
 
 def checked(text, *flags):

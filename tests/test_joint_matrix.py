@@ -1,11 +1,9 @@
 """joint_matrix.hpp on both vendors, and its AMD index arithmetic on the host."""
 
-import gzip
-import json
 import re
 
 import pytest
-from support import ROOT, mmagen, planted, run, written
+from support import AMD_CHIPS, ROOT, amd_layouts, mmagen, planted, run, written
 
 from emitters.sycl import portable
 
@@ -99,14 +97,14 @@ def test_an_unsupported_combination_does_not_compile(
 
 
 def wrong_moves(clang, include, everything, reference, folder, architecture, wave):
-    data = json.loads(
-        gzip.decompress((reference / f"amd-layouts/{architecture}.json.gz").read_bytes())
-    )
-    records = {each["mnemonic"]: each for each in data["instructions"] if each["wave"] == wave}
+    chip = AMD_CHIPS[architecture]
+    records = {
+        each["mnemonic"]: each
+        for each in amd_layouts(reference, architecture)
+        if each["wave"] == wave
+    }
     cases, wanted = {}, {}
-    for found, (form, *_) in portable(
-        everything.filter(target=f"{data['gfx']}/w{wave}"), "cxx"
-    ).items():
+    for found, (form, *_) in portable(everything.filter(target=f"{chip}/w{wave}"), "cxx").items():
         a, b, _, d = cxx(everything, found)
         for key, use, element in (("A", "a", a), ("B", "b", b), ("D", "accumulator", d)):
             layout, name = records[form.opcode]["layouts"][key], f"{form.id}:{key}"
@@ -119,7 +117,7 @@ def wrong_moves(clang, include, everything, reference, folder, architecture, wav
     written(
         folder / "cases.inc", "".join(f'SHOW("{n}", {wave}, {text})\n' for n, text in cases.items())
     )
-    flags = [f"-D__{data['gfx']}__", f"-DMMAGEN_WAVE={wave}", f"-I{include}", f"-I{folder}"]
+    flags = [f"-D__{chip}__", f"-DMMAGEN_WAVE={wave}", f"-I{include}", f"-I{folder}"]
     run(clang, "-O1", *flags, ROOT / "tests/data/moves.cpp", "-o", folder / "moves")
     lines = map(str.split, run(folder / "moves").stdout.splitlines())
     ours = {(name, int(order), int(lane)): offsets for name, order, lane, *offsets in lines}

@@ -128,7 +128,8 @@ def test_the_maps_equal_those_in_the_reference(catalog, reference):
     assert len(cases) > 10
     for case in cases:
         shape, ab = "m{m}n{n}k{k}".format(**case), types.get(case["ab"], case["ab"])
-        where = f"family == mma and shape == {shape} and a == {ab} and c == {case['c'].replace('i', 's')}"
+        c = case["c"].replace("i", "s")
+        where = f"family == mma and shape == {shape} and a == {ab} and c == {c}"
         form = catalog.filter(where=where).forms[0]
         for name, loads in case["registers"].items():
             theirs = [
@@ -148,7 +149,8 @@ def test_mlir_derives_the_same_maps(llvm, tmp_path):
     )
     # The same wrong order of K in A and B would still give the right product.
     reversed_k = "per_register - 1 - element % per_register + (lane % 4 + {} * 4) * per_register"
-    a = f"{{id: a, operands: a, row: lane // 4 + register % 2 * 8, col: {reversed_k.format('register // 2')}}}"
+    col = reversed_k.format("register // 2")
+    a = f"{{id: a, operands: a, row: lane // 4 + register % 2 * 8, col: {col}}}"
     b = f"{{id: b, operands: b, col: lane // 4, row: {reversed_k.format('register')}}}"
     flags += [
         "--defs",
@@ -178,15 +180,18 @@ def test_what_an_h100_did_replays_through_every_layout(catalog, recorded):
     [
         (
             "fragments",
-            "{id: b, operands: b, col: 7 - lane // 4, row: element % per_register + (lane % 4 + register * 4) * per_register}",
+            "{id: b, operands: b, col: 7 - lane // 4, "
+            "row: element % per_register + (lane % 4 + register * 4) * per_register}",
         ),
         (
             "volta-fragments",
-            "{id: volta-a, when: volta, operands: a, row: lane % 4 + lane // 16 * 4, col: element, block: lane // 4 % 4}",
+            "{id: volta-a, when: volta, operands: a, row: lane % 4 + lane // 16 * 4, "
+            "col: element, block: lane // 4 % 4}",
         ),
         (
             "tiles",
-            "{id: tile, when: not trans, operands: r, row: lane % 8, col: element % per_register + lane // 8 * per_register, block: register}",
+            "{id: tile, when: not trans, operands: r, row: lane % 8, "
+            "col: element % per_register + lane // 8 * per_register, block: register}",
         ),
     ],
     ids=["b", "volta", "tile"],

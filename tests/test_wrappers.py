@@ -102,19 +102,23 @@ def through_clang(llvm, catalog, forms, pair, folder):
     return retargeted(done.stdout, pair)
 
 
-def nvcc(*words, check=True):
-    found = sorted(ROOT.glob(".tools/ptxas-13.5*/nvidia/*/bin/nvcc")) or missing(
-        "no nvcc; run 'make tools'"
+def nvcc(source, *flags, check=True):
+    """Its outcome, with the PTX as its output."""
+    found = sorted(ROOT.glob(".tools/ptxas-13.5*/nvidia/*/bin/nvcc"))
+    if not found:
+        missing("nvcc is not installed; run 'make tools'")
+    output = written(source.with_suffix(".ptx"), "")
+    done = run(
+        found[0], "-std=c++17", "-ptx", "-rdc=true", *flags, source, "-o", output, check=check
     )
-    return run(
-        found[0], "-std=c++17", "-ptx", "-rdc=true", "-o", "/dev/stdout", *words, check=check
-    )
+    done.stdout = output.read_text() if output.exists() else ""
+    return done
 
 
 def through_nvcc(llvm, catalog, forms, pair, folder):
     source, version = source_for(catalog, forms, pair, folder), pair[1].replace(".", "")
     flags = [f"-DMMAGEN_PTX={version}"] * (pair == PAIRS[0])
-    return retargeted(nvcc(f"-arch={pair[0]}", source, *flags).stdout, pair)
+    return retargeted(nvcc(source, f"-arch={pair[0]}", *flags).stdout, pair)
 
 
 def test_the_pairs_cover_every_form(catalog):
@@ -182,7 +186,7 @@ def test_misuse_gives_a_readable_error(clang, catalog, tmp_path, change, target,
     written(source, planted(source.read_text(), *change))
     for done in (
         clang_cuda(clang, source, target, check=False),
-        nvcc(f"-arch={target}", source, check=False),
+        nvcc(source, f"-arch={target}", check=False),
     ):
         assert done.returncode
         assert message in done.stderr
@@ -190,8 +194,8 @@ def test_misuse_gives_a_readable_error(clang, catalog, tmp_path, change, target,
 
 def test_nvcc_tells_a_family_from_a_plain_target(catalog, tmp_path):
     source = source_for(catalog, [catalog["tcgen05.wait::ld.sync.aligned"]], PAIRS[2], tmp_path)
-    assert "tcgen05.wait::ld" in nvcc("-arch=sm_100f", source).stdout
-    assert "needs sm_100f, sm_100a" in nvcc("-arch=sm_100", source, check=False).stderr
+    assert "tcgen05.wait::ld" in nvcc(source, "-arch=sm_100f").stdout
+    assert "needs sm_100f, sm_100a" in nvcc(source, "-arch=sm_100", check=False).stderr
 
 
 def test_the_flags_cut_the_wrappers_down(tmp_path):

@@ -43,6 +43,7 @@ llvm:
   name: "llvm.amdgcn.wmma.{output}.{m}x{n}x{k}.{inputs}"
   order: [c_mod, c]
   properties: [IntrNoCallback, IntrNoFree]
+  properties_when: {IntrNoCreateUndefOrPoison: a.integer}
 ---
 family: wmma.gfx1250.narrow
 uses: [amd-multiply, amd-dense, amd-formats, gfx1250]
@@ -76,7 +77,8 @@ llvm:
     - {name: a_format, when: chosen, immediate: range(5), value: a_format}
     - {name: b_format, when: chosen, immediate: range(5), value: b_format}
   order: [a_format, a, b_format, b, c_mod, c, scale_a_row, scale_a_format, scale_a, scale_b_row, scale_b_format, scale_b]
-  properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree]
+  properties: [IntrNoCallback, IntrNoFree]
+  properties_when: {IntrNoCreateUndefOrPoison: scales or not chosen}
 ---
 family: swmmac.gfx1250
 uses: [amd-multiply, amd-sparse, amd-wmma, gfx1250]

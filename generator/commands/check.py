@@ -14,9 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import intrinsics
+from generator.commands.explain import chosen_auditor
 from generator.console import printable, read_text
 from intrinsics.audit.auditor import Auditor, language_of
 from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.loader.assemble import Focus
 from intrinsics.prose import counted, in_words
 
 SOURCE_SUFFIXES = ".c .cc .cpp .cxx .cu .cuh .h .hh .hpp .hxx .inc .inl .ipp .tpp"
@@ -132,9 +134,7 @@ def _conclusion(findings: list[Finding], files: int) -> Iterator[str]:
 
 
 def run(arguments: Namespace) -> int:
-    catalog = intrinsics.load(arguments.defs)
-    judge = Judge(catalog, catalog.release(arguments.llvm))
-    auditor = Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
+    auditor = chosen_auditor(arguments, Focus())
     paths = list(dict.fromkeys(_paths(arguments.files)))
     findings = [each for path in paths for each in _findings(path, arguments.language, auditor)]
     if arguments.format == "json":
@@ -142,7 +142,9 @@ def run(arguments: Namespace) -> int:
     else:
         print(
             printable(
-                "\n".join([*_diagnostics(findings, judge), *_conclusion(findings, len(paths))])
+                "\n".join(
+                    [*_diagnostics(findings, auditor.judge), *_conclusion(findings, len(paths))]
+                )
             )
         )
     outcomes = {verdict.ok for verdict in {finding.verdict for finding in findings}}

@@ -22,13 +22,12 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
     judge, pairs = auditor.judge, auditor.chosen
     name = text.strip().removeprefix("@")
     records = {b.record: b.name for form in judge.catalog for b in form.intrinsics}
+    if named := judge.named(re.split(r"[\s(]", name)[0], pairs):
+        return [named]
     if name in judge.catalog:
         return [judge.form(judge.catalog[name], pairs)]
     if name in records or re.fullmatch(r"llvm\.[\w.]*", name):
         return [judge.intrinsic(records.get(name, name), pairs)]
-    word = re.split(r"[\s(]", name)[0]
-    if named := judge.named(word, pairs):
-        return [named]
     language = language_of(text)
     if language == "ptx":
         found = [each[:2] for each in auditor.ptx(text, bare_opcodes=True)]
@@ -47,6 +46,12 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
     return [judge.instruction(opcode, None, registers(), pairs)]
 
 
+def chosen_auditor(arguments: Namespace, focus: Focus) -> Auditor:
+    catalog = load_part(arguments.defs, focus)
+    judge = Judge(catalog, catalog.release(arguments.llvm))
+    return Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
+
+
 def thing(arguments: Namespace) -> str:
     text = " ".join(arguments.thing)
     if text == "-":
@@ -58,10 +63,13 @@ def thing(arguments: Namespace) -> str:
 
 def run(arguments: Namespace) -> int:
     text = thing(arguments)
-    catalog = load_part(arguments.defs, Focus(topic=text))
-    judge = Judge(catalog, catalog.release(arguments.llvm))
-    auditor = Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
-    found, pairs = verdicts(text, auditor), auditor.chosen
+    for focus in (Focus(topic=text), Focus()):
+        auditor = chosen_auditor(arguments, focus)
+        judge, pairs, found = auditor.judge, auditor.chosen, verdicts(text, auditor)
+        # Outside PTX, the nearest form may have another mnemonic.
+        vendors = {pairs.isa, *(each.form.isa for each in found if each.form)}
+        if vendors == {judge.catalog.isa} or all(each.ok for each in found):
+            break
     if arguments.format == "json":
         print(json.dumps([explanation.as_data(each, judge, pairs) for each in found]))
     else:

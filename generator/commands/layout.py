@@ -8,14 +8,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-import intrinsics
 from emitters import layouts, tables
-from generator.commands.explain import thing, verdicts
+from generator.commands.explain import chosen_auditor, thing, verdicts
 from generator.console import printable
 from intrinsics import Error, Form, Place
-from intrinsics.audit.auditor import Auditor
-from intrinsics.audit.judge import Judge
 from intrinsics.errors import unknown_message
+from intrinsics.loader.assemble import Focus
 
 NUMBER = r"(\d{1,6})"
 
@@ -55,9 +53,7 @@ def _write(found: dict[str, Sequence[Place]], format: str) -> str:
 
 
 def run(arguments: Namespace) -> int:
-    text, catalog = thing(arguments), intrinsics.load(arguments.defs)
-    judge = Judge(catalog, catalog.release(arguments.llvm))
-    auditor = Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
+    text, auditor = thing(arguments), chosen_auditor(arguments, Focus())
     verdict, *others = verdicts(text, auditor)
     if others:
         raise Error("give one instruction")
@@ -95,6 +91,6 @@ def run(arguments: Namespace) -> int:
     elif asked:
         output = layouts.places_as_text(found, views)
     else:
-        output = printable(layouts.as_text(catalog, form, views, arguments.all))
+        output = printable(layouts.as_text(auditor.judge.catalog, form, views, arguments.all))
     print(output, end="")
     return 0

@@ -77,7 +77,8 @@ class Assembler:
                 str(output),
             ]
             if (done := execute(command, timeout=self.timeout)).returncode:
-                raise ToolError(f"{self.tool} refuses a generated module: {done.stderr[:600]}")
+                said = re.sub(r".*; info *:.*\n", "", done.stderr) or f"status {done.returncode}"
+                raise ToolError(f"{self.tool} refuses a generated module: {said[:600]}")
             return output.read_bytes()
 
     def knows(self, pair: Pair) -> bool:

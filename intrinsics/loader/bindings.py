@@ -117,6 +117,7 @@ def build_pattern(
             message = f"'{key}' needs 'upstream: true', as no TableGen is written for it"
             problems.add(Problem(record.key(key).at, message))
     properties = tuple(dict.fromkeys(map(str, record.get("properties", ()))))
+    optional = record.get("properties_when", {})
     own, calls = build_operands(extras, isa, scope, problems), _Calls(record, isa, properties)
     return IntrinsicPattern(
         variants=tuple(dict(zip(axes, each, strict=True)) for each in product(*axes.values())),
@@ -126,6 +127,9 @@ def build_pattern(
         builtin_suffix=optional_template(record, "builtin_suffix", scope, problems),
         prints=optional_template(record, "prints", scope, problems),
         properties=properties,
+        properties_when={
+            str(name): condition(optional, name, scope, problems) for name in optional
+        },
         signature=lambda values: calls.signature(operands.evaluate(values), own.evaluate(values)),
         flags=_flags(extras, scope, problems),
         upstream=flag(record, "upstream"),

@@ -98,13 +98,15 @@ class Expansion:
                 record = "int" + name.removeprefix("llvm").replace(".", "_")
             shipped = tuple([each.number for each in self.releases if each.has(id, values)])
             flags, signature = llvm.flags(values), llvm.signature(values)
-            builtin = ""
+            properties, builtin = llvm.properties, ""
+            for optional, when in llvm.properties_when.items():
+                properties += (optional,) * when.evaluate(values)
             if llvm.builtin_suffix:
                 builtin = "__builtin" + name.removeprefix("llvm").replace(".", "_")
                 builtin += _name(
                     llvm.builtin_suffix, values, re.compile(r"\w*", re.ASCII), "suffix"
                 )
-            found.append(Binding(name, record, llvm.properties, shipped, flags, signature, builtin))
+            found.append(Binding(name, record, properties, shipped, flags, signature, builtin))
         return tuple(found)
 
     def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:

@@ -107,6 +107,7 @@ _FAMILY_KEYS: dict[str, Shape] = {
             "builtin_suffix": TEXT,
             "properties": Many(PROPERTY),
             "convergent_instruction": FLAG,
+            "properties_when": Table(PROPERTY, EXPRESSION),
             "upstream": FLAG,
             "axes": Table(VARIABLE, Many(WORD)),
             "operands": Many(Fields({"name": VARIABLE}, {**_OPERAND_KEYS, "value": EXPRESSION})),

@@ -103,7 +103,7 @@ class Many:
 class Table:
     """A mapping whose keys are names that the user chooses."""
 
-    key: Scalar
+    key: Scalar | Choice
     value: Shape
 
     def check(self, node: Node, problems: Problems) -> Record:
@@ -120,7 +120,9 @@ class Table:
     def json_schema(self) -> dict[str, object]:
         return {
             "type": "object",
-            "propertyNames": {"pattern": self.key.json_schema()["pattern"]},
+            "propertyNames": {
+                k: v for k, v in self.key.json_schema().items() if k in ("pattern", "enum")
+            },
             "additionalProperties": self.value.json_schema(),
         }
 
