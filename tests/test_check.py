@@ -127,7 +127,7 @@ def test_inline_asm_in_source(tmp_path):
         (13, None, "a macro supplies part of it"),
         (14, False, "expected 2 operands"),
         (18, True, ""),
-        (20, None, "do not cover wgmma"),
+        (20, True, ""),
     ]
     assert_findings(checked(path), wanted)
     on_volta = {line: ok for line, ok, _ in checked(path, "--target", "sm_70")}

@@ -23,6 +23,11 @@ def check(lines, pair):
     return {entry["line"] - FIRST_LINE: entry for entry in entries}
 
 
+def _fine(entry):
+    """ptxas sees that CTA groups are mixed only when it generates code, which it does not here."""
+    return entry["ok"] or (entry["reason"] or "").startswith("one function may not mix")
+
+
 def disagreements(lines, pair, assembler):
     lines = [DECLARED, *lines]
     ours = check(lines, pair)
@@ -35,7 +40,7 @@ def disagreements(lines, pair, assembler):
     return [
         (line, ours[index + 1]["reason"], refused.get(index))
         for index, line in enumerate(lines[1:])
-        if ours[index + 1]["ok"] != (index not in refused)
+        if _fine(ours[index + 1]) != (index not in refused)
     ]
 
 
@@ -95,6 +100,8 @@ def test_qualifiers_moved_dropped_and_doubled(catalog, assembler_for, target):
     for form in (form for form in forms if form in sample):
         for _ in range(4):
             head, *words = form.opcode.split(".")
+            if len(words) == 1:  # without it, nothing is left to call a matrix instruction
+                continue
             word = words.pop(chance.randrange(len(words)))
             for _ in range(chance.choice([0, 1, 1, 1, 2])):
                 words.insert(chance.randrange(len(words) + 1), word)

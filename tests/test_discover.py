@@ -17,6 +17,7 @@ CUTS = {
         (rf"  {LATER}:.*\n", ""),
         (r', until: "8.8"|, renamed: \w+|, sm_110f\+|, sm_88', ""),
         (r"extends: sm_110\}", "extends: sm_103}"),
+        (r", sm_107a, sm_110a", ""),
     ],
     "nvptx/ldmatrix.yaml": [(r".*id: widen-s4.*\n", ""), (r"\[unpacked, s8.s4\]", "unpacked")],
     "nvptx/mma_block_scale.yaml": [
@@ -26,7 +27,8 @@ CUTS = {
             '  - {id: no-4x, require: scale != ue8m0 or scale_vec != 4, because: "no"}\n',
         ),
     ],
-    "llvm/22.yaml": [(r'"<=9.0"', '"<=8.8"')],
+    "llvm/22.yaml": [(r'"<=9.0"', '"<=8.8"'), (r"  - id: sparse-block-size.*(\n    .*)+\n", "")],
+    "llvm/21.yaml": [(r"  - .?id: tensor-.*(\n    .*)*\n", "")],
 }
 
 
@@ -39,6 +41,9 @@ def ptxas(assembler_for):
 def cut_back(tmp_path, monkeypatch):
     """The definitions as they would have been for PTX 8.8."""
     folder = shutil.copytree(ROOT / "defs", tmp_path / "defs")
+    # Their PTX 9 additions are new qualifiers, which no sweep can find.
+    for path in folder.glob("nvptx/tcgen05*.yaml"):
+        path.unlink()
     for name, cuts in CUTS.items():
         text = (folder / name).read_text()
         for pattern, replacement in cuts:
@@ -55,9 +60,10 @@ def test_ptx_9_is_recovered_from_definitions_for_8_8(catalog, cut_back, ptxas, t
     status, _, err = mmagen("discover", "--ptxas", ptxas, "-o", draft)
     assert (status, "no definition declares cannot be found" in err) == (1, True)
     recovered = intrinsics.load(draft)
+    recovered = recovered.only(recovered.isa)
     assert recovered.isa.toolkits == catalog.isa.toolkits
     assert {form.id: set(form.availability) for form in recovered} == {
-        form.id: set(form.availability) for form in catalog
+        form.id: set(form.availability) for form in catalog if "tcgen05" not in form.id
     }
     assert len(draft.read_text().splitlines()) < 90
     flags = ["--ptxas", ptxas, "--defs", draft, "--quick", "--where", "tiles or scale_vec == 4"]

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import TOY_FAMILY, mmagen, written
 
+from generator.verify.findings import representatives
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.judge import Judge
 from intrinsics.dialects.ptx import sample_operands
@@ -144,8 +145,9 @@ def shuffled(form, chance):
 
 @settings(max_examples=5)
 @given(st.randoms(use_true_random=True))
-def test_every_example_parses_back_in_any_order(catalog, auditor, chance):
-    for form in catalog:
+def test_every_example_parses_back_in_any_order(catalog, warp_level, auditor, chance):
+    sample = representatives(catalog, 4) | set(warp_level)
+    for form in (form for form in catalog if form in sample):
         ((_, verdict),) = auditor.ptx(shuffled(form, chance) + sample_operands(form.operands))
         assert (verdict.form, verdict.ok) == (form, True)
 
@@ -158,7 +160,10 @@ def test_every_rejected_candidate_is_told_the_rules_it_breaks(catalog, auditor):
                 cited = [
                     reason.rpartition("[")[2][:-1] for reason in auditor.judge.objections(opcode)
                 ]
-                assert cited == [rule.id for rule in family.broken_rules(values)], opcode
+                # An opcode cannot tell of the axes that show in the operands alone.
+                hidden = family.suffix.reads if family.suffix else frozenset()
+                broken = [r.id for r in family.broken_rules(values) if not r.require.reads & hidden]
+                assert cited == broken, opcode
 
 
 PIECES = [

@@ -23,9 +23,14 @@ def test_imports_run_one_way(layer):
     assert imported & set(LAYERS) == set(LAYERS[: LAYERS.index(layer) + 1])
 
 
-def test_no_python_names_a_shape_a_type_or_a_target(catalog):
-    # Register types share some names with element types.
-    facts = {*catalog.scope.types, *catalog.isa.targets} - {"f16", *catalog.isa.registers}
+def test_no_python_names_a_shape_a_type_or_a_target(everything):
+    catalog = everything
+    # Register types and LLVM's value types share some names with element types.
+    facts = {*catalog.scope.types, *(t for isa in catalog.isas.values() for t in isa.targets)} - {
+        "f16",
+        "bf16",
+        *catalog.isa.registers,
+    }
     for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):

@@ -32,7 +32,7 @@ faults:
     targets: sm_80+
     because: "refuses it on sm_75, which has it from PTX 7.0"
   - id: kind-refused-before-sm120
-    when: kind == f8f6f4 and not below_fp8 and not narrow_into_f16
+    when: family in [mma, mma.sp] and kind and not below_fp8 and not narrow_into_f16
     targets: sm_120f+
     ptx: ">=8.7"
     because: "refuses it on the a and f targets of sm_100 to sm_110, which have it"

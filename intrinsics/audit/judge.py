@@ -151,6 +151,16 @@ class Judge:
             return self._stranger(written, pairs), None
         forms = self.catalog.by_intrinsic[name]
         ways = [(form, each) for form in forms for each in form.intrinsics if each.name == name]
+        spaces = dict.fromkeys(
+            p.address_space for _, b in ways for p in b.signature.pointers if p.overloaded
+        )
+        pointers = [_ir_type(each) for each in arguments or () if _ir_type(each).startswith("ptr")]
+        stated = (
+            re.findall(r"\d+|(?<=ptr)$", pointers[0] if pointers else overload) if spaces else []
+        )
+        if stated and (space := int(stated[0] or 0)) not in spaces:
+            wanted = listed(map(str, spaces), "or")
+            return Verdict(errors=(f"{name} takes address space {wanted}, not {space}",)), None
         if arguments is not None:  # LLVM goes by the types, and mends a wrong suffix
             ways = _fewest(ways, lambda way: len(_argument_faults(way[1], arguments)))
         if overload:

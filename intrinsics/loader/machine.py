@@ -44,9 +44,10 @@ def type_names(words: Iterable[Text], scope: Scope, problems: Problems) -> tuple
 
 def build_types(record: Mapping[str, Any], problems: Problems) -> Scope:
     written, vocabularies = record.get("types", {}), record.get("names", {})
-    for name in (name for table in vocabularies.values() for name in table):
-        with problems:
-            look_up("element type", name, written)
+    for vocabulary, table in vocabularies.items():
+        for name in (name for name in table if name not in written):
+            problems.add(unknown("element type", name, written, name.at))
+            problems.excuse(vocabulary)
     types = {
         str(name): ElementType(
             str(name),
