@@ -1,7 +1,6 @@
 """`discover`, against the real ptxas 13.5."""
 
 import re
-import shutil
 
 import pytest
 from support import ROOT, mmagen, written
@@ -27,9 +26,12 @@ CUTS = {
             '  - {id: no-4x, require: scale != ue8m0 or scale_vec != 4, because: "no"}\n',
         ),
     ],
-    "llvm/22.yaml": [(r'"<=9.0"', '"<=8.8"'), (r"  - id: sparse-block-size.*(\n    .*)+\n", "")],
-    "llvm/21.yaml": [(r"  - .?id: tensor-.*(\n    .*)*\n", "")],
 }
+CHANGED = ("nvptx/ldmatrix", "nvptx/mma_block_scale")
+# What PTX 9 added to tcgen05 are new qualifiers, which no sweep can find.
+ALL = (*CHANGED, "nvptx/mma", "nvptx/mma_sp", "nvptx/wmma", "nvptx/wgmma")
+RELEASE = """{release: 22, isa: ptx, predicates:
+  {sm_at_least: x, sm_is: x, ptx_at_least: x, ptx_at_most: x}}"""
 
 
 @pytest.fixture
@@ -38,32 +40,30 @@ def ptxas(assembler_for):
 
 
 @pytest.fixture
-def cut_back(tmp_path, monkeypatch):
-    """The definitions as they would have been for PTX 8.8."""
-    folder = shutil.copytree(ROOT / "defs", tmp_path / "defs")
-    # Their PTX 9 additions are new qualifiers, which no sweep can find.
-    for path in folder.glob("nvptx/tcgen05*.yaml"):
-        path.unlink()
-    for name, cuts in CUTS.items():
-        text = (folder / name).read_text()
-        for pattern, replacement in cuts:
+def cut_back(tmp_path, monkeypatch, files):
+    """These families, as they would have been for PTX 8.8."""
+    folder = tmp_path / "defs"
+    written(folder / "release.yaml", RELEASE)
+    for name in ("types", "nvptx/ptx", "nvptx/parts", "nvptx/layouts", *files):
+        text = (ROOT / f"defs/{name}.yaml").read_text()
+        for pattern, replacement in CUTS.get(f"{name}.yaml", ()):
             text, count = re.subn(pattern, replacement, text)
             assert count, pattern
-        written(folder / name, text)
+        written(folder / f"{name}.yaml", text)
     monkeypatch.setattr(documents, "SHIPPED", folder)
     return folder
 
 
+@pytest.mark.parametrize("files", [CHANGED, pytest.param(ALL, marks=pytest.mark.sweep)])
 def test_ptx_9_is_recovered_from_definitions_for_8_8(catalog, cut_back, ptxas, tmp_path):
     assert intrinsics.load().isa.versions[-1] == "8.8"
     draft = tmp_path / "draft.yaml"
     status, _, err = mmagen("discover", "--ptxas", ptxas, "-o", draft)
     assert (status, "no definition declares cannot be found" in err) == (1, True)
     recovered = intrinsics.load(draft)
-    recovered = recovered.only(recovered.isa)
     assert recovered.isa.toolkits == catalog.isa.toolkits
     assert {form.id: set(form.availability) for form in recovered} == {
-        form.id: set(form.availability) for form in catalog if "tcgen05" not in form.id
+        form.id: set(form.availability) for form in catalog if form.family in recovered.families
     }
     assert len(draft.read_text().splitlines()) < 90
     flags = ["--ptxas", ptxas, "--defs", draft, "--quick", "--where", "tiles or scale_vec == 4"]

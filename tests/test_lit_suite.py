@@ -15,8 +15,15 @@ def test_the_default_suite_passes_on_stock_llc(llvm, assembler_for, generated):
     assert sum("/limits/" in name for name in results) > 50
 
 
-def test_the_stock_suite_needs_no_rebuilt_llc(llvm, stock):
+@pytest.mark.sweep
+def test_the_stock_suite_passes(llvm, stock):
     assert set(lit(llvm, stock, "ptxas=none").values()) == {"PASS"}
+
+
+def test_the_stock_suite_needs_no_rebuilt_llc(stock):
+    texts = [path.read_text() for path in stock.glob("tests/**/*.ll")]
+    assert len(texts) > 50
+    assert not any("REQUIRES:" in text for text in texts)
 
 
 def test_each_test_that_asks_for_our_tables_fails_without_them(llvm, generated, tmp_path):
@@ -32,7 +39,7 @@ def test_every_bound_form_has_a_test(catalog, generated):
     checked = set(re.findall(r"^; CHECK: ([a-z][^\s;]+)", text, re.M))
     assert {form.printed_in(form.availability) for form in catalog if form.intrinsics} <= checked
     assert "wmma.load.a.sync.row.m16n16k16.f16" in checked
-    assert len([path for path in files if "rebuilt" not in path.parts]) <= 6
+    assert len([path for path in files if "rebuilt" not in path.parts]) == 5
     selectors = re.findall(r"@test_nvvm_mma_sp_m16n8k16_row_col_bf16_selector(\d)", text)
     assert selectors == ["0", "1", "2", "3"]
 

@@ -96,8 +96,8 @@ def verify(
             outcome.notes.append(
                 f"{title} " + ", ".join(f"{n:,} {name}" for name, n in counts.items())
             )
-    anchored = {trial.form for trial in ran if trial.note}
-    outcome.notes.append(f"{counted(len(anchored), 'form')} also ran on inputs from tile loads")
+    if anchored := {trial.form for trial in ran if trial.note}:
+        outcome.notes.append(f"{counted(len(anchored), 'form')} also ran on inputs from tile loads")
     outcome.tried = (
         f"{len(used & set(forms)):,} of {counted(len(forms), 'form')} of {pair[0]} "
         f"in PTX {pair[1]}, in {counted(len(ran), 'kernel')} on the {device.name}"
