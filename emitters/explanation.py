@@ -34,7 +34,9 @@ def operand_in_words(operand: Operand) -> str:
         text += f", for {several}{fragment.rows} x {fragment.cols} {fragment.type}"
     if matrix := operand.matrix:
         text += f", which refers to {matrix.rows} x {matrix.cols} {matrix.type}"
-    if operand.constants:
+    if operand.constants == (None,):
+        text += ", or a constant"
+    elif operand.constants:
         text += f", or as constants: {'; '.join(map(numbers, operand.constants))}"
     return text + (" (read and written)" if operand.updated else " (result)" * operand.result)
 
@@ -54,7 +56,7 @@ def notes(form: Form) -> list[str]:
         verb = "must" if spelling.mandatory else "may"
         if spelling.qualifier:
             change = f"be written {spelling.alternative}" if spelling.alternative else "be left out"
-            found.append(f"{spelling.qualifier} {verb} {change} on {where}")
+            found.append(f"{spelling.qualifier} {verb} {change}{limit.removeprefix(',')}")
         else:
             found.append(f"{spelling.alternative} {verb} be added, to no effect{limit}")
     return found

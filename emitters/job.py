@@ -56,7 +56,7 @@ class Job:
     def only(self, isa: str) -> Job:
         found = self.truth.isas[isa]
         if self.target and self.pairs.isa is not found:
-            raise Error(f"{self.target} is no target of {found.vendor}, whose outputs these are")
+            raise Error(f"this is for {found.vendor}'s targets, and {self.target} is not one")
         return replace(self, truth=self.truth.only(found))
 
     @property

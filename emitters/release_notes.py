@@ -11,11 +11,12 @@ from emitters.tables import markdown_text
 from intrinsics.isa import Pair
 from intrinsics.language.values import Scope
 from intrinsics.prose import counted, listed, shown
-from intrinsics.snapshot import Change, Snapshot
+from intrinsics.snapshot import Change, Snapshot, renames
 
 HEADINGS = {
     "added": "Added",
     "removed": "Removed",
+    "renamed": "The same intrinsic under another name",
     "gained": "Now available on {}",
     "lost": "No longer available on {}",
     "operands": "Other operands",
@@ -98,6 +99,13 @@ def sections(old: Snapshot, new: Snapshot, changes: list[Change], scope: Scope) 
         if names
     ]
     groups: dict[tuple[str, frozenset[Pair]], list[Change]] = {}
+    renamed = renames(changes)
+    successors = set(renamed.values())
+    changes = [
+        c._replace(kind="renamed") if c.id in successors else c
+        for c in changes
+        if c.id not in renamed
+    ]
     for change in sorted(changes, key=lambda change: list(HEADINGS).index(change.kind)):
         groups.setdefault((change.kind, change.pairs), []).append(change)
     for (kind, pairs), group in groups.items():

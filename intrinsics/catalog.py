@@ -148,6 +148,8 @@ class Catalog:
     def as_shipped(self, release: Release) -> Catalog:
         """What an LLVM release has, with its own gates."""
         forms = self.forms if release.originals is None else release.originals.values()
-        isas = {family.isa for family in self.families.values()}
-        shipped = (release.as_shipped(f) for f in (*forms, *release.phantoms) if f.isa in isas)
-        return replace(self, forms=tuple(filter(None, shipped)))
+        bound = {family.isa for family in self.families.values() if family.llvm}
+        shipped = (release.as_shipped(f) for f in (*forms, *release.phantoms) if f.isa in bound)
+        # A vendor that needs no intrinsics is the same in every release.
+        free = (form for form in self.forms if form.isa not in bound)
+        return replace(self, forms=(*filter(None, shipped), *free))

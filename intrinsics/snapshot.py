@@ -160,3 +160,14 @@ def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     for id, entry in old.entries.items():
         if id not in new.entries:
             yield Change("removed", id, entry)
+
+
+def renames(found: Sequence[Change]) -> dict[str, str]:
+    """Old id to new id, where one intrinsic gives the same operation under another mnemonic."""
+
+    def operation(entry: Entry) -> object:
+        return entry.intrinsics, entry.operands, *(entry.attributes.get(name) for name in "abd")
+
+    added = {operation(c.entry): c.id for c in found if c.kind == "added" and c.entry.intrinsics}
+    removed = (each for each in found if each.kind == "removed")
+    return {c.id: added[operation(c.entry)] for c in removed if operation(c.entry) in added}

@@ -197,6 +197,10 @@ def test_diff_shows_that_support_is_not_cumulative():
     found = json.loads(mmagen("diff", "gfx942", "gfx950", "--format=json").out)
     assert "v_mfma_f32_16x16x8_xf32" in found["removed"]
     assert "v_mfma_f32_16x16x32_f16" in found["added"]
+    found = json.loads(mmagen("diff", "gfx90a", "gfx942", "--format=json").out)
+    assert found["renamed"]["v_mfma_f32_4x4x1f32"] == "v_mfma_f32_4x4x1_16b_f32"
+    text = mmagen("diff", "gfx90a", "gfx942").out
+    assert ("Removed: 7 forms" in text, "another name: 20 forms" in text) == (True, True)
 
 
 def test_a_target_chooses_its_vendors_outputs(tmp_path):
@@ -204,4 +208,4 @@ def test_a_target_chooses_its_vendors_outputs(tmp_path):
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"amdgpu", "tests", "catalog.json"}
     assert (tmp_path / "amdgpu/declarations.ll").read_text().count("\ndeclare ") == 20
     status, _, err = mmagen("generate", "-o", tmp_path, "--target", "MI100", "--emit", "cuda")
-    assert (status, "no target of NVIDIA" in err) == (2, True)
+    assert (status, "for NVIDIA's targets" in err) == (2, True)

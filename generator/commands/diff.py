@@ -25,7 +25,6 @@ class Side(NamedTuple):
     forms: Snapshot
     target: str | None = None
     version: str | None = None
-    compiler: bool = False
 
 
 def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
@@ -36,7 +35,7 @@ def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
         release = catalog.release(int(llvm[1]))
         label = f"stock LLVM {release.number}"
         known = [release.known_in(each) for each in catalog.isas.values()]
-        return Side(snapshot.of_catalog(label, catalog.as_shipped(release), known), compiler=True)
+        return Side(snapshot.of_catalog(label, catalog.as_shipped(release), known))
     if named := re.fullmatch(r"(ptx|cuda)[-:= ]?([\d.]+)", word):
         version = catalog.version(*((named[2], None) if named[1] == "ptx" else (None, named[2])))
         return Side(truth, version=version)
@@ -82,9 +81,6 @@ def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Sn
             chosen = frozenset(
                 p for p in side.forms.pairs if here in (None, p[0]) and now in (None, p[1])
             )
-        if any(each.compiler for each in sides):  # some vendors need no intrinsics
-            bound = {form.isa for form in catalog if form.intrinsics}
-            chosen &= {pair for each in bound for pair in each.bits}
         whole = not (side.target or side.version)
         views.append(side.forms.viewed(label, chosen, targets=not side.target, versions=whole))
     return views
@@ -113,6 +109,7 @@ def run(arguments: Namespace) -> int:
             "new": new.label,
             **release_notes.novelties(old, new),
             **{kind: [c.id for c in changes if c.kind == kind] for kind in ("added", "removed")},
+            "renamed": snapshot.renames(changes),
             "changed": [
                 {"id": c.id, "change": c.kind, "pairs": sorted(c.pairs)}
                 for c in changes

@@ -15,7 +15,7 @@ from intrinsics.errors import unknown_message
 from intrinsics.isa import Availability, version_key
 from intrinsics.llvm import Slot, pointer_type
 from intrinsics.model import Binding, Form, Requirement, Spelling
-from intrinsics.portable import combination, within_maxima
+from intrinsics.portable import within_maxima
 from intrinsics.prose import counted, listed, numbers, targets_in_words, version_in_words
 from intrinsics.release import Release
 
@@ -254,7 +254,7 @@ def _alike(form: Form, others: list[Form]) -> list[Form]:
 
     def distance(other: Form) -> tuple[bool, bool, float]:
         ratios = (int(other.attributes[each] or 1) / int(values[each] or 1) for each in "mnk")
-        apart = (combination(other) is None) != (combination(form) is None)
+        apart = (other.attributes["blocks"] or 1) != (values["blocks"] or 1)
         return apart, other.attributes["d"] != values["d"], sum(abs(log2(each)) for each in ratios)
 
     same = [o for o in others if values["a"] and all(o.attributes[x] == values[x] for x in "ab")]
