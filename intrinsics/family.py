@@ -93,7 +93,7 @@ class Family:
     # Beside untyped ones, the registers that may hold a type. A type not listed takes any.
     typed_registers: Mapping[str, tuple[str, ...]]
     opcode: Template
-    fixed_words: int  # how many words at the start of the opcode cannot move
+    fixed_words: Expression  # how many words at the start of the opcode cannot move
     suffix: Template | None
     modifiers: Template | None  # after the operands
     llvm: IntrinsicPattern | None

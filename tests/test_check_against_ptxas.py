@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 
 import pytest
-from support import mmagen
+from support import WARP_LEVEL, mmagen
 
 from generator.verify.assembler import CRASHED, FIRST_LINE, kernel
 from generator.verify.findings import representatives
@@ -95,7 +95,8 @@ def test_the_sweep_would_notice_a_wrong_verdict(candidates, assembler_for, monke
 def test_qualifiers_moved_dropped_and_doubled(catalog, assembler_for, target):
     chance = random.Random(2)
     lines = []
-    forms = catalog.filter(target=target, where="not stride")
+    where = "not stride" if target == "sm_120a" else f"not {WARP_LEVEL}"
+    forms = catalog.filter(target=target, where=where)
     sample = set(forms) if target == "sm_120a" else representatives(forms, 20)
     for form in (form for form in forms if form in sample):
         for _ in range(4):

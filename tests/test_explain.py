@@ -137,7 +137,8 @@ def auditor(catalog):
 def shuffled(form, chance):
     """Any order that keeps the mnemonic first, and each ordered group in its order."""
     groups, words = form.definition.isa.syntax.ordered, form.opcode.split(".")
-    fixed, free = words[: form.definition.fixed_words], words[form.definition.fixed_words :]
+    count = form.definition.fixed_words.evaluate(form.attributes)
+    fixed, free = words[:count], words[count:]
     queues = {group: [w for w in free if groups.get(w) == group] for group in groups.values()}
     chance.shuffle(free)
     return ".".join(fixed + [queues[groups[w]].pop(0) if w in groups else w for w in free])

@@ -45,6 +45,7 @@ names:
 ---
 part: amd-multiply  # D = A * B + C
 isa: amdgpu
+manual: as LLVM 22's AMDGPU back end selects and assembles it
 types: [a, b, d]
 let:
   stored_k: k

@@ -1,7 +1,6 @@
 # gfx1250 has WMMA and SWMMAC instructions of its own, and none of gfx1200's.
 version: 1
 part: gfx1250
-manual: LLVM 22's IntrinsicsAMDGPU.td
 let:
   wave: 32
   bf16_carrier: "'bf16'"

@@ -39,7 +39,6 @@ llvm:
   properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree, IntrNoSync]
 ---
 family: mfma
-manual: AMD Instinct CDNA 1 to 4 ISA, "Matrix Arithmetic Instructions"
 uses: [amd-multiply, amd-dense, cdna]
 geometries:  # lane_bits is how much of A one lane holds
   - {shape: [m32n32k1, m16n16k1, m4n4k1, m32n32k2, m16n16k4], a: f32, b: f32, d: f32, lane_bits: 32}
@@ -85,7 +84,6 @@ llvm:
   name: "llvm.amdgcn.mfma.{d.amd}.{m}x{n}x{k}{'.' if not early}{inputs}{'.1k' if one_k}"
 ---
 family: mfma.scale
-manual: AMD Instinct CDNA 4 ISA, "Matrix Arithmetic Instructions"
 uses: [amd-multiply, amd-dense, amd-formats]
 geometries:
   - {shape: [m32n32k64, m16n16k128], a: f8f6f4, b: f8f6f4, d: f32}
@@ -113,7 +111,6 @@ llvm:
   properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree, IntrNoSync]
 ---
 family: smfmac
-manual: AMD Instinct CDNA 3 and 4 ISA, "Sparse Matrices"
 uses: [amd-multiply, amd-sparse, cdna]
 geometries:
   - {shape: [m32n32k16, m16n16k32, m32n32k32, m16n16k64], a: [f16, bf16], b: [f16, bf16], d: f32}

@@ -57,7 +57,6 @@ layouts:
     col: lane % 16
 ---
 family: wmma
-manual: AMD RDNA 3 and RDNA 4 ISA, "Wave Matrix Multiply Accumulate"
 uses: [amd-multiply, amd-dense, amd-wmma, rdna]
 geometries:
   - {shape: m16n16k16, a: [f16, bf16], b: [f16, bf16], d: [f32, f16, bf16]}
@@ -99,7 +98,6 @@ llvm:
   properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree]
 ---
 family: swmmac
-manual: AMD RDNA 4 ISA, "Wave Matrix Multiply Accumulate"
 uses: [amd-multiply, amd-sparse, amd-wmma, rdna]
 geometries:
   - {shape: m16n16k32, a: [f16, bf16], b: [f16, bf16], d: [f32, f16, bf16]}

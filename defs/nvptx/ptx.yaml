@@ -105,8 +105,8 @@ narrow_spaces: tmem  # its addresses have 32 bits
 # How strictly ptxas reads an instruction.
 syntax:
   # Qualifiers may come in any order, except among the types and within each of these lists.
-  ordered: {layouts: [row, col], operations: [xor, and, popc]}
-  repeatable: [sync, satfinite]
+  ordered: {layouts: [row, col], operations: [xor, and, popc], types: [b2]}
+  repeatable: [sync, satfinite, NaN]
 
 layout_evidence:
   - {targets: sm_90a, says: "run on an H100, with exact results"}

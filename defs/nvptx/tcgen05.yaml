@@ -86,7 +86,7 @@ operands:
   - {name: reduced, when: red, register: b32, result: true}
   - {name: p, address: tmem}
   - {name: offset, when: halves, immediate: any}
-fixed_words: 3
+fixed_words: 4 if red and spcompress else 3
 opcode: "tcgen05.ld[.{red}][.{spcompress}].sync.aligned.{pattern}.x{repeat}.{keep}{'.sp::2:4' if spcompress}\
   [.{abs}][.{NaN}].{type}{'.b2' if spcompress}"
 ---

@@ -71,7 +71,7 @@ class Opcodes:
         return [
             match
             for match in self._permutations(words)
-            if _start(match.form) == words[: match.form.definition.fixed_words]
+            if _start(match.form) == words[: len(_start(match.form))]
         ]
 
     def decoders(self, head: str) -> list[Decoder]:
@@ -157,7 +157,7 @@ class Opcodes:
 
 
 def _start(form: Form) -> list[str]:
-    return form.opcode.split(".")[: form.definition.fixed_words]
+    return form.opcode.split(".")[: form.definition.fixed_words.evaluate(form.attributes)]
 
 
 def _unknown(noun: str, word: str, suggestion: str | None) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from intrinsics.errors import Problem, Problems
+from intrinsics.errors import Problem, Problems, Text
 from intrinsics.family import Family, Quirk, Rule
 from intrinsics.isa import Isa
-from intrinsics.language.values import Scope
+from intrinsics.language.compiler import compile_expression
+from intrinsics.language.values import INTEGER, Scope
 from intrinsics.loader.bindings import build_pattern
 from intrinsics.loader.clauses import condition, optional_template, template
 from intrinsics.loader.documents import flag, unique
@@ -107,7 +108,9 @@ def build_family(
             for name in type_names([types], scope, problems)
         },
         opcode=template(record, "opcode", scope, problems),
-        fixed_words=int(record.get("fixed_words", 1)),
+        fixed_words=compile_expression(
+            record.get("fixed_words", Text("1", record.at)), scope, INTEGER
+        ),
         suffix=optional_template(record, "suffix", scope, problems),
         modifiers=optional_template(record, "modifiers", scope, problems),
         llvm=llvm,

@@ -94,7 +94,7 @@ _FAMILY_KEYS: dict[str, Shape] = {
     "no_layout": TEXT,
     "typed_registers": Table(WORD, Many(WORD)),
     "opcode": TEXT,
-    "fixed_words": POSITIVE,
+    "fixed_words": EXPRESSION,
     "suffix": TEXT,
     "modifiers": TEXT,
     "llvm": Fields(
