@@ -30,11 +30,11 @@ $(STAMP): $(VENV)/.has-run $(OUTPUTS)
 	@printf '%s\n' "$$ARGS" > $@
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist worksteal
 
 # Every form on every (target, PTX version) pair.
 sweep: $(VENV)/.has-test
-	MMAGEN_REQUIRE_TOOLS=1 $(BIN)/python -m pytest -n auto -m sweep
+	MMAGEN_REQUIRE_TOOLS=1 $(BIN)/python -m pytest -n auto --dist worksteal -m sweep
 
 bench: $(VENV)/.has-run
 	$(BIN)/python benchmarks/speed.py

@@ -1,13 +1,13 @@
 """`explain`: what it reads, and that its reasons name the cause."""
 
 import json
+import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import TOY_FAMILY, mmagen, written
 
-from generator.verify.findings import representatives
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.judge import Judge
 from intrinsics.dialects.ptx import sample_operands
@@ -144,12 +144,10 @@ def shuffled(form, chance):
     return ".".join(fixed + [queues[groups[w]].pop(0) if w in groups else w for w in free])
 
 
-@settings(max_examples=5)
-@given(st.randoms(use_true_random=True))
-def test_every_example_parses_back_in_any_order(catalog, warp_level, auditor, chance):
-    sample = representatives(catalog, 4) | set(warp_level)
-    for form in (form for form in catalog if form in sample):
-        ((_, verdict),) = auditor.ptx(shuffled(form, chance) + sample_operands(form.operands))
+def test_every_example_parses_back_in_any_order(catalog, auditor):
+    chance = random.Random(0)
+    for form in catalog:
+        ((_, verdict, _),) = auditor.ptx(shuffled(form, chance) + sample_operands(form.operands))
         assert (verdict.form, verdict.ok) == (form, True)
 
 

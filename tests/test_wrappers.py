@@ -178,7 +178,7 @@ def test_an_asynchronous_multiply_is_never_dropped_and_updates_its_registers(llv
     ("change", "target", "message"),
     [
         (("", ""), "sm_75", f"{SPARSE} needs sm_80 or later, with PTX 7.1 (CUDA 11.1) or later"),
-        (("<0>", "<2>"), "sm_80", "selector must be 0 or 1"),
+        (("<1>", "<2>"), "sm_80", "selector must be 0 or 1"),
     ],
 )
 def test_misuse_gives_a_readable_error(clang, catalog, tmp_path, change, target, message):
