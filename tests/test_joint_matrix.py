@@ -48,6 +48,19 @@ def test_one_gemm_compiles_for_both_vendors(clang, include, assembler_for):
     assert "v_mbcnt_hi" in assembly  # the lane counts within its own wave
 
 
+@pytest.mark.parametrize("side", ["--offload-device-only", "--offload-host-only"])
+@pytest.mark.parametrize(("language", "target"), [("cuda", "sm_80"), ("hip", "gfx90a")])
+def test_the_header_works_in_cuda_and_hip(clang, include, tmp_path, language, target, side):
+    types = dict.fromkeys(("a", "b", "ta", "tb"), "half") | dict.fromkeys("cd", "float")
+    text = MULTIPLY.format(index=0, m=16, n=16, k=16, **types)
+    source = written(
+        tmp_path / "k.cpp", HEAD + text.replace("void", "__attribute__((device)) void")
+    )
+    flags = ["-x", language, f"--offload-arch={target}", side, "-nogpuinc", "-nogpulib"]
+    output = run(clang, *flags, "-O2", "-S", f"-I{include}", "-o", "-", source).stdout
+    assert bool(re.search("wmma.mma|v_mfma", output)) == ("device" in side)
+
+
 def cxx(everything, found):
     return [everything.scope.types[name].names["cxx"] for name in found.types]
 

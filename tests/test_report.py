@@ -75,6 +75,28 @@ def test_rows_are_built_as_they_are_needed(page):
     expect(page.locator("tbody a").nth(150)).to_be_focused()
 
 
+def test_a_range_of_sizes_is_one_row_until_the_search_picks_one(page):
+    name = "wgmma.mma_async.sync.aligned.m64n{}k8.f32.tf32.tf32+a_registers"
+    page.fill("[name=q]", "wgmma k8.f32.tf32 a_registers")
+    expect(page.locator("tbody a")).to_have_text([name.format("{8..256/8}")])
+    page.click("tbody a")
+    page.click("dialog >> text=m64n24k8")
+    expect(page.locator("#title")).to_have_text(name.format(24))
+    page.keyboard.press("Escape")
+    page.fill("[name=q]", "m64n64k8 a_registers")
+    expect(page.locator("tbody a")).to_have_text([name.format(64)])
+
+
+def test_a_target_brings_its_vendor_and_a_form_its_layouts(page, everything):
+    page.select_option("[name=target]", "gfx90a/w64")
+    expect(page.locator("#count")).to_have_text("27 of 388 forms")
+    page.click("text=v_mfma_f32_16x16x4f32")
+    drawn = page.locator("figure").first.locator(".box").all_text_contents()
+    layout = everything["v_mfma_f32_16x16x4f32"].layout("d")
+    places = [layout.at(row, col)[0] for row in range(16) for col in range(16)]
+    assert drawn == [f"{each.lane} r{each.register}" for each in places]
+
+
 def test_a_users_text_stays_text(page, address):
     page.goto(f"{address}#form=toy.m8n8.f16")
     expect(page.locator("dialog")).to_contain_text(HOSTILE)
