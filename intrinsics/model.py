@@ -122,6 +122,11 @@ class Binding:
     def callee(self) -> str:
         return self.name + self.signature.overload
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for the forms that one call gives, each on its own targets."""
+        return self.callee, *self.immediates.values()
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Form:

@@ -57,8 +57,9 @@ def test_the_header_works_in_cuda_and_hip(clang, include, tmp_path, language, ta
         tmp_path / "k.cpp", HEAD + text.replace("void", "__attribute__((device)) void")
     )
     flags = ["-x", language, f"--offload-arch={target}", side, "-nogpuinc", "-nogpulib"]
+    flags += ["-fgpu-rdc", "-emit-llvm"]  # or an unused device function would be dropped
     output = run(clang, *flags, "-O2", "-S", f"-I{include}", "-o", "-", source).stdout
-    assert bool(re.search("wmma.mma|v_mfma", output)) == ("device" in side)
+    assert bool(re.search("wmma.mma|amdgcn.mfma", output)) == ("device" in side)
 
 
 def cxx(everything, found):

@@ -64,10 +64,6 @@ def _tasks(calls: list[Call], known: Availability, release: Release, depth: str)
     return [*batches.items(), *((pair, [call]) for pair, call in singles)]
 
 
-def _key(call: Call) -> object:
-    return call.binding.callee, *call.binding.immediates.values()
-
-
 def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
     here = form.availability.isa.just(pair)
     if result == LACKING or result.startswith(CRASHED):
@@ -136,13 +132,13 @@ def verify(
 
     twins: dict[object, list[Form]] = {}
     for each in (Call(form, binding) for form in catalog for binding in form.intrinsics):
-        twins.setdefault(_key(each), []).append(each.form)
+        twins.setdefault(each.binding.key, []).append(each.form)
 
     def check(task: Task) -> list[Disagreement]:
         pair, found = task[0], []
         for call, result in compiler.results(task[1], pair).items():
             # Where a later chip renames the instruction, one call stands for several forms.
-            form = next((f for f in twins[_key(call)] if pair in f.availability), call.form)
+            form = next((f for f in twins[call.binding.key] if pair in f.availability), call.form)
             expected = (release.as_shipped(form) if stock else None) or form
             if cause := _cause(form, pair, result, expected):
                 command = (

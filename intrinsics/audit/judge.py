@@ -3,26 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from math import log2
 
-from intrinsics.audit import operands
+from intrinsics.audit import calls, operands
 from intrinsics.audit.opcodes import Match, Opcodes
 from intrinsics.catalog import Catalog
 from intrinsics.errors import unknown_message
 from intrinsics.isa import Availability, version_key
-from intrinsics.llvm import Slot, pointer_type
 from intrinsics.model import Binding, Form, Requirement, Spelling
 from intrinsics.portable import within_maxima
-from intrinsics.prose import counted, listed, numbers, targets_in_words, version_in_words
+from intrinsics.prose import listed, targets_in_words, version_in_words
 from intrinsics.release import Release
-
-MAX_NAME = 300
-BOOLEANS = {"false": 0, "true": 1}
-Way = tuple[Form, Binding]
-OVERLOAD = re.compile(r"\.(p\d{1,8})(?:(?:v\d+)?[if]\d+)?$|\.((?:v\d+)?(?:i|f|bf)\d+)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +69,10 @@ def _shortfalls(
 def _meant(form: Form, pairs: Availability) -> Availability:
     """All the pairs of one vendor mean that nothing was chosen."""
     return form.isa.pairs() if pairs.isa is not form.isa and pairs == pairs.isa.pairs() else pairs
+
+
+def _available(pairs: Availability, form: Form) -> bool:
+    return bool(form.availability & _meant(form, pairs))
 
 
 def _misspelt(
@@ -144,35 +141,14 @@ class Judge:
         self, written: str, pairs: Availability, arguments: list[str] | None
     ) -> tuple[Verdict, Binding | None]:
         """The form that a name stands for, given its overload suffix or its arguments."""
-        name, overload = written[:MAX_NAME], ""
-        while name not in self.catalog.by_intrinsic and (found := OVERLOAD.search(name)):
-            name, overload = name[: -len(found[0])], f".{found[1] or found[2]}{overload}"
-        if name not in self.catalog.by_intrinsic:
-            return self._stranger(written, pairs), None
-        forms = self.catalog.by_intrinsic[name]
+        name, overload = calls.split_overload(written, self.catalog.by_intrinsic)
+        forms = self.catalog.by_intrinsic.get(name, ())
         ways = [(form, each) for form in forms for each in form.intrinsics if each.name == name]
-        spaces = dict.fromkeys(
-            p.address_space for _, b in ways for p in b.signature.pointers if p.overloaded
-        )
-        pointers = [_ir_type(each) for each in arguments or () if _ir_type(each).startswith("ptr")]
-        stated = (
-            re.findall(r"\d+|(?<=ptr)$", pointers[0] if pointers else overload) if spaces else []
-        )
-        if stated and (space := int(stated[0] or 0)) not in spaces:
-            wanted = listed(map(str, spaces), "or")
-            return Verdict(errors=(f"{name} takes address space {wanted}, not {space}",)), None
-        if arguments is not None:  # LLVM goes by the types, and mends a wrong suffix
-            ways = _fewest(ways, lambda way: len(_argument_faults(way[1], arguments)))
-        if overload:
-            ways = _fewest(ways, lambda way: way[1].signature.overload != overload)
-        form, binding = _fewest(ways, lambda way: not way[0].availability & _meant(way[0], pairs))[
-            0
-        ]
-        if overload and not binding.signature.overload:
+        if not ways or (overload and not ways[0][1].signature.overload):
             return self._stranger(written, pairs), None
-        if overload not in ("", binding.signature.overload) and arguments is None:
-            known = dict.fromkeys(b.signature.overload for f in forms for b in f.intrinsics)
-            return Verdict(errors=(f"{name} takes {listed(known, 'or')}, not {overload}",)), None
+        if fault := calls.overload_fault(ways, overload, arguments):
+            return Verdict(errors=(f"{name} {fault}",)), None
+        form, binding = calls.best_way(ways, overload, arguments, partial(_available, pairs))
         return self.form(form, pairs), binding
 
     def intrinsic(self, name: str, pairs: Availability) -> Verdict:
@@ -201,7 +177,7 @@ class Judge:
         if arguments is None:
             verdict = replace(verdict, unchecked="its arguments cannot be read")
         else:
-            errors += _argument_faults(binding, arguments)[:3]
+            errors += calls.argument_faults(binding, arguments)[:3]
         wanted = binding.signature.return_type
         # Flags may stand before the type and a parameter list after it. A named type is opaque.
         written = "".join(re.sub(r"\s\([^{}]*\)\s*$", "", returns).split())
@@ -238,13 +214,9 @@ class Judge:
             for form in others
             if name in (form.opcode, *(each.builtin for each in form.intrinsics))
         ] or [form for form in others if within_maxima(name, form)]
-        calls = {(b.callee, *b.immediates.values()) for form in forms for b in form.intrinsics}
-        forms += [
-            form
-            for form in others
-            if any((b.callee, *b.immediates.values()) in calls for b in form.intrinsics)
-        ]
-        available = (form for form in forms if form.availability & _meant(form, pairs))
+        reached = {each.key for form in forms for each in form.intrinsics}
+        forms += [form for form in others if any(each.key in reached for each in form.intrinsics)]
+        available = filter(partial(_available, pairs), forms)
         return self.form(next(available, forms[0]), pairs) if forms else None
 
 
@@ -259,48 +231,3 @@ def _alike(form: Form, others: list[Form]) -> list[Form]:
 
     same = [o for o in others if values["a"] and all(o.attributes[x] == values[x] for x in "ab")]
     return sorted({each.opcode: each for each in reversed(same)}.values(), key=distance)
-
-
-def _fewest(ways: list[Way], faults: Callable[[Way], int]) -> list[Way]:
-    counts = list(map(faults, ways))
-    least = min(counts)
-    return [way for way, count in zip(ways, counts, strict=True) if count == least]
-
-
-def _ir_type(argument: str) -> str:
-    """The type that an argument starts with. A typed pointer counts as `ptr`."""
-    if re.match(r"ptr\b|.*\*", argument):
-        space = re.search(r"addrspace\((\d{1,8})\)|$", argument)
-        return pointer_type(int(space[1] or 0) if space else 0)
-    return argument[: argument.find(">") + 1] if argument[:1] == "<" else argument.split(" ")[0]
-
-
-def _fits(written: str, slot: Slot, binding: Binding) -> bool:
-    """LLVM takes any integer for an overloaded one, and spare words beside a format flag."""
-    if slot.overloaded and slot.operand.kind == "register":
-        return bool(re.fullmatch(r"i(8|16|32|64)", written))
-    if f"{slot.name}_format" in binding.immediates:
-        words = re.fullmatch(r"<([0-9]{1,2}) x i32>", written)
-        return bool(words and int(words[1]) >= slot.registers)
-    return written == slot.ir_type
-
-
-def _argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
-    slots = binding.signature.arguments
-    if len(slots) != len(arguments):
-        return [f"expected {counted(len(slots), 'argument')}, not {len(arguments)}"]
-    faults = []
-    for number, (slot, argument) in enumerate(zip(slots, arguments, strict=True), 1):
-        what, text = f"argument {number} ({slot.name})", argument.rpartition(" ")[2][:40]
-        if not _fits(_ir_type(argument), slot, binding):
-            faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
-        elif slot.operand.kind == "immediate":
-            legal = slot.operand.values
-            value = int(text) if re.fullmatch(r"-?[0-9]+", text) else BOOLEANS.get(text)
-            if value is None or (legal and value not in legal):
-                faults.append(
-                    f"{what} must be {numbers(legal) if legal else 'a constant'}, not {text}"
-                )
-            elif binding.immediates.get(slot.name, value) != value:
-                faults.append(f"no instruction has {text} as {what} along with the others")
-    return faults

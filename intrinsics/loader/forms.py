@@ -133,7 +133,7 @@ class Expansion:
             cause = f"; they differ in '{differ[0]}'" if differ else ""
             raise Problem(form.at, f"{message}; the other comes from {first.at}{cause}")
         for binding in form.intrinsics:
-            twins = self.by_call.setdefault((binding.callee, *binding.immediates.values()), [])
+            twins = self.by_call.setdefault(binding.key, [])
             for twin in twins:
                 if form.needs_records or twin.availability & form.availability:
                     message = f"{binding.name} stands for both {twin.id} and {form.id}"
