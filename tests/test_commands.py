@@ -34,6 +34,16 @@ def test_output_is_the_same_on_every_run(generated, tmp_path):
     assert contents(tmp_path) == contents(generated)
 
 
+@pytest.mark.parametrize("flags", [[], ["--stock"]])
+def test_the_tables_are_the_same_when_only_their_forms_are_loaded(
+    generated, stock, tmp_path, flags
+):
+    emit = ["--emit", "intrinsics,instructions,declarations"]
+    assert mmagen("generate", "-o", tmp_path, *emit, *flags).status == 0
+    whole = contents((stock if flags else generated) / "nvptx")
+    assert contents(tmp_path / "nvptx") == {k: v for k, v in whole.items() if "require" not in k}
+
+
 def test_requirements_name_the_true_limits(generated):
     with (generated / "nvptx/requirements.csv").open() as file:
         rows = {row["intrinsic"]: row for row in csv.DictReader(file)}

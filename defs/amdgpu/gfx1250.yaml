@@ -100,3 +100,7 @@ llvm:
   operands: [{name: metadata, register: vgpr, overloaded: true}]  # clang passes 32 bits even for K = 128
   order: [d, metadata]
   properties: IntrNoCreateUndefOrPoison
+---
+release: 21
+lacks:
+  - {id: gfx1250, when: "family in [wmma.gfx1250, wmma.gfx1250.narrow, swmmac.gfx1250]"}

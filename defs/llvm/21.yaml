@@ -9,7 +9,6 @@ lacks:
   - {id: large-f64, when: family == mma and a == f64 and m == 16}
   - {id: stmatrix, when: family == stmatrix}
   - {id: tensor-multiply, when: "family in [tcgen05.mma, tcgen05.mma.block_scale, tcgen05.mma.ws]"}
-  - {id: gfx1250, when: "family in [wmma.gfx1250, wmma.gfx1250.narrow, swmmac.gfx1250]"}
 faults:
   - id: byte-tiles-refused-on-families
     when: family == ldmatrix and type != b16

@@ -6,6 +6,7 @@ import json
 import re
 import sys
 from argparse import Namespace
+from contextlib import suppress
 
 import intrinsics
 from emitters import explanation
@@ -61,15 +62,30 @@ def thing(arguments: Namespace) -> str:
     return text
 
 
+def _judged(text: str, arguments: Namespace, focus: Focus) -> tuple[Auditor, list[Verdict]]:
+    auditor = chosen_auditor(arguments, focus)
+    return auditor, verdicts(text, auditor)
+
+
+def _quickly(text: str, arguments: Namespace) -> tuple[Auditor, list[Verdict]] | None:
+    """Most questions are about a PTX form, and need only the families that they mention."""
+    if arguments.defs or not set(re.findall(r"llvm\.(\w+)", text)) <= {"nvvm"}:
+        return None
+    with suppress(intrinsics.QueryError):
+        for exact in (True, False):  # a refusal also needs the families of the nearest forms
+            auditor, found = _judged(text, arguments, Focus(text, exact, dialect="ptx"))
+            if all(
+                each.ok if exact else each.opcode.split(".")[0] in auditor.judge.heads
+                for each in found
+            ):
+                return auditor, found
+    return None
+
+
 def run(arguments: Namespace) -> int:
     text = thing(arguments)
-    for focus in (Focus(topic=text), Focus()):
-        auditor = chosen_auditor(arguments, focus)
-        judge, pairs, found = auditor.judge, auditor.chosen, verdicts(text, auditor)
-        # Outside PTX, the nearest form may have another mnemonic.
-        vendors = {pairs.isa, *(each.form.isa for each in found if each.form)}
-        if vendors == {judge.catalog.isa} or all(each.ok for each in found):
-            break
+    auditor, found = _quickly(text, arguments) or _judged(text, arguments, Focus())
+    judge, pairs = auditor.judge, auditor.chosen
     if arguments.format == "json":
         print(json.dumps([explanation.as_data(each, judge, pairs) for each in found]))
     else:

@@ -13,6 +13,7 @@ from generator.commands.outcome import report_stale, report_written
 from generator.depfile import depfile, program_files
 from generator.files import MANIFEST, OutputFolder, differs
 from intrinsics.loader.assemble import Focus
+from intrinsics.prose import counted
 
 TEMPLATE_SUFFIXES = (".jinja", ".jinja2", ".j2")
 
@@ -61,7 +62,7 @@ def run(arguments: Namespace) -> int:
     names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
     narrowed = arguments.template or arguments.target or arguments.where is not None
     tables = names and set(names) <= emitters.OF_INTRINSICS and not narrowed
-    focus = Focus(bound=True, isa=emitters.OUTPUTS[0].isa) if tables else Focus()
+    focus = Focus(bound=True, once=True, dialect="ptx") if tables else Focus()
     job = chosen_job(arguments, focus, stock=arguments.stock)
     inputs = list(job.truth.inputs)
     folder = OutputFolder(Path(arguments.output), _outputs(arguments, names, job, inputs))
@@ -79,4 +80,5 @@ def run(arguments: Namespace) -> int:
     if arguments.stamp:
         Path(arguments.stamp).parent.mkdir(parents=True, exist_ok=True)
         Path(arguments.stamp).touch()
-    return report_written(arguments.output, job, changes)
+    size = counted(len(job.catalog.by_intrinsic), "intrinsic") if tables else ""
+    return report_written(arguments.output, job, changes, size)

@@ -12,11 +12,10 @@ from generator.files import Changes
 SHOWN_FILES = 20
 
 
-def report_written(place: str, job: Job, changes: Changes) -> int:
+def report_written(place: str, job: Job, changes: Changes, size: str = "") -> int:
+    size = size or f"{len(job.catalog):,} forms"
     done = f"{len(changes.written)} files written, {len(changes.removed)} removed"
-    print(
-        f"{place}: {len(job.catalog):,} forms; {done if changes else 'up to date'}", file=sys.stderr
-    )
+    print(f"{place}: {size}; {done if changes else 'up to date'}", file=sys.stderr)
     return 0
 
 

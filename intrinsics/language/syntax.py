@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from intrinsics.errors import Problem, Text
 
 if TYPE_CHECKING:
-    from lark import Lark, Token, Tree
+    from lark import Lark, Token
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
+WORDS = {"COMPARE", "PLUS", "MINUS", "MULTIPLY", "NAME", "INTEGER", "STRING"}
 KEYWORDS = ("if", "else", "or", "and", "not", "in")
 
 GRAMMAR = r"""
@@ -32,7 +33,7 @@ GRAMMAR = r"""
     | MINUS atom -> minus
     | NAME "(" choice ("," choice)* ")" -> call
     | "[" choice ("," choice)* "]" -> list
-    | "(" choice ")"
+    | "(" choice ")" -> group
 
 COMPARE: "==" | "!=" | "<=" | ">=" | "<" | ">"
 PLUS: "+"
@@ -53,34 +54,44 @@ class Node(NamedTuple):
     children: tuple[Node, ...]
     start: int
     end: int
-
-
-@cache
-def _parser() -> Lark:
-    from lark import Lark
-
-    return Lark(GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
+    depth: int = 0
 
 
 class _TooDeep(Exception):
     pass
 
 
-def _node(tree: Tree[Token], depth: int) -> Node:
+def _node(kind: str, parts: list[Node | Token]) -> Node:
+    """Called by the parser, which is much faster than to have it build a tree with positions."""
+    children = tuple(part for part in parts if isinstance(part, Node))
+    spans = [(p.start, p.end) if isinstance(p, Node) else (p.start_pos, p.end_pos) for p in parts]
+    start, end = spans[0][0] or 0, spans[-1][1] or 0
+    if kind == "group":
+        return children[0]._replace(start=start, end=end)
+    word = "".join(p for p in parts if not isinstance(p, Node) and p.type in WORDS)
+    depth = 1 + max((child.depth for child in children), default=-1)
     if depth > MAX_DEPTH:
         raise _TooDeep
-    word = "".join(child for child in tree.children if isinstance(child, str))
-    children = tuple(
-        _node(child, depth + 1) for child in tree.children if child and not isinstance(child, str)
-    )
-    return Node(str(tree.data), word, children, tree.meta.start_pos, tree.meta.end_pos)
+    return Node(str(kind), word, children, start, end, depth)
+
+
+@cache
+def _parser() -> Lark:
+    from lark import Lark, Tree
+
+    def build(kind: str, parts: list[Any]) -> object:
+        # lark splices its helper rules for repetition into their parents, and needs trees for that.
+        return Tree(kind, parts) if kind.startswith("_") else _node(kind, parts)
+
+    options = {"keep_all_tokens": True, "maybe_placeholders": False, "tree_class": build}
+    return Lark(GRAMMAR, parser="lalr", lexer="basic", **options)
 
 
 @cache
 def _parse(source: str) -> Node:
     if source.isascii() and source.isidentifier() and source not in KEYWORDS:  # as most are
         return Node("name", source, (), 0, len(source))
-    return _node(_parser().parse(source), 0)
+    return cast(Node, _parser().parse(source))
 
 
 def parse(text: Text, start: int, end: int) -> Node:

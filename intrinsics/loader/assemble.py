@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from intrinsics.catalog import Catalog
+from intrinsics.dialects import NAMES, dialect
 from intrinsics.errors import Location, Problem, Problems, Source, unknown
 from intrinsics.isa import Isa
 from intrinsics.language.values import Kind, Scope, variable
@@ -39,17 +40,20 @@ class Focus:
     """
 
     topic: str = ""  # only the families whose mnemonic it mentions, if it mentions any
+    exact: bool = False  # of those, only the ones whose whole name it mentions
     bound: bool = False  # only the forms that have an intrinsic
-    isa: str | None = None
+    once: bool = False  # of those, one for each intrinsic whose records are upstream's
+    dialect: str | None = None  # no other vendor's folder is read
 
     def families(self, records: Mapping[str, Record]) -> list[str]:
         words = set(re.split(r"[\W_]+", self.topic))
-        named = [n for n, r in records.items() if _mnemonic(n, r) in words]
+        named = [name for name, record in records.items() if _mnemonic(name, record) in words]
+        if self.exact:
+            return [name for name in named if words.issuperset(re.split(r"[\W_]", name))]
         return [
             name
             for name in (self.topic and named) or records
             if not self.bound or "name" in records[name].get("llvm", {})
-            if self.isa in (None, records[name]["isa"])
         ]
 
 
@@ -119,7 +123,7 @@ def _catalog(
     expansion = Expansion(releases, problems)
     for family in families.values():
         with problems:
-            expansion.add(family, bound=focus.bound)
+            expansion.add(family, bound=focus.bound, once=focus.once)
     if not problems.count:
         with problems:
             releases = [
@@ -174,8 +178,10 @@ def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
 def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
     """Overlays are always loaded in full, so that no error in them goes unseen."""
     problems = Problems()
-    overlays = [defs] if isinstance(defs, str | os.PathLike) else defs
-    found = documents.read(map(Path, overlays), problems)
+    overlays = [defs] if isinstance(defs, str | os.PathLike) else list(defs)
+    focus = Focus() if overlays else focus
+    skipped = [dialect(name).FOLDER for name in NAMES if focus.dialect not in (None, name)]
+    found = documents.read(map(Path, overlays), problems, skipped)
     named, shipped = found.named, found.shipped
     types = build_types(named["types"].get("", {}), problems)
     with problems:
@@ -192,6 +198,6 @@ def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
             first_bit = sum(len(each.bits) for each in isas.values())
             isas[str(name)] = build_isa(record, types, first_bit, problems)
         releases = _shipped_releases(shipped, named, isas, problems) if shipped else []
-        catalog = _catalog(named, isas, types, releases, problems, Focus() if shipped else focus)
+        catalog = _catalog(named, isas, types, releases, problems, focus)
     problems.raise_any()
     return replace(catalog, inputs=tuple(found.inputs))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -92,7 +92,8 @@ def _add(node: Node, documents: Documents, problems: Problems) -> None:
     documents.named[kind][name] = extended(earlier, record, problems) if earlier else record
 
 
-def read(overlays: Iterable[Path], problems: Problems) -> Documents:
+def read(overlays: Iterable[Path], problems: Problems, skipped: Collection[str]) -> Documents:
+    """`skipped` are folders of shipped definitions."""
     documents = Documents()
     seen = set()
     for root in (SHIPPED, *overlays):
@@ -103,7 +104,7 @@ def read(overlays: Iterable[Path], problems: Problems) -> Documents:
             at = Location(Source(str(root), "", ""))
             problems.add(Problem(at, "this folder has no .yaml or .yml file"))
         for path in paths:
-            if os.path.realpath(path) in seen:
+            if os.path.realpath(path) in seen or (root is SHIPPED and path.parent.name in skipped):
                 continue
             seen.add(os.path.realpath(path))
             label = (

@@ -42,7 +42,7 @@ class Expansion:
         self.by_call: dict[tuple[object, ...], list[Form]] = {}
         self.by_name: dict[str, tuple[Form, Binding]] = {}
 
-    def add(self, family: Family, *, bound: bool) -> None:
+    def add(self, family: Family, *, bound: bool, once: bool) -> None:
         for geometry in family.geometries:
             self.candidates += geometry.size
             if self.candidates > MAX_CANDIDATES:
@@ -58,6 +58,11 @@ class Expansion:
         candidates = list(islice(family.candidates(tests), MAX_FORMS + 1))
         if len(self.forms) + len(candidates) > MAX_FORMS:
             raise Problem(family.at, f"the catalog may have at most {MAX_FORMS:,} forms")
+        if once and family.llvm and family.llvm.upstream:
+            reads = sorted(family.llvm.name.reads)
+            candidates = list(
+                {tuple(map(each[1].get, reads)): each for each in candidates}.values()
+            )
         for geometry, values in candidates:
             try:
                 self.register(self.form(family, geometry, values))
