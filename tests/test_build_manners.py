@@ -136,7 +136,7 @@ def test_a_depfile_tracks_edited_added_and_deleted_definitions(tmp_path, tool):
     toy = written(tmp_path / "my #1 $defs/toy.yaml", TOY_FAMILY)
 
     def ran():
-        return "forms;" in run(program(tool), cwd=tmp_path, stderr=subprocess.STDOUT).stdout
+        return "intrinsics;" in run(program(tool), cwd=tmp_path, stderr=subprocess.STDOUT).stdout
 
     assert (ran(), ran()) == (True, False)
     edit(toy, TOY_FAMILY + "# a comment\n")

@@ -102,5 +102,6 @@ llvm:
   properties: IntrNoCreateUndefOrPoison
 ---
 release: 21
+like: 22
 lacks:
   - {id: gfx1250, when: "family in [wmma.gfx1250, wmma.gfx1250.narrow, swmmac.gfx1250]"}
