@@ -9,7 +9,7 @@ from emitters.job import Files, Job, identifier
 from emitters.nvptx import cuda
 from emitters.render import render
 from emitters.sycl import portable
-from intrinsics import Form, Operand
+from intrinsics import Form
 from intrinsics.isa import Isa
 from intrinsics.llvm import Slot, split_vector
 from intrinsics.lowering import formulas
@@ -41,10 +41,11 @@ def _cxx(form: Form, name: str) -> str:
     return form.definition.scope.types[name].names["cxx"]
 
 
-def _key(form: Form, name: str, operand: Operand) -> tuple[str, int]:
+def _key(form: Form, name: str) -> tuple[str, int]:
     """The template arguments of a fragment, and how many elements a lane has."""
+    operand = form.operand(name)
     if not (fragment := operand.fragment):
-        raise ValueError(operand.name)
+        raise ValueError(name)
     key = f"{_cxx(form, fragment.type)}, use::{USES[name]}, {fragment.rows}, {fragment.cols}"
     return key, operand.count * operand.bits // fragment.bits
 
@@ -53,7 +54,8 @@ def _multiply_key(form: Form, found: Combination) -> str:
     return ", ".join([*(_cxx(form, name) for name in found.types), *map(str, found.sizes)])
 
 
-def _registers(form: Form, operand: Operand) -> str:
+def _registers(form: Form, name: str) -> str:
+    operand = form.operand(name)
     return f"{cuda.register_type(operand, form.definition)}[{operand.count}]"
 
 
@@ -68,9 +70,8 @@ def _nvidia(job: Job) -> dict[str, object]:
     multiplies = []
     for found, members in portable(forms, "cxx").items():
         for form in members:
-            operands = {each.name: each for each in form.operands}
             for name, type in zip("abcd", found.types, strict=True):
-                key, size = _key(form, name, operands[name])
+                key, size = _key(form, name)
                 loads, stores = (
                     {
                         ORDERS[o]: moves[at]
@@ -79,13 +80,11 @@ def _nvidia(job: Job) -> dict[str, object]:
                     }
                     for matrix in (name.replace("d", "c"), "d" * (name in "cd"))
                 )
-                fragments.setdefault(
-                    key, Moves(size, _registers(form, operands[name]), loads, stores)
-                )
+                fragments.setdefault(key, Moves(size, _registers(form, name), loads, stores))
             orders = ", ".join(
                 f"layout::{ORDERS[str(form.attributes[f'{x}layout'])]}" for x in "ab"
             )
-            registers = [_registers(form, operands[name]) for name in "dabc"]
+            registers = [_registers(form, name) for name in "dabc"]
             multiplies.append((f"{_multiply_key(form, found)}, {orders}", form, registers))
     used = [f for each in fragments.values() for f in (*each.loads.values(), *each.stores.values())]
     used += [form for _, form, _ in multiplies]
@@ -128,11 +127,9 @@ def _amd(job: Job) -> list[tuple[str, dict[str, object], dict[str, object]]]:
             multiplies: dict[str, object] = {}
             here = (form for form in forms if pair in form.availability)
             for found, (form, *_) in portable(here, "cxx").items():
-                for operand in (each for each in form.operands if each.fragment):
-                    layout, (key, size) = (
-                        form.layout(operand.name),
-                        _key(form, operand.name, operand),
-                    )
+                for name in (each.name for each in form.operands if each.fragment):
+                    key, size = _key(form, name)
+                    layout = form.layout(name)
                     row, col, _ = (each.text(["lane", "element"]) for each in formulas(layout))
                     fragments.setdefault(key, (size, row, col))
                 binding = form.intrinsics[0]

@@ -50,7 +50,7 @@ def view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
     legal = form.layouts[name]
     choices = {key: chosen.get(key, values[0]) for key, values in legal.items()}
     layout = form.layout(name, **choices)
-    operand = next(each for each in form.operands if each.name == name)
+    operand = form.operand(name)
     what = operand.fragment.type if operand.fragment else f"fields of {layout.bits} bits"
     title = f"{layout.rows} x {layout.cols} {what}"
     if operand.space:

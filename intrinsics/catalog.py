@@ -72,11 +72,7 @@ class Catalog:
         """The form with this id, or those of this intrinsic, builtin or opcode. Empty if none."""
         if name in self:
             return (self[name],)
-        return self.by_intrinsic.get(name) or tuple(
-            form
-            for form in self.forms
-            if name and name in (form.opcode, *(each.builtin for each in form.intrinsics))
-        )
+        return self.by_intrinsic.get(name) or tuple(f for f in self.forms if name in f.aliases)
 
     def filter(
         self,
@@ -131,8 +127,11 @@ class Catalog:
         for isa in self.isas.values():
             if isa.find_target(target):
                 return isa
-        known = (name for isa in self.isas.values() for name in (*isa.targets, *isa.gpus))
-        raise QueryError(unknown_message("target", target, known))
+        raise QueryError(unknown_message("target", target, self.target_names))
+
+    @property
+    def target_names(self) -> list[str]:
+        return [name for isa in self.isas.values() for name in (*isa.targets, *isa.gpus)]
 
     def only(self, isa: Isa) -> Catalog:
         forms = tuple(form for form in self.forms if form.isa is isa)

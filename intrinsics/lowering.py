@@ -142,7 +142,7 @@ class Lowering:
 
 
 def lowering(form: Form, name: str, loaders: Iterable[Form]) -> Lowering | None:
-    operand = next(each for each in form.operands if each.name == name)
+    operand = form.operand(name)
     if not operand.fragment:
         return None
     layout, element = form.layout(name), form.definition.scope.types[operand.fragment.type]

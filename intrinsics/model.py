@@ -57,6 +57,11 @@ class Operand:
         return self.register.bits if self.register else self.address_bits
 
     @property
+    def sample(self) -> int:
+        """A value that an immediate may take."""
+        return self.values[0] if self.values else 0
+
+    @property
     def is_vector(self) -> bool:
         return self.kind == "fragment" or self.count > 1 or self.braces == "always"
 
@@ -153,6 +158,14 @@ class Form:
         return self.definition.isa
 
     @property
+    def aliases(self) -> tuple[str, ...]:
+        """Its opcode and its builtins, which other forms may share."""
+        return self.opcode, *(each.builtin for each in self.intrinsics if each.builtin)
+
+    def operand(self, name: str) -> Operand:
+        return next(each for each in self.operands if each.name == name)
+
+    @property
     def undocumented(self) -> bool:
         return bool(self.attributes["undocumented"])
 
@@ -197,8 +210,7 @@ class Form:
         """A choice that is left out takes its first value."""
         if operand not in self.layout_rules:
             raise QueryError(unknown_message("operand with a layout", operand, self.layout_rules))
-        found = next(each for each in self.operands if each.name == operand)
-        return self.layout_rules[operand].layout(self, found, choices)
+        return self.layout_rules[operand].layout(self, self.operand(operand), choices)
 
     @property
     def layout_evidence(self) -> str:

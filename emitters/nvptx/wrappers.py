@@ -48,7 +48,7 @@ def _call(operands: tuple[Operand, ...], isa: Isa) -> Call:
     return Call(
         returns=aggregate([_type(each, isa) for each, _ in outputs]),
         parameters=", ".join(f"{_type(each, isa)} %{slot}" for each, slot in inputs),
-        immediates=[(o.name, (*o.values, 0)[0]) for o in operands if o.kind == "immediate"],
+        immediates=[(o.name, o.sample) for o in operands if o.kind == "immediate"],
         operands=ptx.statement(
             [ptx.enclose(each, [f"${place[slot]}" for slot in each.slots]) for each in operands]
         ),

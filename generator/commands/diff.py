@@ -56,8 +56,7 @@ def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
         path = Path(text, "catalog.json") if Path(text).is_dir() else Path(text)
         with path.open("rb") as file:
             return Side(snapshot.of_saved(text, file.read(snapshot.MAX_SAVED_BYTES + 1)))
-    known_names = (n for each in catalog.isas.values() for n in (*each.targets, *each.gpus))
-    raise Error(unknown_message("target, version or file", text, [*known_names, *TRUTH]))
+    raise Error(unknown_message("target, version or file", text, [*catalog.target_names, *TRUTH]))
 
 
 def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Snapshot]:

@@ -41,7 +41,7 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
         return [judge.intrinsic(declared[1], pairs)]
     opcode = re.sub(r"^\s*@\S+\s+", "", text).split()[0].partition(";")[0]
     foreign = (form for form in judge.catalog if form.isa is not judge.catalog.isa)
-    names = {n for form in foreign for n in (form.opcode, *(b.builtin for b in form.intrinsics))}
+    names = {name for form in foreign for name in form.aliases}
     if suggestion := closest(opcode, [*records, *judge.catalog.by_intrinsic, *names], cutoff=0.85):
         return [Verdict(errors=(f"unknown name {opcode[:200]}; did you mean {suggestion}?",))]
     return [judge.instruction(opcode, None, registers(), pairs)]

@@ -209,11 +209,8 @@ class Judge:
     def named(self, name: str, pairs: Availability) -> Verdict | None:
         """A builtin, or an opcode outside PTX. One that a later chip renamed means the new form."""
         others = [form for form in self.catalog if form.isa is not self.catalog.isa]
-        forms = [
-            form
-            for form in others
-            if name in (form.opcode, *(each.builtin for each in form.intrinsics))
-        ] or [form for form in others if within_maxima(name, form)]
+        forms = [form for form in others if name in form.aliases]
+        forms = forms or [form for form in others if within_maxima(name, form)]
         reached = {each.key for form in forms for each in form.intrinsics}
         forms += [form for form in others if any(each.key in reached for each in form.intrinsics)]
         available = filter(partial(_available, pairs), forms)

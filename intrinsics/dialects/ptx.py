@@ -38,7 +38,7 @@ def sample_operands(operands: tuple[Operand, ...]) -> str:
     texts = []
     for operand in operands:
         if operand.kind == "immediate":
-            texts.append(str((*operand.values, 0)[0]))
+            texts.append(str(operand.sample))
             continue
         prefix = operand.register.prefix if operand.register else ADDRESS_PREFIXES[operand.bits]
         numbers = range(used[prefix], used[prefix] + operand.count)
