@@ -202,4 +202,25 @@ def test_the_flags_cut_the_wrappers_down(tmp_path):
     flags = ["--emit", "wrappers,cuda", "--target", "T4", "--where", "family == movmatrix"]
     assert mmagen("generate", "-o", tmp_path, *flags).status == 0
     assert (tmp_path / "nvptx/wrappers.ll").read_text().count("\ndefine ") == 1
-    assert (tmp_path / "nvptx/mmagen.cuh").read_text().count("asm volatile") == 1
+    assert (tmp_path / "nvptx/mmagen.cuh").read_text().count("static_assert(supported") == 1
+
+
+@pytest.mark.parametrize("pinned", [True, False])
+def test_pin_keeps_the_accumulator_before_the_fence(clang, tmp_path, pinned):
+    where = "family == wgmma.sync or (family == wgmma.mma_async and n == 8 and a == bf16)"
+    assert mmagen("generate", "-o", tmp_path, "--emit=cuda", "--where", where).status == 0
+    source = written(
+        tmp_path / "k.cu",
+        f"""#include "nvptx/mmagen.cuh"
+        using namespace mmagen::ptx;
+        __attribute__((global)) void k(float* out, unsigned long long a, float x) {{
+          float d[4] = {{x * x, x * x, x * x, x * x}};
+          {"pin(d);" * pinned}
+          wgmma_fence_sync_aligned();
+          if (a) wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16<1, 1, 0, 0>(d, a, a, true);
+          else d[0] = 0;
+          *out = d[0];
+        }}""",
+    )
+    for done in (clang_cuda(clang, source, "sm_90a"), nvcc(source, "-arch=sm_90a")):
+        assert ("mul." in done.stdout.partition("wgmma.fence")[0]) == pinned
