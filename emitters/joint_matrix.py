@@ -9,7 +9,7 @@ from emitters.job import Files, Job, identifier
 from emitters.nvptx import cuda
 from emitters.render import render
 from emitters.sycl import portable
-from intrinsics import Form
+from intrinsics import Error, Form
 from intrinsics.isa import Isa
 from intrinsics.llvm import Slot, split_vector
 from intrinsics.lowering import formulas
@@ -68,7 +68,10 @@ def _nvidia(job: Job) -> dict[str, object]:
     }
     fragments: dict[str, Moves] = {}
     multiplies = []
+    offers: dict[str, list[str]] = {}
     for found, members in portable(forms, "cxx").items():
+        first = members[0]
+        offers.setdefault(first.availability.target_text, []).append(_multiply_key(first, found))
         for form in members:
             for name, type in zip("abcd", found.types, strict=True):
                 key, size = _key(form, name)
@@ -91,6 +94,7 @@ def _nvidia(job: Job) -> dict[str, object]:
     return {
         "nvidia_fragments": fragments,
         "nvidia_multiplies": multiplies,
+        "nvidia_offers": offers,
         **cuda.functions(job, list(dict.fromkeys(used))),
     }
 
@@ -113,8 +117,8 @@ def _test(isa: Isa, target: str) -> str:
     return f"({defined}) && ({'!MMAGEN_WAVE || ' * usual}MMAGEN_WAVE == {wave})"
 
 
-def _amd(job: Job) -> list[tuple[str, dict[str, object], dict[str, object]]]:
-    """For each target: its test, its fragments and its multiplies."""
+def _amd(job: Job) -> list[tuple[str, str, dict[str, object], dict[str, object]]]:
+    """For each target: its name, its test, its fragments and its multiplies."""
     sections = []
     forms = [
         form
@@ -142,10 +146,13 @@ def _amd(job: Job) -> list[tuple[str, dict[str, object], dict[str, object]]]:
                     if len(slot.operand.values) != 1  # clang leaves out what cannot vary
                 ]
                 multiplies[_multiply_key(form, found)] = binding.builtin, arguments
-            sections += [(_test(isa, pair[0]), fragments, multiplies)] * bool(multiplies)
+            sections += [(pair[0], _test(isa, pair[0]), fragments, multiplies)] * bool(multiplies)
     return sections
 
 
 def emit(job: Job) -> Files:
-    context = {"amd": _amd(job), "name_of": identifier, "guard": cuda.guard, **_nvidia(job)}
+    amd, nvidia = _amd(job), _nvidia(job)
+    if job.target and not (amd or nvidia["nvidia_multiplies"]):
+        raise Error(f"joint_matrix would have no multiply for {job.target}")
+    context = {"amd": amd, "name_of": identifier, "guard": cuda.guard, **nvidia}
     return {"joint_matrix.hpp": render("joint_matrix.hpp.jinja", job, **context)}

@@ -170,3 +170,15 @@ def test_faults_like_sycls_are_found(clang, include, everything, reference, tmp_
         tmp_path / "joint_matrix.hpp", planted((include / "joint_matrix.hpp").read_text(), *fault)
     )
     assert wrong_moves(clang, tmp_path, everything, reference, tmp_path, "cdna2", 64)
+
+
+@pytest.mark.parametrize("target", ["PVC", "gfx1250"])
+def test_a_header_with_no_multiply_is_refused(tmp_path, target):
+    status, _, err = mmagen("generate", "-o", tmp_path, "--emit=joint-matrix", "--target", target)
+    assert (status, "would have no multiply" in err) == (2, True)
+
+
+def test_the_header_lists_the_multiplies_that_it_has(include):
+    text = (include / "joint_matrix.hpp").read_text()
+    specialised = re.findall(r"struct multiply<(.*\d), [lL]ayout", text)
+    assert set(re.findall(r"^//     (.*)", text, re.MULTILINE)) == set(specialised) != set()
