@@ -6,11 +6,23 @@ import gc
 import io
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
 DEFAULT_LLVM = 22
+
+
+class _Once(Action):
+    """argparse would let the last one win, and so answer another question than was asked."""
+
+    def __call__(
+        self, parser: ArgumentParser, found: Namespace, value: object, flag: str | None = None
+    ) -> None:
+        if getattr(found, self.dest) not in (None, value):
+            hint = {"target": "; only 'list' takes several", "where": "; join them with 'and'"}
+            parser.error(f"{flag} is given twice{hint.get(self.dest, '')}")
+        setattr(found, self.dest, value)
 
 
 def _add_defs(parser: ArgumentParser) -> None:
@@ -26,14 +38,20 @@ def _add_defs(parser: ArgumentParser) -> None:
 def _add_target(parser: ArgumentParser, *, several: bool = False) -> None:
     text = "such as sm_120a, H100, gfx1100/w64 or PVC; alone, at its newest PTX version"
     text += "; several show what they share" * several
-    parser.add_argument("--target", action="append" if several else "store", help=text)
+    parser.add_argument("--target", action="append" if several else _Once, help=text)
     version = parser.add_mutually_exclusive_group()
-    version.add_argument("--ptx", metavar="VERSION", help="a PTX ISA version, as 8.7 or 87")
-    version.add_argument("--cuda", metavar="RELEASE", help="the PTX version of this CUDA release")
+    version.add_argument(
+        "--ptx", action=_Once, metavar="VERSION", help="a PTX ISA version, as 8.7 or 87"
+    )
+    version.add_argument(
+        "--cuda", action=_Once, metavar="RELEASE", help="the PTX version of this CUDA release"
+    )
 
 
 def _add_where(parser: ArgumentParser) -> None:
-    parser.add_argument("--where", metavar="EXPR", help="such as 'family == mma and a in fp8'")
+    parser.add_argument(
+        "--where", action=_Once, metavar="EXPR", help="such as 'family == mma and a in fp8'"
+    )
 
 
 def _add_format(parser: ArgumentParser, *formats: str) -> None:

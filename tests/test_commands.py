@@ -109,3 +109,17 @@ def test_a_new_family_needs_only_yaml_and_its_text_stays_text(tmp_path):
         assert "toy.m16n8.fast.f16" in files[name].replace("_", "."), name
     assert r"\<b\>\*x\*\</b\> \| ; RUN: false \\." in files["nvptx/requirements.md"]
     assert not any("RUN: x" in text for text in files.values())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["explain", "x", "--target", "A100", "--target", "H100"],
+        ["check", "-", "--ptx", "8.0", "--ptx", "8.7"],
+        ["list", "--cuda", "12.4", "--cuda", "12.8"],
+        ["list", "--where", "m == 8", "--where", "n == 8"],
+    ],
+)
+def test_a_second_choice_does_not_silently_win(words):
+    status, _, err = mmagen(*words)
+    assert (status, f"{words[-2]} is given twice" in err) == (2, True)
