@@ -74,6 +74,17 @@ def flags(form: Form) -> list[str]:
     return list(dict.fromkeys(f"called with {text}" for text in texts if text))
 
 
+def _called(form: Form, pairs: Availability) -> str:
+    builtins = form.aliases[1:]
+    return f"{form.id} ({builtins[0]})" if builtins else form.opcode_in(pairs & form.availability)
+
+
+def alternatives(verdict: Verdict) -> list[str]:
+    """The other forms that the same text may mean."""
+    texts = [f"{each.id}, on {each.availability}" for each in verdict.others[:NEAREST]]
+    return texts + [f"and {len(verdict.others) - NEAREST} more"] * bool(verdict.others[NEAREST:])
+
+
 def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[str, list[str]]]:
     width = max((len(each.name) for each in form.operands), default=0)
     yield "operands", [f"{each.name:{width}}  {operand_in_words(each)}" for each in form.operands]
@@ -96,7 +107,8 @@ def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> 
     lines = [" ".join(filter(None, [f"{answer}:", subject, place and subject and f"on {place}"]))]
     rows = [("because", [*verdict.errors, *filter(None, [verdict.unchecked])])]
     others = judge.nearest(verdict, NEAREST)
-    rows.append(("nearest", [each.opcode_in(pairs & each.availability) for each in others]))
+    rows.append(("nearest", [_called(each, pairs) for each in others]))
+    rows.append(("also", alternatives(verdict)))
     rows += _details(form, judge, pairs) if form else []
     for label, texts in rows:
         lines += [f"  {label * (index == 0):10}{text}" for index, text in enumerate(texts)]
@@ -110,6 +122,7 @@ def as_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, ob
         "form": form and json.loads(form_json(form, pairs & form.availability or None)),
         "reasons": [*verdict.errors, *filter(None, [verdict.unchecked])],
         "nearest": [each.id for each in judge.nearest(verdict, NEAREST)],
+        "also": [each.id for each in verdict.others],
         "needs": form and in_words(form.availability),
         "layout": (form and form.layout_evidence) or None,
         "declarations": declarations(form) if form else [],

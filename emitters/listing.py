@@ -48,7 +48,9 @@ def overview(catalog: Catalog) -> Table:
             rows = [summary.Row(",".join(held), " ".join(shapes), [])]
         for row in rows:
             head, _, rest = family.name.partition(".")
-            name, types = (family.name, row.types) if row.types or row.shapes else (head, rest)
+            name, types = (
+                (family.name, row.types) if row.types or row.shapes else (f"{head}.*", rest)
+            )
             lines.setdefault((name, row.shapes), []).append(types)
     return ("family", "types", "shapes"), [
         (family, "; ".join(types), shapes) for (family, shapes), types in lines.items()

@@ -9,8 +9,9 @@ from emitters.job import Files, Job, citation, identifier
 from emitters.lit import configuration
 from emitters.render import render
 from emitters.tables import csv_and_markdown
-from intrinsics import Error, Form
+from intrinsics import DefinitionError, Form
 from intrinsics.dialects.spirv import FOLDER, SIGNED, llc_flags, signed_operands
+from intrinsics.errors import Problem
 from intrinsics.portable import LETTERS, combination
 
 SUBGROUP = 3
@@ -36,7 +37,8 @@ def kernel(form: Form, *, legacy: bool = False, sizes: Sequence[int] = ()) -> Ke
     for name, (rows, cols) in shapes.items():
         element = form.definition.scope.types[str(form.attributes[name])]
         if "spirv" not in element.names:
-            raise Error(f"the type {element.name} needs a 'spirv' name")
+            fix = f"add 'names: {{spirv: {{{element.name}: ...}}}}' with its LLVM type"
+            raise DefinitionError([Problem(form.at, f"{element.name} has no SPIR-V name; {fix}")])
         scalar = (legacy and element.names.get("joint_matrix_intel")) or element.names["spirv"]
         kind, numbers = "CooperativeMatrixKHR", [SUBGROUP, rows, cols, USES[name]]
         if legacy:

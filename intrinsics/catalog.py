@@ -83,6 +83,9 @@ class Catalog:
         where: str | None = None,
     ) -> Catalog:
         """The forms that match. A target alone means its newest version."""
+        for name, given in {"target": target, "ptx": ptx, "cuda": cuda, "where": where}.items():
+            if not isinstance(given, str | None):
+                raise QueryError(f"{name} must be a string, not {given!r}")
         forms: Iterable[Form] = self.forms
         if (target, ptx, cuda) != (None, None, None):
             pairs = self.select(target, ptx, cuda).mask

@@ -98,6 +98,7 @@ class Family:
     modifiers: Template | None  # after the operands
     llvm: IntrinsicPattern | None
     at: Location
+    overlaid: bool = False  # so what was verified of the shipped one need not hold
 
     @cached_property
     def domains(self) -> dict[str, tuple[Value, ...]]:

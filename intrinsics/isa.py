@@ -11,6 +11,7 @@ from intrinsics.dialects import Dialect
 from intrinsics.errors import QueryError, unknown_message
 
 Pair = tuple[str, str]  # a target and a version
+TARGET_FEATURES = re.compile(r":\w+[+-]")  # as in gfx90a:xnack-
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ class Isa:
 
     def find_target(self, name: str, version: str | None = None) -> Target | None:
         """Look a target up as users write it: sm_90a, SM90A, 90a, H100, gfx1100 or gfx1100/w64."""
-        chip, slash, variant = _squeezed(name).partition("/")
+        chip, slash, variant = _squeezed(TARGET_FEATURES.sub("", name)).partition("/")
         for gpu, target_name in self.gpus.items():
             if chip == _squeezed(gpu):
                 if not slash:
@@ -211,8 +212,8 @@ class Availability:
     def __len__(self) -> int:
         return self.mask.bit_count()
 
-    def __contains__(self, pair: Pair) -> bool:
-        return bool(self.mask & self.isa.bits.get(pair, 0))
+    def __contains__(self, pair: tuple[str, str | None]) -> bool:
+        return bool(self.mask & self.isa.bits.get((pair[0], pair[1] or ""), 0))
 
     def __iter__(self) -> Iterator[Pair]:
         return (pair for pair, bit in self.isa.bits.items() if self.mask & bit)

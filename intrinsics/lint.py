@@ -108,6 +108,11 @@ def _targets(catalog: Catalog) -> Iterator[Finding]:
         if not entry.get("extends"):
             message = f"'{name}' extends no target, so no range with '+' includes it"
             yield Finding(name.at, "isolated-target", message)
+    served = {target for each in {form.availability for form in catalog} for target, _ in each}
+    for isa in (each for each in catalog.isas.values() if each is not catalog.isa):
+        for name in catalog.documents["isa"][isa.name]["targets"]:
+            if name not in served:
+                yield Finding(name.at, "isolated-target", f"'{name}' has no form")
 
 
 def _releases(catalog: Catalog) -> Iterator[Finding]:

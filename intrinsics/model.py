@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from intrinsics.layout import Layout, LayoutRule
     from intrinsics.llvm import Signature
 
+NO_MATRIX = "it has no matrix in registers with a known one"
+
 
 @dataclass(frozen=True)
 class Fragment:
@@ -46,6 +48,7 @@ class Operand:
     # What may stand for each register: these constants, or with None any constant.
     constants: tuple[tuple[int, ...] | None, ...] = ()
     updated: bool = False  # a result that is also read
+    no_sink: bool = False  # a result of which no register may be discarded
     matrix: Fragment | None = None  # that the register refers to, without holding it
     llvm: str = ""  # the type of an immediate, or of the elements of its vector, if not the usual
     address_bits: int = 64
@@ -208,6 +211,8 @@ class Form:
 
     def layout(self, operand: str, **choices: int) -> Layout:
         """A choice that is left out takes its first value."""
+        if not self.layout_rules:
+            raise QueryError(f"{self.id} has no layout: {self.layout_evidence or NO_MATRIX}")
         if operand not in self.layout_rules:
             raise QueryError(unknown_message("operand with a layout", operand, self.layout_rules))
         return self.layout_rules[operand].layout(self, self.operand(operand), choices)
@@ -217,11 +222,10 @@ class Form:
         """How the layouts are known, or why there are none. Empty if no matrix is in registers."""
         if not self.layout_rules:
             return self.definition.no_layout
-        targets, evidence = {t for t, _ in self.availability}, self.definition.isa.layout_evidence
-        known = (says for says, where in evidence.items() if where & targets)
-        places = [self.at, *(rule.at for rule in self.layout_rules.values())]
-        shipped = all(each.source.label.startswith("defs/") for each in places)
-        return next(known, "not checked") if shipped else "from an overlay, and not checked"
+        if self.definition.overlaid:
+            return "not checked, as an overlay adds or changes this family"
+        targets, evidence = {t for t, _ in self.availability}, self.isa.layout_evidence
+        return next((says for says, where in evidence.items() if where & targets), "not checked")
 
     @property
     def quirks(self) -> list[Quirk]:

@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,10 @@ from intrinsics.loader import assemble, documents
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # a worker that takes seconds to free its catalogs is interrupted
 
 
 @pytest.fixture(scope="session", autouse=True)

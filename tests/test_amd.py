@@ -33,8 +33,9 @@ def test_signatures_builtins_and_mnemonics_equal_the_reference(amd, reference):
             theirs |= {(*call, target, s["mnemonic"]) for target, s in each["selects"].items()}
     for form in amd:
         (binding,) = form.intrinsics
-        # clang declares only the widest overload of f8f6f4.
-        if not any(value for name, value in binding.immediates.items() if "format" in name):
+        # clang declares only the widest overload of f8f6f4, and the reference varies its scales.
+        narrow = any(value for name, value in binding.immediates.items() if "format" in name)
+        if not narrow and "scale_a" not in binding.immediates:
             slots = binding.signature.arguments
             constant = [
                 index for index, slot in enumerate(slots) if slot.operand.kind == "immediate"
@@ -193,6 +194,19 @@ def test_check_takes_what_clang_emits_for_f8f6f4():
     assert narrow["ok"] is False
 
 
+@pytest.mark.parametrize("scales", [("0", "0"), ("0", "127"), ("%s", "0"), ("%s", "%s")])
+def test_check_names_the_instruction_that_llc_selects_for_these_scales(llvm, scales):
+    text = f"""define <4 x float> @f(<8 x i32> %a, <4 x float> %c, i32 %s) {{
+      %d = call <4 x float> @llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4.v8i32.v8i32(<8 x i32> %a,
+        <8 x i32> %a, <4 x float> %c, i32 0, i32 1, i32 1, i32 {scales[0]}, i32 0, i32 {scales[1]})
+      ret <4 x float> %d
+    }}"""
+    printed = run(llvm.bin / "llc", "-mtriple=amdgcn", "-mcpu=gfx950", input=text).stdout
+    (mnemonic,) = re.findall(r"v_mfma\w+", printed)
+    (found,) = json.loads(mmagen("check", "-", "--format=json", stdin=text).out)
+    assert (found["ok"], found["form"]) == (True, f"{mnemonic}+e4m3+e5m2")
+
+
 def test_diff_shows_that_support_is_not_cumulative():
     found = json.loads(mmagen("diff", "gfx942", "gfx950", "--format=json").out)
     assert "v_mfma_f32_16x16x8_xf32" in found["removed"]
@@ -209,3 +223,18 @@ def test_a_target_chooses_its_vendors_outputs(tmp_path):
     assert (tmp_path / "amdgpu/declarations.ll").read_text().count("\ndeclare ") == 20
     status, _, err = mmagen("generate", "-o", tmp_path, "--target", "MI100", "--emit", "cuda")
     assert (status, "for NVIDIA's targets" in err) == (2, True)
+
+
+def test_a_target_from_an_overlay_has_the_forms_of_the_one_it_extends(amd, tmp_path):
+    overlay = "isa: amdgpu\ntargets: {gfx960/w64: {extends: gfx950/w64}}\n"
+    flags = ["--defs", written(tmp_path / "next.yaml", overlay), "--format=json"]
+    found = json.loads(mmagen("list", "--target", "gfx960", *flags).out)
+    assert [each["id"] for each in found] == [form.id for form in amd.filter(target="gfx950")]
+
+
+def test_in_diff_a_version_counts_only_for_nvidia():
+    found = json.loads(mmagen("diff", "H100", "MI300X", "--cuda", "12.4", "--format=json").out)
+    assert "v_mfma_f32_16x16x16_f16" in found["added"]
+    for words in (["MI250", "MI300X", "--ptx", "8.0"], ["ptx8.0", "ptx8.7", "--target", "PVC"]):
+        status, _, err = mmagen("diff", *words)
+        assert (status, "targets have no PTX version" in err) == (2, True)

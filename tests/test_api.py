@@ -115,3 +115,23 @@ def test_the_catalog_is_immutable(catalog):
         catalog[SPARSE].opcode = "x"
     with pytest.raises(TypeError):
         catalog[SPARSE].attributes["k"] = 1
+
+
+def test_a_target_without_versions_takes_none_as_ranges_gives_it(everything):
+    availability = everything["v_mfma_f32_16x16x16f16"].availability
+    assert (("gfx90a/w64", None) in availability, ("gfx942/w64", None) in availability) == (
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize("choice", [{"ptx": 87}, {"cuda": 12.8}, {"target": ["A100"]}])
+def test_a_choice_that_is_no_string_is_a_query_error(everything, choice):
+    with pytest.raises(intrinsics.QueryError, match="must be a string"):
+        everything.filter(**choice)
+
+
+def test_a_form_without_layouts_says_why(everything):
+    form = everything["wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32"]
+    with pytest.raises(intrinsics.QueryError, match=r"has no layout: .*unspecified"):
+        everything.lowering(form, "a")

@@ -39,6 +39,12 @@ def test_the_catalog_has_every_wgmma_and_every_flag_of_llvm(catalog):
         (MMA.format(1).replace("f16", "i8"), "sm_103a", "needs sm_100a, sm_101a or sm_110a"),
         ("tcgen05.alloc.cta_group::1.sync.aligned.b32 [%rd0], 96;", "sm_100a", "must be 32, 64,"),
         ("tcgen05.ld.sync.aligned.32x32b.x1.b32 %r0, [%r1];", "sm_100a", "1 register in braces"),
+        (WGMMA + "%rd0, %rd1, 1, 1, 1;", "sm_90a", "expected 8 operands"),
+        (WGMMA + "{%r0, %r1, %r2, %r3}, %rd1, 1, 1, 1, 0, 0;", "sm_90a", "expected 7 operands"),
+        (WGMMA.replace("%f3", "_") + "%rd0, %rd1, 1, 1, 1, 0, 0;", "sm_90a", "d is an input"),
+        ("tcgen05.ld.sync.aligned.32x32b.x2.b32 {%r1, _}, [%r0];", "sm_100a", "be discarded"),
+        ("ldmatrix.sync.aligned.m8n8.x2.b16 {%r1, _}, [%rd0];", "sm_100a", None),
+        ("ldmatrix.sync.aligned.m8n8.x2.b16 {_, _}, [%rd0];", "sm_100a", "'_' altogether"),
     ],
 )
 def test_operands_get_the_verdict_of_ptxas(assembler_for, line, target, reason):
@@ -57,6 +63,9 @@ def test_operands_get_the_verdict_of_ptxas(assembler_for, line, target, reason):
         ("tcgen05.mma.ws.cta_group::2.kind::f16", ".ws needs .cta_group::1"),
         ("tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale", "needs .block16, .block32"),
         ("tcgen05.ld.sync.aligned.16x256b.x64.b32", "would need 256 registers"),
+        ("tcgen05.mma", "because   tcgen05.mma needs .cta_group::1 or"),
+        ("tcgen05.ld", "nearest   tcgen05.ld."),
+        ("wgmma.mma_async", "wgmma.mma_async needs a shape"),
     ],
 )
 def test_explain_names_the_cause(opcode, reason):

@@ -218,3 +218,41 @@ def test_without_a_gpu_verify_says_so(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     status, out, err = mmagen("verify", "gpu")
     assert (status, out, "found no GPU" in err) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    ("overlay", "still_known"),
+    [
+        ("family: mma.sp\nreplace: {let: {sharers: 1}}", False),
+        ("part: metadata\nreplace: {let: {sharers: 1}}", False),
+        ("family: mma.sp\nremove: {rules: kind-needs-ordered}", False),
+        ("sets: {unpacked: [s8.s4]}", False),
+        ("types: {i8: {bits: 8, encoding: signed}}\nsets: {bytes: [i8]}", True),
+        ("family: mma\nrequirements: [{id: late, ptx: '>=8.0'}]", True),
+    ],
+)
+def test_what_an_overlay_may_change_is_not_said_to_have_run(tmp_path, overlay, still_known):
+    form = "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"
+    defs = written(tmp_path / "overlay.yaml", overlay)
+    (found,) = json.loads(mmagen("explain", form, "--defs", defs, "--format=json").out)
+    assert found["layout"].startswith("run on an H100" if still_known else "not checked")
+
+
+def test_layout_takes_a_pasted_selector_and_says_what_it_assumed(catalog):
+    form = catalog["mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"]
+    flags = ["--element", "metadata[0][0]", "--format=json"]
+    for text, lane, note in ((form.example.replace(", 0;", ", 2;"), 2, False), (form.id, 0, True)):
+        _, out, err = mmagen("layout", text, *flags)
+        assert (json.loads(out)["metadata"][0]["lane"], "selector = 0" in err) == (lane, note)
+
+
+def test_layout_tells_amds_generations_apart_by_their_operands():
+    text = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]"
+    (place,) = json.loads(mmagen("layout", text, "--element", "A[3][7]", "--format=json").out)["a"]
+    assert (place["lane"], place["register"]) == (19, 1)
+    assert "+rdna3+w32" in mmagen("layout", text.split()[0], "--lane", "0").err
+
+
+def test_layout_names_the_form_that_has_a_in_registers():
+    opcode = "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16"
+    assert f"{opcode}+a_registers has one" in mmagen("layout", opcode, "--operand", "a").err

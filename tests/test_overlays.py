@@ -141,6 +141,7 @@ def test_the_shipped_definitions_are_clean():
         ("---\ntypes: {e9m9: {bits: 8, encoding: float}}", "unused"),
         ("---\nsets: {spare: [f16]}", "unused"),
         ('---\nisa: ptx\ntargets: {sm_130: {since: "9.5"}}', "isolated-target"),
+        ("---\nisa: amdgpu\ntargets: {gfx960/w64: {}}", "isolated-target"),
         ("---\npart: spare", "unused"),
         ("---\nrelease: 23\nlike: 22\nlacks: [{id: x, when: k == 3}]", "unused"),
     ],

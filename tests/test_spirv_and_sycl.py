@@ -127,3 +127,15 @@ def test_the_other_tables_differ_as_the_manual_says(tables, published):
     ):
         assert published[device] <= tables[target]
         assert {row[3:8] for row in tables[target] - published[device]} == added
+
+
+def test_a_type_without_a_spirv_name_is_an_error_with_its_line(tmp_path):
+    geometry = "{shape: m8n16k64, a: s4, b: s4, c: s32, d: s32, maxima: m}"
+    overlay = f"family: xmx16\ngeometries:\n  - {geometry}\n"
+    flags = ["--emit=spirv", "--defs", written(tmp_path / "int4.yaml", overlay)]
+    status, _, err = mmagen("generate", "-o", tmp_path / "out", *flags)
+    assert (status, "int4.yaml:3:5: error: s4 has no SPIR-V name" in err) == (2, True), err
+
+
+def test_every_amd_target_has_a_table(tables, everything):
+    assert tables.keys() >= everything.isas["amdgpu"].targets.keys()

@@ -1,4 +1,4 @@
-# AMD's targets. Support is not cumulative, so no target extends another.
+# AMD's targets. Support is not cumulative, so none of these extends another; one in an overlay may.
 version: 1
 isa: amdgpu
 vendor: AMD
@@ -16,15 +16,16 @@ targets:  # the first wave size of a chip is its default
   gfx1200/w64: {}
   gfx1250/w32: {}
 groups:
-  rdna3: [gfx1100/w32, gfx1100/w64]
-  rdna4: [gfx1200/w32, gfx1200/w64]
+  rdna3: [gfx1100/w32+, gfx1100/w64+]
+  rdna4: [gfx1200/w32+, gfx1200/w64+]
 gpus:
   gfx908/w64: [MI100]
   gfx90a/w64: [MI210, MI250, MI250X]
   gfx942/w64: [MI300, MI300A, MI300X, MI325X]
   gfx950/w64: [MI350X, MI355X]
-  gfx1100/w32: [RX 7900 XTX, RX 7900 XT, gfx1101, gfx1102]
+  gfx1100/w32: [RX 7900 XTX, RX 7900 XT, gfx1101, gfx1102, gfx1103, gfx1150, gfx1151, gfx1152, gfx1153]
   gfx1200/w32: [RX 9060 XT, RX 9070 XT, gfx1201]
+  gfx1250/w32: [gfx1251]
 registers:
   vgpr: {bits: 32, llvm: i32, prefix: v}
   agpr: {bits: 32, llvm: i32, prefix: a}

@@ -7,7 +7,7 @@ let:
   negatable: a.bits >= 16
   reusable: "true"
 requirements:
-  - {id: gfx1250, targets: gfx1250/w32}
+  - {id: gfx1250, targets: gfx1250/w32+}
 no_layout: no layout is known for gfx1250
 operands:
   - {name: neg_a, when: negatable, immediate: range(2), llvm: i1}
@@ -27,6 +27,7 @@ geometries:
 let:
   word_carrier: "'f32' if a == f32 else 'i32'"
   output: d.amd if c == d else 'bf16f32'
+  portable: "true"
 rules:
   - id: accumulator-type
     require: c == d or (c == f32 and d == bf16)

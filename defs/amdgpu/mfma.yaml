@@ -8,8 +8,8 @@ let:
   bf16_carrier: "'bf16' if lane_bits == 128 else 'i16'"
   gfx950_only: lane_bits == 128 or a in fp8
 requirements:
-  - {id: fnuz, when: "a in fnuz or a == tf32", targets: gfx942/w64}
-  - {id: cdna4, when: gfx950_only, targets: gfx950/w64}
+  - {id: fnuz, when: "a in fnuz or a == tf32", targets: gfx942/w64+}
+  - {id: cdna4, when: gfx950_only, targets: gfx950/w64+}
 suffix: "{'+fnuz' if a in fnuz}"
 no_layout: no layout is known for the instructions that gfx950 added
 layouts:
@@ -71,9 +71,9 @@ rules:
     require: early if syntax == cdna1 else not dropped
     because: "no chip with this syntax has the instruction"
 requirements:
-  - {id: cdna1-syntax, when: syntax == cdna1, targets: [gfx908/w64, gfx90a/w64]}
-  - {id: cdna3-syntax, when: syntax == cdna3, targets: [gfx942/w64, gfx950/w64]}
-  - {id: cdna2, when: one_k or a == f64, targets: [gfx90a/w64, gfx942/w64, gfx950/w64]}
+  - {id: cdna1-syntax, when: syntax == cdna1, targets: [gfx908/w64+, gfx90a/w64+]}
+  - {id: cdna3-syntax, when: syntax == cdna3, targets: [gfx942/w64+, gfx950/w64+]}
+  - {id: cdna2, when: one_k or a == f64, targets: [gfx90a/w64+, gfx942/w64+, gfx950/w64+]}
 operands:
   - {name: cbsz, immediate: range(8)}
   - {name: abid, immediate: range(16)}
@@ -87,19 +87,21 @@ family: mfma.scale
 uses: [amd-multiply, amd-dense, amd-formats]
 geometries:
   - {shape: [m32n32k64, m16n16k128], a: f8f6f4, b: f8f6f4, d: f32}
+axes:
+  scaled: [true, false]
 let:
   wave: 64
   generic_a: "true"
   generic_b: "true"
 requirements:
-  - {id: cdna4, targets: gfx950/w64}
+  - {id: cdna4, targets: gfx950/w64+}
 no_layout: no layout is known for the instructions that gfx950 added
 operands:
-  - {name: byte_a, immediate: range(4)}
-  - {name: scale_a, register: vgpr}
-  - {name: byte_b, immediate: range(4)}
-  - {name: scale_b, register: vgpr}
-opcode: "v_mfma_scale_f32_{m}x{n}x{k}_f8f6f4"
+  - {name: scale_a, when: scaled, register: vgpr}
+  - {name: scale_b, when: scaled, register: vgpr}
+  - {name: byte_a, when: scaled, immediate: range(4)}
+  - {name: byte_b, when: scaled, immediate: range(4)}
+opcode: "v_mfma{'_scale' if scaled}_f32_{m}x{n}x{k}_f8f6f4"
 suffix: "+{a}+{b}"
 modifiers: " cbsz:{a_format} blgp:{b_format}"
 llvm:
@@ -107,7 +109,12 @@ llvm:
   operands:
     - {name: a_format, immediate: range(5), value: a_format}
     - {name: b_format, immediate: range(5), value: b_format}
-  order: [a, b, c, a_format, b_format]
+    # llc drops the scaling where both scales are the constant 0.
+    - {name: scale_a, when: not scaled, register: vgpr, value: 0}
+    - {name: scale_b, when: not scaled, register: vgpr, value: 0}
+    - {name: byte_a, when: not scaled, immediate: range(4)}
+    - {name: byte_b, when: not scaled, immediate: range(4)}
+  order: [a, b, c, a_format, b_format, byte_a, scale_a, byte_b, scale_b]
   properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree, IntrNoSync]
 ---
 family: smfmac
@@ -124,7 +131,7 @@ rules:
     require: a == b or byte_floats
     because: "A and B need one type, not {a} and {b}"
 requirements:
-  - {id: sparse, targets: [gfx942/w64, gfx950/w64]}
+  - {id: sparse, targets: [gfx942/w64+, gfx950/w64+]}
 operands:
   - {name: cbsz, immediate: range(8)}
   - {name: abid, immediate: range(16)}

@@ -31,8 +31,8 @@ let:
   a_copies: wave / 16 if chip != rdna4 else 2 if m * stored_k * a.bits < 32 * wave else 1
 requirements:
   - {id: rdna4, when: chip == rdna4, targets: rdna4}
-  - {id: wave32, when: wave == 32, targets: [gfx1100/w32, gfx1200/w32]}
-  - {id: wave64, when: wave == 64, targets: [gfx1100/w64, gfx1200/w64]}
+  - {id: wave32, when: wave == 32, targets: [gfx1100/w32+, gfx1200/w32+]}
+  - {id: wave64, when: wave == 64, targets: [gfx1100/w64+, gfx1200/w64+]}
 layouts:
   - id: a
     when: chip == rdna4

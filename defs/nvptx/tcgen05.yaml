@@ -32,7 +32,7 @@ uses: [tcgen05, tensor-transfer]
 axes:
   packed: [false, true]
 operands:
-  - {name: r, register: b32, count: count, braces: always, result: true}
+  - {name: r, register: b32, count: count, braces: always, result: true, no_sink: true}
   - {name: p, address: tmem}
   - {name: offset, when: halves, immediate: any, llvm: i64}
 opcode: "tcgen05.ld.sync.aligned.{pattern}.x{repeat}{'.pack::16b' if packed}.b32"
@@ -81,8 +81,8 @@ requirements:
   - {id: reduce, targets: [sm_101f+, sm_103f+, sm_110f+], ptx: ">=8.8"}
   - {id: compress, when: spcompress, targets: sm_107a}
 operands:
-  - {name: kept, when: spcompress, register: b32, count: "max(1, count // 32)", braces: always, result: true}
-  - {name: r, register: b32, count: count // 2 if spcompress else count, braces: always, result: true}
+  - {name: kept, when: spcompress, register: b32, count: "max(1, count // 32)", braces: always, result: true, no_sink: true}
+  - {name: r, register: b32, count: count // 2 if spcompress else count, braces: always, result: true, no_sink: true}
   - {name: reduced, when: red, register: b32, result: true}
   - {name: p, address: tmem}
   - {name: offset, when: halves, immediate: any}

@@ -21,7 +21,7 @@ from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.loader.assemble import Focus
 from intrinsics.prose import counted, in_words
 
-SOURCE_SUFFIXES = ".c .cc .cpp .cxx .cu .cuh .h .hh .hpp .hxx .inc .inl .ipp .tpp"
+SOURCE_SUFFIXES = ".c .cc .cpp .cxx .cu .cuh .h .hh .hip .hpp .hxx .inc .inl .ipp .tpp"
 LANGUAGES = {".ptx": "ptx", ".ll": "ll", **dict.fromkeys(SOURCE_SUFFIXES.split(), "cuda")}
 SUGGESTED_FOR = 200  # distinct errors; past that, nobody reads the suggestions
 

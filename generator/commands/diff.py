@@ -60,16 +60,19 @@ def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
 
 
 def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Snapshot]:
-    isa = catalog.isa
     if len({(side.target is None, side.version is None) for side in sides}) > 1:
         raise Error("compare two targets, two versions, or two of: a file, llvmN and truth")
     target = arguments.target and catalog.isa_of(arguments.target).target(arguments.target).name
     version = catalog.version(arguments.ptx, arguments.cuda)
     if (target and sides[0].target) or (version and sides[0].version):
         raise Error("a flag cannot choose what the two sides already choose")
+    isas = [catalog.isa_of(side.target or target) for side in sides]
+    if (asked := version or sides[0].version) and not any(each.versions[0] for each in isas):
+        isas[0].version(asked)  # says why not
     views = []
-    for side in sides:
-        label, here, now = side.forms.label, side.target or target, side.version or version
+    for side, isa in zip(sides, isas, strict=True):
+        label, here = side.forms.label, side.target or target
+        now = (side.version or version) if isa.versions[0] else None
         if side.target or side.version:
             # A target that one side's version lacks is new or dropped, and no error.
             chosen = frozenset(

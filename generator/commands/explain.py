@@ -19,14 +19,24 @@ from intrinsics.loader.assemble import Focus, load_part
 from intrinsics.prose import version_in_words
 
 
+def _unknown(name: str, suggestion: str | None) -> Verdict:
+    hint = f"; did you mean {suggestion}?" if suggestion else ""
+    return Verdict(name, errors=(f"unknown name {name[:200]}{hint}",))
+
+
 def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
     judge, pairs = auditor.judge, auditor.chosen
     name = text.strip().removeprefix("@")
-    records = {b.record: b.name for form in judge.catalog for b in form.intrinsics}
-    if named := judge.named(re.split(r"[\s(]", name)[0], pairs):
-        return [named]
-    if name in judge.catalog:
+    if name in judge.catalog and name not in judge.aliases:
         return [judge.form(judge.catalog[name], pairs)]
+    if named := judge.named(name, "", pairs):
+        return [named]
+    if lines := [(each["name"].lower(), each["rest"].strip()) for each in auditor.foreign(text)]:
+        return [
+            judge.named(word, rest, pairs) or _unknown(word, closest(word, judge.aliases))
+            for word, rest in lines
+        ]
+    records = {b.record: b.name for form in judge.catalog for b in form.intrinsics}
     if name in records or re.fullmatch(r"llvm\.[\w.]*", name):
         return [judge.intrinsic(records.get(name, name), pairs)]
     language = language_of(text)
@@ -40,10 +50,10 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
     if declared := re.search(r"@(llvm\.[\w.]+)", text):
         return [judge.intrinsic(declared[1], pairs)]
     opcode = re.sub(r"^\s*@\S+\s+", "", text).split()[0].partition(";")[0]
-    foreign = (form for form in judge.catalog if form.isa is not judge.catalog.isa)
-    names = {name for form in foreign for name in form.aliases}
-    if suggestion := closest(opcode, [*records, *judge.catalog.by_intrinsic, *names], cutoff=0.85):
-        return [Verdict(errors=(f"unknown name {opcode[:200]}; did you mean {suggestion}?",))]
+    ids = (form.id for forms in judge.aliases.values() for form in forms)
+    names = [*records, *judge.catalog.by_intrinsic, *judge.aliases, *ids]
+    if suggestion := closest(opcode, names, cutoff=0.85):
+        return [_unknown(opcode, suggestion)]
     return [judge.instruction(opcode, None, registers(), pairs)]
 
 

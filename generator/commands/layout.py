@@ -12,8 +12,12 @@ from emitters import layouts, tables
 from generator.commands.explain import chosen_auditor, thing, verdicts
 from generator.console import printable
 from intrinsics import Error, Form, Place
+from intrinsics.audit import operands
+from intrinsics.audit.auditor import Auditor
+from intrinsics.audit.scan_ptx import registers, statements
 from intrinsics.errors import unknown_message
 from intrinsics.loader.assemble import Focus
+from intrinsics.model import NO_MATRIX
 
 NUMBER = r"(\d{1,6})"
 
@@ -32,6 +36,15 @@ def _choices(texts: list[str], form: Form) -> dict[str, int]:
             )
         found[name] = int(match[2])
     return found
+
+
+def _pasted(text: str, form: Form, auditor: Auditor) -> dict[str, int]:
+    """The immediates of a pasted PTX instruction, among which may be its selector."""
+    found = next(statements(text, auditor.judge.heads, registers()), None)
+    written = operands.split(found.operands or "") if found else None
+    pairs = zip(form.operands, written or (), strict=False)
+    numbers = {each.name: operands.integer(given.items[0]) for each, given in pairs}
+    return {name: number for name, number in numbers.items() if number is not None}
 
 
 def _position(text: str) -> tuple[str | None, int, int]:
@@ -59,8 +72,11 @@ def run(arguments: Namespace) -> int:
         raise Error("give one instruction")
     form = verdict.form
     if verdict.errors or not form or not form.layouts:
-        absent = form and (form.layout_evidence or "it has no matrix in registers with a known one")
-        reason = "; ".join(verdict.errors) or absent or verdict.unchecked
+        reason = (
+            "; ".join(verdict.errors)
+            or (form and (form.layout_evidence or NO_MATRIX))
+            or verdict.unchecked
+        )
         print(printable(f"no layout: {reason}"), file=sys.stderr)
         return 1
     named, *position = _position(arguments.element) if arguments.element else (None,)
@@ -68,8 +84,10 @@ def run(arguments: Namespace) -> int:
     names = list(dict.fromkeys([named] if named else names or form.layouts))
     for name in names:
         if name not in form.layouts:
-            raise Error(unknown_message("operand with a layout", name, form.layouts))
-    chosen = _choices(arguments.select, form)
+            kin = (f for f in auditor.judge.catalog if f.opcode == form.opcode)
+            hint = next((f"; {each.id} has one" for each in kin if name in each.layouts), "")
+            raise Error(unknown_message("operand with a layout", name, form.layouts) + hint)
+    chosen = _pasted(text, form, auditor) | _choices(arguments.select, form)
     views = [layouts.view(form, name, chosen) for name in names]
     found: dict[str, Sequence[Place]] = {
         name: [
@@ -92,5 +110,10 @@ def run(arguments: Namespace) -> int:
         output = layouts.places_as_text(found, views)
     else:
         output = printable(layouts.as_text(auditor.judge.catalog, form, views, arguments.all))
+    # A grid's title tells what it is for. Other answers would hide what was assumed.
+    assumed = {key: legal[0] for n in names for key, legal in form.layouts[n].items() if legal[1:]}
+    settings = [f"{key} = {value}" for key, value in assumed.items() if key not in chosen]
+    if (verdict.others or settings) and (asked or arguments.format in ("json", "csv")):
+        print(f"note: this is for {', with '.join([form.id, *settings])}", file=sys.stderr)
     print(output, end="")
     return 0

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from heapq import merge
+from operator import itemgetter
 from typing import NamedTuple
 
 from intrinsics.audit import scan_ir, scan_ptx, scan_source
@@ -28,6 +30,12 @@ class TooOld(NamedTuple):
 
 Setting = Availability | TooOld | Verdict
 NUMBER = re.compile(r"(?<![\w%$])[0-9][\w.]*")
+WORD_START = r"(?:(?<![\w@%.])|(?<=\\[nt])|(?<=\\0[9A]))"  # also after an escape in a string
+COMMENT = re.compile(r"(?://|^[ \t]*;)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL | re.MULTILINE)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def language_of(text: str) -> str:
@@ -165,7 +173,28 @@ class Auditor:
                         verdict = replace(anywhere, unchecked=reason)
                 yield snippet.origin(statement.offset), verdict, snippet.function
 
+    @cached_property
+    def stems(self) -> list[str]:
+        """What the names outside PTX have before their first type or size, such as `v_mfma_`."""
+        found = (re.match(r"\D+?_(?=[a-z]*\d)", name) for name in self.judge.aliases)
+        return sorted({stem[0] for stem in found if stem})
+
+    def foreign(self, text: str) -> Iterator[re.Match[str]]:
+        """Each `name` that starts like an opcode or builtin outside PTX, and its line's `rest`."""
+        lowered = text.lower()
+        if present := [stem for stem in self.stems if stem in lowered]:
+            names = rf"{WORD_START}(?P<name>(?:{'|'.join(present)})\w*?)(?:_e64)?(?![\w+])"
+            rest = r"(?=(?P<rest>[^\n;/\"\\]{0,1000}))"
+            yield from re.finditer(names + rest, COMMENT.sub(_blank, text), re.I)
+
     def findings(self, text: str, language: str) -> Iterator[Finding]:
+        reason = "this vendor's instructions are checked only as calls in LLVM IR"
+        unread = (
+            (each.start(), Verdict(each["name"], unchecked=reason)) for each in self.foreign(text)
+        )
+        return merge(self._uniform(text, language), unread, key=itemgetter(0))
+
+    def _uniform(self, text: str, language: str) -> Iterator[Finding]:
         """With an error wherever a function mixes the values of an axis that must be uniform."""
         first: dict[tuple[int, str], Value] = {}
         scan = {"ptx": self.ptx, "ll": self.ll, "cuda": self.cuda}[language]

@@ -38,10 +38,13 @@ def overload_fault(ways: list[Way], overload: str, arguments: list[str] | None) 
 def best_way(
     ways: list[Way], overload: str, arguments: list[str] | None, available: Callable[[Form], bool]
 ) -> Way:
-    def misfit(way: Way) -> tuple[int, bool, bool]:
+    def misfit(way: Way) -> tuple[int, bool, bool, int]:
         form, binding = way
         faults = 0 if arguments is None else len(argument_faults(binding, arguments))
-        return faults, overload not in ("", binding.signature.overload), not available(form)
+        other_overload = overload not in ("", binding.signature.overload)
+        # A call that fits two forms means the one that fixes more of its arguments.
+        fixed = len(binding.immediates) if arguments and not faults else 0
+        return faults, other_overload, not available(form), -fixed
 
     return min(ways, key=misfit)
 
@@ -73,7 +76,7 @@ def argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
         what, text = f"argument {number} ({slot.name})", argument.rpartition(" ")[2][:40]
         if not _fits(_ir_type(argument), slot, binding):
             faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
-        elif slot.operand.kind == "immediate":
+        elif slot.operand.kind == "immediate" or slot.name in binding.immediates:
             legal = slot.operand.values
             value = int(text) if re.fullmatch(r"-?[0-9]+", text) else BOOLEANS.get(text)
             if value is None or (legal and value not in legal):

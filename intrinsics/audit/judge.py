@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial, reduce
 from math import log2
+from operator import or_
 
 from intrinsics.audit import calls, operands
 from intrinsics.audit.opcodes import Match, Opcodes
 from intrinsics.catalog import Catalog
+from intrinsics.dialects import Reader
 from intrinsics.errors import unknown_message
 from intrinsics.isa import Availability, version_key
 from intrinsics.model import Binding, Form, Requirement, Spelling
@@ -27,6 +29,7 @@ class Verdict:
     unchecked: str = ""  # why no verdict can be given
     warnings: tuple[str, ...] = ()
     pairs: Availability | None = None  # that it was judged on
+    others: tuple[Form, ...] = ()  # that the same text may mean
 
     @property
     def ok(self) -> bool | None:
@@ -94,6 +97,8 @@ class Judge:
         self.prefixes += [f"llvm.nvvm.{head}" for head in self.heads]
         self.objections = cache(self.opcodes.objections)
         self.matches = cache(self.opcodes.matches)
+        self.twins = cache(self._twins)
+        self.forms_on = cache(lambda pairs: [f for f in catalog if f.availability & pairs])
 
     def form(self, form: Form, pairs: Availability) -> Verdict:
         pairs = _meant(form, pairs)
@@ -149,7 +154,27 @@ class Judge:
         if fault := calls.overload_fault(ways, overload, arguments):
             return Verdict(errors=(f"{name} {fault}",)), None
         form, binding = calls.best_way(ways, overload, arguments, partial(_available, pairs))
-        return self.form(form, pairs), binding
+        twins = self.twins(binding)
+        others = (
+            twins if arguments else [f for f, b in ways if overload in ("", b.signature.overload)]
+        )
+        return self._among(form, others, twins, pairs), binding
+
+    def _twins(self, binding: Binding) -> list[Form]:
+        """The forms that one call gives, each on its own targets."""
+        forms = self.catalog.by_intrinsic[binding.name]
+        return [form for form in forms if any(each.key == binding.key for each in form.intrinsics)]
+
+    def _among(
+        self, form: Form, meant: list[Form], twins: list[Form], pairs: Availability
+    ) -> Verdict:
+        """`form` is the best of those `meant`. What names it also works where its `twins` exist."""
+        verdict = self.form(form, pairs)
+        reach = reduce(or_, (each.availability for each in twins), form.availability)
+        if reach != form.availability:
+            errors = _shortfalls(reach, (), _meant(form, pairs))
+            verdict = replace(verdict, availability=reach, errors=errors)
+        return replace(verdict, others=tuple(f for f in dict.fromkeys(meant) if f is not form))
 
     def intrinsic(self, name: str, pairs: Availability) -> Verdict:
         """A name, with or without its overload suffix, whichever release ships it."""
@@ -201,20 +226,55 @@ class Judge:
             return []
         form = verdict.form
         if form and (form.isa is not pairs.isa or form.isa is not self.catalog.isa):
-            return _alike(form, [each for each in self.catalog if each.availability & pairs])[
-                :count
-            ]
+            return _alike(form, self.forms_on(pairs))[:count]
         return self.opcodes.nearest(verdict.opcode, pairs, count)
 
-    def named(self, name: str, pairs: Availability) -> Verdict | None:
-        """A builtin, or an opcode outside PTX. One that a later chip renamed means the new form."""
-        others = [form for form in self.catalog if form.isa is not self.catalog.isa]
-        forms = [form for form in others if name in form.aliases]
-        forms = forms or [form for form in others if within_maxima(name, form)]
-        reached = {each.key for form in forms for each in form.intrinsics}
-        forms += [form for form in others if any(each.key in reached for each in form.intrinsics)]
-        available = filter(partial(_available, pairs), forms)
-        return self.form(next(available, forms[0]), pairs) if forms else None
+    @cached_property
+    def aliases(self) -> dict[str, list[Form]]:
+        """The forms outside PTX, by opcode and by builtin."""
+        found: dict[str, list[Form]] = {}
+        for form in (each for each in self.catalog if each.isa is not self.catalog.isa):
+            for name in form.aliases:
+                found.setdefault(name, []).append(form)
+        return found
+
+    def named(self, name: str, text: str, pairs: Availability) -> Verdict | None:
+        """A builtin, or an opcode outside PTX with the text of its operands, which may be empty."""
+        forms = self.aliases.get(name) or [
+            form for each in self.aliases.values() for form in each if within_maxima(name, form)
+        ]
+        if not forms:
+            return None
+        # Where a later chip renamed an instruction, its assembler still takes the old name.
+        later = {
+            form: [
+                twin
+                for binding in form.intrinsics
+                for twin in self.twins(binding)
+                if twin.availability.mask > form.availability.mask
+            ]
+            for form in forms
+        }
+        misfits: dict[Form, tuple[list[str], list[str]]] = dict.fromkeys(forms, ([], []))
+        reader = forms[0].isa.dialect
+        if text and isinstance(reader, Reader) and name == forms[0].opcode:
+            misfits = {
+                form: (
+                    reader.modifier_misfits(form, text, forms),
+                    reader.operand_faults(form, text),
+                )
+                for form in forms
+            }
+        ranks = {form: tuple(map(len, each)) for form, each in misfits.items()}
+        least = min(ranks.values())
+        ways = [(f, twin) for f in forms if ranks[f] == least for twin in (f, *later[f])]
+        named, form = next((way for way in ways if _available(pairs, way[1])), ways[0])
+        verdict = self._among(form, [twin for _, twin in ways], [named, *later[named]], pairs)
+        modifiers, faults = misfits[named]
+        if modifiers:  # so the types are unknown, and with them the numbers of registers
+            reason = f"no form has this value of {listed(modifiers, 'and')}"
+            return replace(verdict, unchecked=reason)
+        return replace(verdict, errors=(*verdict.errors, *faults))
 
 
 def _alike(form: Form, others: list[Form]) -> list[Form]:

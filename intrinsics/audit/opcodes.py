@@ -11,7 +11,7 @@ from typing import NamedTuple
 from intrinsics.audit.decoder import Decoder, Reading
 from intrinsics.catalog import Catalog
 from intrinsics.errors import closest
-from intrinsics.family import dimensions
+from intrinsics.family import Family, dimensions
 from intrinsics.isa import Availability
 from intrinsics.model import Form, Spelling
 
@@ -80,6 +80,14 @@ class Opcodes:
             self._decoders[head] = list(map(Decoder, families))
         return self._decoders[head]
 
+    @cached_property
+    def _starts(self) -> dict[Key, set[Family]]:
+        found: dict[Key, set[Family]] = {}
+        for form in self.catalog:
+            if len(start := _start(form)) > 1:
+                found.setdefault(tuple(start[:2]), set()).add(form.definition)
+        return found
+
     def objections(self, opcode: str) -> list[str]:
         """Why an opcode with no match is no instruction."""
         words = self.words(opcode[:1000])[:MAX_WORDS]
@@ -88,7 +96,14 @@ class Opcodes:
         for match in self._permutations(words):
             return [f"the opcode must start with {'.'.join(_start(match.form))}"]
         decoders = self.decoders(words[0])
-        readings = [(each, each.read(way)) for each in decoders for way in _usual(words, each)]
+        # Fixed words name the instruction, however much of the rest is missing.
+        meant = self._starts.get(tuple(words[:2]))
+        readings = [
+            (each, each.read(way))
+            for each in decoders
+            if not meant or each.family in meant
+            for way in _usual(words, each)
+        ]
         least = min(len(each.missing) + len(each.extra) for _, each in readings)
         reasons = [
             self._reasons(decoder, reading, decoders)
@@ -149,11 +164,13 @@ class Opcodes:
             return len(features ^ others) + steps / 2
 
         forms = self.heads.get(closest(head, self.heads) or "", [])
+        meant = self._starts.get(tuple(opcode.split(".")[:2]), ())
         distinct: dict[str, Form] = {}
         for form in forms:
             if form.availability.mask & pairs.mask:
                 distinct.setdefault(form.opcode, form)
-        return sorted(distinct.values(), key=distance)[:count]
+        ranked = sorted(distinct.values(), key=lambda f: (f.definition not in meant, distance(f)))
+        return ranked[:count]
 
 
 def _start(form: Form) -> list[str]:

@@ -46,7 +46,7 @@ def split(text: str) -> list[Written] | None:
     return None if broken else operands
 
 
-def _integer(text: str) -> int | None:
+def integer(text: str) -> int | None:
     match = INTEGER.fullmatch(text.strip("() "))
     if not match:
         return None
@@ -59,7 +59,7 @@ def _is_register(item: str, declared: Declared) -> bool:
 
 
 def _constant(item: str, allowed: tuple[int, ...] | None, what: str, declared: Declared) -> str:
-    value = _integer(item)
+    value = integer(item)
     if not allowed or value in allowed or declared(item) == CONSTANT:
         return ""
     if value is None and not FLOAT.fullmatch(item):
@@ -98,7 +98,7 @@ def _fragment_constants(form: Form, operand: Operand, items: list[str]) -> str:
     element = form.definition.scope.types[operand.fragment.type]
     if element.bits != operand.register.bits:
         return f"operand {operand.name} packs {element.name} elements, so it needs registers"
-    if element.encoding == "float" and all(_integer(item) is not None for item in items):
+    if element.encoding == "float" and all(integer(item) is not None for item in items):
         return f"operand {operand.name} needs floating-point constants, such as 0f00000000"
     return ""
 
@@ -136,8 +136,10 @@ def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -
     if len(items) != operand.count:
         return f"{name} needs {counted(operand.count, 'register')}, not {len(items)}"
     for index, item in enumerate(items):
-        if item == SINK and not operand.result:
+        if item == SINK and (operand.updated or not operand.result):
             return f"{name} is an input, so it cannot hold '_'"
+        if item == SINK and (operand.no_sink or set(items) == {SINK}):
+            return f"{name} cannot be discarded with '_'{' altogether' * (not operand.no_sink)}"
         if item in registers:
             continue
         if operand.constants:
@@ -146,7 +148,7 @@ def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -
                 return fault
         elif operand.result or not operand.is_vector:
             return f"{name} must be a register, not {item[:40]}"
-        elif _integer(item) is None and not FLOAT.fullmatch(item) and declared(item) != CONSTANT:
+        elif integer(item) is None and not FLOAT.fullmatch(item) and declared(item) != CONSTANT:
             raise Unreadable(f"{name} holds the expression '{item[:40]}', which is not evaluated")
     if not registers:
         return _fragment_constants(form, operand, items)
@@ -157,7 +159,7 @@ def misfit(form: Form, written: list[Written] | None) -> tuple[int, int]:
     """How far the count and the brackets of the operands are from those of a form."""
     brackets = ("[" if o.kind == "address" else "{" * o.is_vector for o in form.operands)
     wrong = sum(each.bracket != b for each, b in zip(written or (), brackets, strict=False))
-    return abs(len(form.operands) - len(written or ())), wrong
+    return abs(len(form.operands) - len(written or ())) + wrong, wrong
 
 
 def faults(form: Form, written: list[Written], declared: Declared) -> list[str]:

@@ -83,7 +83,7 @@ def items(text: str, prefixes: Collection[str]) -> Iterator[Call | InlineAsm]:
         if line := match["define"]:
             line += "".join(groups.get(name, "") for name in re.findall(r"#\d+", line))
             cpu, features = (
-                re.search(r'"target-cpu"="(\w+)"', line),
+                re.search(r'"target-cpu"="([\w-]+)"', line),
                 re.findall(r"\+ptx(\d+)(\d)", line),
             )
             function = match.start()

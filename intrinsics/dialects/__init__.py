@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
 
 if TYPE_CHECKING:
     from intrinsics.isa import Pair
@@ -24,6 +25,17 @@ class Dialect(Protocol):
 
     def llc_flags(self, pair: Pair) -> str:
         """What makes llc compile for this target and version."""
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """A dialect in which the operands tell apart the forms of one opcode."""
+
+    def operand_faults(self, form: Form, text: str) -> list[str]:
+        """Why `text` cannot be the operands of this form."""
+
+    def modifier_misfits(self, form: Form, text: str, rivals: Sequence[Form]) -> list[str]:
+        """The modifiers in `text` that do not choose `form` from among `rivals`."""
 
 
 @cache

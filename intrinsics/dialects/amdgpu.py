@@ -1,7 +1,10 @@
-"""How AMD's assembly writes instructions. Modifiers that are 0 are left out."""
+"""How AMD's assembly writes instructions."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -9,11 +12,18 @@ if TYPE_CHECKING:
     from intrinsics.model import Form
 
 FOLDER = "amdgpu"
+MODIFIER = re.compile(r"\b(\w+)\s*:\s*(\[[^\[\]]*\]|\w+)(?![\w\s]*\])")
+OPERAND = re.compile(r"(?:[^,\[]|\[[^\[\]]*\])+")
+REGISTERS = re.compile(r"(?:v|a|acc)(?:\d+|\[(\d{1,9})(?::(\d{1,9}))?\])")
+
+
+@cache
+def _modifiers(form: Form) -> str:
+    return form.definition.modifiers.render(form.attributes) if form.definition.modifiers else ""
 
 
 def _line(form: Form, opcode: str, operands: list[str]) -> str:
-    modifiers = form.definition.modifiers
-    return f"{opcode} {', '.join(operands)}{modifiers.render(form.attributes) if modifiers else ''}"
+    return f"{opcode} {', '.join(operands)}{_modifiers(form)}"
 
 
 def asm(form: Form) -> str:
@@ -28,6 +38,39 @@ def example(form: Form, opcode: str) -> str:
             texts.append(f"{operand.register.prefix}{numbers}")
             start += operand.count + operand.count % 2  # a range must start at an even register
     return _line(form, opcode, texts)
+
+
+def operand_faults(form: Form, text: str) -> list[str]:
+    """Only vector registers are counted. Which constants may stand for them is the assembler's."""
+    wanted = [each for each in form.operands if each.register]
+    written = OPERAND.findall(MODIFIER.sub("", text))
+    if len(written) != len(wanted):
+        names = ", ".join(each.name for each in wanted)
+        return [f"expected {len(wanted)} operands ({names}), not {len(written)}"]
+    faults = []
+    for operand, item in zip(wanted, written, strict=True):
+        if found := REGISTERS.search(item.replace(" ", "")):
+            count = int(found[2]) - int(found[1]) + 1 if found[2] else item.count(",") + 1
+            if count != operand.count:
+                needed = f"{operand.count} register{'s' * (operand.count > 1)}"
+                faults.append(f"operand {operand.name} needs {needed}, not {count}")
+    return faults
+
+
+@cache
+def _settings(text: str) -> dict[str, str]:
+    """Zeros at the end of a value say nothing: `[1,0,0]` is `[1]`, and `0` is left out."""
+    found = {name: re.findall(r"(?:0x)?(\w+)", value) for name, value in MODIFIER.findall(text)}
+    return {name: re.sub(r"(?:^|,)0(?:,0)*$", "", ",".join(each)) for name, each in found.items()}
+
+
+def modifier_misfits(form: Form, text: str, rivals: Sequence[Form]) -> list[str]:
+    """A modifier that every rival has may be left out, and then has its first value."""
+    own, written = _settings(_modifiers(form)), _settings(text)
+    theirs = [_settings(_modifiers(each)) for each in rivals]
+    usual = {name: value for name, value in theirs[0].items() if all(name in t for t in theirs)}
+    names = dict.fromkeys(name for each in theirs for name in each)
+    return [name for name in names if (usual | written).get(name, "") != own.get(name, "")]
 
 
 def llc_flags(pair: Pair) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -80,6 +80,7 @@ def _catalog(
     inherited: Sequence[Release],
     problems: Problems,
     focus: Focus,
+    overlaid: Container[str] = (),
 ) -> Catalog:
     """`inherited` are releases that were already built, from the shipped definitions."""
     start, wholes, sound = problems.count, {}, set()
@@ -108,7 +109,7 @@ def _catalog(
                     whole, isas[whole["isa"]], variables, problems, formulas=focus == Focus()
                 )
                 if name in sound and problems.count == before:
-                    families[name] = family
+                    families[name] = replace(family, overlaid=name in overlaid)
     scope = _common_scope(types, scopes)
     releases = list(inherited)
     # A release speaks of every family, so it would only echo the errors of a lost one.
@@ -198,6 +199,6 @@ def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
             first_bit = sum(len(each.bits) for each in isas.values())
             isas[str(name)] = build_isa(record, types, first_bit, problems)
         releases = _shipped_releases(shipped, named, isas, problems) if shipped else []
-        catalog = _catalog(named, isas, types, releases, problems, focus)
+        catalog = _catalog(named, isas, types, releases, problems, focus, found.overlaid_families())
     problems.raise_any()
     return replace(catalog, inputs=tuple(found.inputs))

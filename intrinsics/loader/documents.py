@@ -29,6 +29,22 @@ class Documents:
     shipped: Named | None = None  # as they were before the overlays, if there are any
     inputs: list[Path] = field(default_factory=list)
 
+    def overlaid_families(self) -> set[str]:
+        """Those that an overlay adds or may change, if only through a part or a set of types."""
+        if not (shipped := self.shipped):
+            return set()
+        changed = {
+            kind: {name for name, each in records.items() if each is not shipped[kind].get(name)}
+            for kind, records in self.named.items()
+        }
+        old, new = (each["types"][""]["sets"] for each in (shipped, self.named))
+        grown = any(old[name] is not new[name] for name in old)
+        return {
+            name
+            for name, each in self.named["family"].items()
+            if grown or name in changed["family"] or changed["part"] & {*each.get("uses", ())}
+        }
+
 
 def flag(record: Record, key: str) -> bool:
     return bool(record.get(key, "").lower() == "true")

@@ -89,6 +89,7 @@ class _OperandBuilder:
             "register",
             result=updated or flag(record, "result"),
             updated=updated,
+            no_sink=flag(record, "no_sink"),
             overloaded=found.get("overloaded", False),
             llvm=found.get("llvm", ""),
         )

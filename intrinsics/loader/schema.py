@@ -50,6 +50,7 @@ _OPERAND_KEYS: dict[str, Shape] = {
     "overloaded": EXPRESSION,
     "result": FLAG,
     "updated": FLAG,
+    "no_sink": FLAG,
     "when": EXPRESSION,
 }
 

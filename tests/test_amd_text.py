@@ -1,0 +1,120 @@
+"""AMD's assembly and builtins as people paste them, against llvm-mc and llc."""
+
+import json
+import re
+
+import pytest
+from support import mmagen, run, written
+
+from generator.verify.compiler import Call, module
+
+OLD = "v_mfma_f32_16x16x16f16"
+BUILTIN = "__builtin_amdgcn_mfma_f32_16x16x16f16"
+IU8 = "v_wmma_i32_16x16x16_iu8 v[0:7], v[8:11], v[12:15], 0"
+
+
+@pytest.fixture(scope="module")
+def amd(everything):
+    return everything.only(everything.isas["amdgpu"])
+
+
+def explained(text, *flags):
+    return json.loads(mmagen("explain", "-", "--format=json", *flags, stdin=text).out)
+
+
+def assembled(llvm, amd, lines, pair):
+    """The numbers of the lines that llvm-mc refuses, and how it prints the others."""
+    flags = ["-triple=amdgcn", *amd.isa.dialect.llc_flags(pair).split()[1:]]
+    done = run(llvm.bin / "llvm-mc", *flags, input="\n".join(lines), check=False)
+    return {int(n) - 1 for n in re.findall(r"<stdin>:(\d+):\d+: error", done.stderr)}, done.stdout
+
+
+def widened(line):
+    return re.sub(r":(\d+)\]", lambda last: f":{int(last[1]) + 2}]", line, count=1)
+
+
+def disagreements(llvm, amd, pair, *flags):
+    lines = [form.example for form in amd]
+    lines += map(widened, [form.example for form in amd if pair in form.availability])
+    refused, _ = assembled(llvm, amd, lines, pair)
+    verdicts = explained("\n".join(lines), "--target", pair[0], *flags)
+    return [
+        line
+        for number, (line, verdict) in enumerate(zip(lines, verdicts, strict=True))
+        if verdict["ok"] == (number in refused)
+    ]
+
+
+def test_explain_takes_what_the_assembler_takes(llvm, amd):
+    found = {pair[0]: disagreements(llvm, amd, pair) for pair in amd.isa.bits}
+    # For gfx1250, llvm-mc also takes gfx1200's instructions, which llc refuses to select.
+    assert set(found.pop("gfx1250/w32")) <= {form.example for form in amd.filter(target="gfx1200")}
+    assert not any(found.values()), found
+
+
+def test_a_planted_fault_disagrees_with_the_assembler(llvm, amd, tmp_path):
+    defs = written(tmp_path / "fault.yaml", "family: mfma\nremove: {requirements: cdna2}\n")
+    assert disagreements(llvm, amd, ("gfx908/w64", ""), "--defs", defs)
+
+
+def test_what_the_assembler_prints_reads_back_as_its_form(llvm, amd):
+    for pair in amd.isa.bits:
+        forms = [form for form in amd if pair in form.availability]
+        _, printed = assembled(llvm, amd, [form.example for form in forms], pair)
+        found = [each["form"]["id"] for each in explained(printed, "--target", pair[0])]
+        assert found == [form.id.replace("+tied", "") for form in forms]  # the text is the same
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        (f"s_nop 0\n 1a2c: {OLD} a[0:3], v[0:1], v[2:3], 0 // D3CD\n{IU8} ; x", [True, True]),
+        (f"{OLD.upper()}_E64 acc[0:3], [v0, v1], v[2:3], 1.0 cbsz:1", [True]),
+        (f"acc = {BUILTIN}(a, b, acc, 0, 0, 0);", [True]),
+        (f'asm("s_nop 0\\n\\t{OLD} %0, %1, %2, %3\\n" : "=a"(d));', [True]),
+        (f"{OLD} a[0:3], v[0:1], v[2:3]\n{OLD}6 v0, v1, v2, v3", [False, False]),
+        (
+            f"{IU8} neg_lo:[1, 0] clamp\n{IU8} neg_lo:[0,0,0]\n{IU8} neg_lo:[1,0,1]",
+            [True, True, None],
+        ),
+    ],
+)
+def test_pasted_text(text, wanted):
+    assert [each["ok"] for each in explained(text)] == wanted
+
+
+def test_a_builtin_names_every_generation_that_has_it():
+    (found,) = explained(BUILTIN)
+    assert (found["form"]["id"], found["also"]) == (OLD, ["v_mfma_f32_16x16x16_f16"])
+    (found,) = explained(BUILTIN, "--target", "gfx1100")
+    assert "gfx908/w64, gfx90a/w64, gfx942/w64 or gfx950/w64, not" in found["reasons"][0]
+
+
+def test_check_says_all_the_targets_of_a_call(amd):
+    text = module([Call(amd[OLD], amd[OLD].intrinsics[0])])
+    needs = "The input needs gfx908/w64, gfx90a/w64, gfx942/w64 or gfx950/w64."
+    assert needs in mmagen("check", "-", stdin=text).out
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("k.s", f"; {OLD}\n\t{OLD} a[0:3], v[0:1], v[2:3], 0\n"),
+        ("k.hip", f"// {BUILTIN}\nauto d = {BUILTIN}(a, b, c, 0, 0, 0);"),
+        ("k.ll", f'define void @{OLD}() {{\n call void asm "s_nop 0\\0A{OLD} $0", ""()\n}}'),
+    ],
+)
+def test_check_owns_up_to_what_it_does_not_read(tmp_path, name, text):
+    status, out, _ = mmagen("check", written(tmp_path / name, text), "--strict", "--format=json")
+    assert (status, [(each["line"], each["ok"]) for each in json.loads(out)]) == (1, [(2, None)])
+
+
+def test_a_chip_named_for_a_target_selects_what_that_target_does(llvm, amd):
+    chips = {name: target for name, target in amd.isa.gpus.items() if name.startswith("gfx")}
+    assert "gfx1151" in chips
+    for chip, target in chips.items():
+        forms = list(amd.filter(target=f"{chip}:xnack-"))
+        assert forms == list(amd.filter(target=target))
+        calls = module([Call(form, form.intrinsics[0]) for form in forms])
+        output = run(llvm.bin / "llc", "-mtriple=amdgcn", f"-mcpu={chip}", input=calls).stdout
+        assert re.findall(r"\t(v_s?wmma\w+)", output) == [form.opcode for form in forms]
