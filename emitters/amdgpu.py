@@ -5,31 +5,21 @@ from __future__ import annotations
 import re
 
 from emitters.calls import plain_call, refusal
-from emitters.job import Files, Job, citation
+from emitters.job import Files, Job
 from emitters.lit import configuration
 from emitters.render import render
-from emitters.tables import csv_and_markdown
+from emitters.tables import requirement_files
 from intrinsics import Form
 from intrinsics.dialects.amdgpu import FOLDER, llc_flags
 
 
 def requirements(job: Job) -> Files:
-    header = ("intrinsic", "immediates", "builtin", "mnemonic", "asm", "targets", "id", "source")
-    rows = [
-        (
-            binding.callee,
-            " ".join(f"{name}={value}" for name, value in binding.immediates.items()),
-            binding.builtin,
-            form.opcode,
-            form.asm,
-            " ".join(target for target, _ in form.availability),
-            form.id,
-            citation(form),
-        )
-        for form in job.catalog
-        for binding in form.intrinsics
-    ]
-    return csv_and_markdown(f"{FOLDER}/requirements", job, header, rows)
+    rows = []
+    for form in job.catalog:
+        for binding in form.intrinsics:
+            flags = " ".join(f"{name}={value}" for name, value in binding.immediates.items())
+            rows.append((form, (binding.callee, flags, binding.builtin, form.opcode, form.asm)))
+    return requirement_files(job, ("intrinsic", "immediates", "builtin", "mnemonic", "asm"), rows)
 
 
 def tests(job: Job) -> Files:

@@ -75,7 +75,7 @@ def flags(form: Form) -> list[str]:
 
 
 def _called(form: Form, pairs: Availability) -> str:
-    builtins = form.aliases[1:]
+    builtins = form.builtins
     return f"{form.id} ({builtins[0]})" if builtins else form.opcode_in(pairs & form.availability)
 
 
@@ -91,7 +91,7 @@ def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[st
     yield "needs", [in_words(form.availability)]
     yield "example", [form.example_in(pairs & form.availability or form.availability)]
     yield "LLVM", declarations(form) + flags(form) or ["no intrinsic"]
-    yield "clang", [each.builtin for each in form.intrinsics if each.builtin]
+    yield "clang", form.builtins
     yield "layout", [form.layout_evidence] * bool(form.layout_evidence)
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
     yield "manual", [form.definition.manual] * bool(form.definition.manual)

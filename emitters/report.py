@@ -73,13 +73,7 @@ def page(job: Job) -> str:
                 "intrinsics": [
                     n for each in form.intrinsics for n in (each.name, each.builtin) if n
                 ],
-                "declarations": numbered(
-                    [
-                        *declarations(form),
-                        *flags(form),
-                        *(b.builtin for b in form.intrinsics if b.builtin),
-                    ]
-                ),
+                "declarations": numbered(declarations(form) + flags(form) + form.builtins),
                 "notes": numbered(notes(form)),
                 "warnings": numbered(job.release.warnings(form)),
                 "source": citation(form),

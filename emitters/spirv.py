@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from emitters.job import Files, Job, citation, identifier
+from emitters.job import Files, Job, identifier
 from emitters.lit import configuration
 from emitters.render import render
-from emitters.tables import csv_and_markdown
+from emitters.tables import requirement_files
 from intrinsics import DefinitionError, Form
 from intrinsics.dialects.spirv import FOLDER, SIGNED, llc_flags, signed_operands
 from intrinsics.errors import Problem
@@ -116,17 +116,9 @@ def legacy(job: Job) -> Files:
 
 
 def requirements(job: Job) -> Files:
-    header = ("a", "b", "c", "d", "shape", "maxima", "targets", "id", "source")
     rows = [
-        (
-            *found.types,
-            found.shape,
-            found.maxima,
-            " ".join(t for t, _ in form.availability),
-            form.id,
-            citation(form),
-        )
+        (form, (*found.types, found.shape, found.maxima))
         for form in job.catalog
         if (found := combination(form))
     ]
-    return csv_and_markdown(f"{FOLDER}/requirements", job, header, rows)
+    return requirement_files(job, ("a", "b", "c", "d", "shape", "maxima"), rows)

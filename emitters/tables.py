@@ -7,7 +7,8 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from emitters.job import Files, Job
+from emitters.job import Files, Job, citation
+from intrinsics import Form
 
 
 def csv_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -35,10 +36,17 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
-def csv_and_markdown(
-    stem: str, job: Job, header: Sequence[str], rows: Sequence[Sequence[str]]
+def requirement_files(
+    job: Job, columns: Sequence[str], described: Iterable[tuple[Form, Sequence[str]]]
 ) -> Files:
-    head = f"# {job.truth.isa.vendor} matrix instructions\n\n{' '.join(job.banner)}\n\n"
+    """A vendor's own columns for each form, and then its targets, id and source."""
+    isa, header = job.truth.isa, (*columns, "targets", "id", "source")
+    rows = [
+        (*cells, " ".join(target for target, _ in form.availability), form.id, citation(form))
+        for form, cells in described
+    ]
+    stem = f"{isa.dialect.FOLDER}/requirements"
+    head = f"# {isa.vendor} matrix instructions\n\n{' '.join(job.banner)}\n\n"
     table = markdown_table(header, [list(map(markdown_text, row)) for row in rows])
     return {f"{stem}.csv": csv_table(header, rows), f"{stem}.md": head + table}
 

@@ -15,7 +15,7 @@ from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
 from intrinsics.loader.documents import Named
 from intrinsics.lowering import Lowering, is_tile_load, lowering
-from intrinsics.model import Form
+from intrinsics.model import Binding, Form
 from intrinsics.release import Release
 
 
@@ -67,6 +67,11 @@ class Catalog:
             for binding in form.intrinsics:
                 index.setdefault(binding.name, []).append(form)
         return {name: tuple(forms) for name, forms in index.items()}
+
+    def twins(self, binding: Binding) -> list[Form]:
+        """The forms that one call gives, each on its own targets."""
+        forms = self.by_intrinsic[binding.name]
+        return [form for form in forms if any(each.key == binding.key for each in form.intrinsics)]
 
     def find(self, name: str) -> tuple[Form, ...]:
         """The form with this id, or those of this intrinsic, builtin or opcode. Empty if none."""

@@ -161,9 +161,13 @@ class Form:
         return self.definition.isa
 
     @property
+    def builtins(self) -> list[str]:
+        return [each.builtin for each in self.intrinsics if each.builtin]
+
+    @property
     def aliases(self) -> tuple[str, ...]:
         """Its opcode and its builtins, which other forms may share."""
-        return self.opcode, *(each.builtin for each in self.intrinsics if each.builtin)
+        return self.opcode, *self.builtins
 
     def operand(self, name: str) -> Operand:
         return next(each for each in self.operands if each.name == name)

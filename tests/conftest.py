@@ -49,6 +49,11 @@ def catalog(everything):
 
 
 @pytest.fixture(scope="session")
+def amd(everything):
+    return everything.only(everything.isas["amdgpu"])
+
+
+@pytest.fixture(scope="session")
 def warp_level(catalog):
     """The forms for which we write TableGen records, and their kin without an intrinsic."""
     return catalog.filter(where=WARP_LEVEL)

@@ -13,11 +13,6 @@ MFMA = "llvm.amdgcn.mfma.f32.16x16x16f16"
 
 
 @pytest.fixture(scope="module")
-def amd(everything):
-    return everything.only(everything.isas["amdgpu"])
-
-
-@pytest.fixture(scope="module")
 def outputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("amd")
     assert mmagen("generate", "-o", folder, "--emit", "amdgpu").status == 0

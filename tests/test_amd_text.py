@@ -13,11 +13,6 @@ BUILTIN = "__builtin_amdgcn_mfma_f32_16x16x16f16"
 IU8 = "v_wmma_i32_16x16x16_iu8 v[0:7], v[8:11], v[12:15], 0"
 
 
-@pytest.fixture(scope="module")
-def amd(everything):
-    return everything.only(everything.isas["amdgpu"])
-
-
 def explained(text, *flags):
     return json.loads(mmagen("explain", "-", "--format=json", *flags, stdin=text).out)
 

@@ -130,15 +130,13 @@ def verify(
         outcome.notes.append(f"it lacks {counted(len(names), 'intrinsic')} that the catalog has")
     calls = [call for call in bound if call not in lacking]
 
-    twins: dict[object, list[Form]] = {}
-    for each in (Call(form, binding) for form in catalog for binding in form.intrinsics):
-        twins.setdefault(each.binding.key, []).append(each.form)
+    twins = cache(catalog.twins)
 
     def check(task: Task) -> list[Disagreement]:
         pair, found = task[0], []
         for call, result in compiler.results(task[1], pair).items():
             # Where a later chip renames the instruction, one call stands for several forms.
-            form = next((f for f in twins[call.binding.key] if pair in f.availability), call.form)
+            form = next((f for f in twins(call.binding) if pair in f.availability), call.form)
             expected = (release.as_shipped(form) if stock else None) or form
             if cause := _cause(form, pair, result, expected):
                 command = (

@@ -97,7 +97,7 @@ class Judge:
         self.prefixes += [f"llvm.nvvm.{head}" for head in self.heads]
         self.objections = cache(self.opcodes.objections)
         self.matches = cache(self.opcodes.matches)
-        self.twins = cache(self._twins)
+        self.twins = cache(catalog.twins)
         self.forms_on = cache(lambda pairs: [f for f in catalog if f.availability & pairs])
 
     def form(self, form: Form, pairs: Availability) -> Verdict:
@@ -159,11 +159,6 @@ class Judge:
             twins if arguments else [f for f, b in ways if overload in ("", b.signature.overload)]
         )
         return self._among(form, others, twins, pairs), binding
-
-    def _twins(self, binding: Binding) -> list[Form]:
-        """The forms that one call gives, each on its own targets."""
-        forms = self.catalog.by_intrinsic[binding.name]
-        return [form for form in forms if any(each.key == binding.key for each in form.intrinsics)]
 
     def _among(
         self, form: Form, meant: list[Form], twins: list[Form], pairs: Availability

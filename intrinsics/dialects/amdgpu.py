@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from intrinsics.prose import counted
+
 if TYPE_CHECKING:
     from intrinsics.isa import Pair
     from intrinsics.model import Form
@@ -52,7 +54,7 @@ def operand_faults(form: Form, text: str) -> list[str]:
         if found := REGISTERS.search(item.replace(" ", "")):
             count = int(found[2]) - int(found[1]) + 1 if found[2] else item.count(",") + 1
             if count != operand.count:
-                needed = f"{operand.count} register{'s' * (operand.count > 1)}"
+                needed = counted(operand.count, "register")
                 faults.append(f"operand {operand.name} needs {needed}, not {count}")
     return faults
 
