@@ -9,7 +9,7 @@ from emitters.catalog import form_json
 from intrinsics import Availability, Form, Operand
 from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.llvm import declaration, function_attributes
-from intrinsics.prose import counted, in_words, listed, numbers
+from intrinsics.prose import counted, in_words, listed, numbers, targets_in_words
 
 NEAREST = 3
 
@@ -45,6 +45,14 @@ def notes(form: Form) -> list[str]:
     found = ["ptxas takes this form, but the PTX manual does not describe it"] * form.undocumented
     if maxima := form.attributes["maxima"]:
         found.append(f"{listed(str(maxima).upper(), 'and')} may also be smaller, down to 1")
+    found += [rule.because for rule in form.constant_rules]
+    for rule in form.overlaps:
+        where = targets_in_words(form.availability & rule.faulty)
+        if rule.toolkits:
+            where += f", with the ptxas of CUDA {listed(rule.toolkits, 'and')}"
+        found.append(
+            f"on {where}, some overlaps of results and inputs give wrong numbers: {rule.because}"
+        )
     for quirk in form.quirks:
         where = in_words(form.availability & quirk.requirement.availability)
         found.append(f"the ptxas of CUDA {listed(quirk.toolkits, 'and')} needs {where}")
@@ -85,7 +93,13 @@ def alternatives(verdict: Verdict) -> list[str]:
     return texts + [f"and {len(verdict.others) - NEAREST} more"] * bool(verdict.others[NEAREST:])
 
 
-def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[str, list[str]]]:
+def _warnings(verdict: Verdict, form: Form, judge: Judge) -> list[str]:
+    return list(dict.fromkeys([*verdict.warnings, *judge.release.warnings(form)]))
+
+
+def _details(
+    verdict: Verdict, form: Form, judge: Judge, pairs: Availability
+) -> Iterator[tuple[str, list[str]]]:
     width = max((len(each.name) for each in form.operands), default=0)
     yield "operands", [f"{each.name:{width}}  {operand_in_words(each)}" for each in form.operands]
     yield "needs", [in_words(form.availability)]
@@ -96,7 +110,7 @@ def _details(form: Form, judge: Judge, pairs: Availability) -> Iterator[tuple[st
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
     yield "manual", [form.definition.manual] * bool(form.definition.manual)
     yield "note", notes(form)
-    yield "warning", list(judge.release.warnings(form))
+    yield "warning", _warnings(verdict, form, judge)
 
 
 def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> str:
@@ -109,7 +123,7 @@ def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> 
     others = judge.nearest(verdict, NEAREST)
     rows.append(("nearest", [_called(each, pairs) for each in others]))
     rows.append(("also", alternatives(verdict)))
-    rows += _details(form, judge, pairs) if form else []
+    rows += _details(verdict, form, judge, pairs) if form else []
     for label, texts in rows:
         lines += [f"  {label * (index == 0):10}{text}" for index, text in enumerate(texts)]
     return "\n".join(lines) + "\n"
@@ -126,5 +140,5 @@ def as_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, ob
         "needs": form and in_words(form.availability),
         "layout": (form and form.layout_evidence) or None,
         "declarations": declarations(form) if form else [],
-        "warnings": judge.release.warnings(form) if form else [],
+        "warnings": _warnings(verdict, form, judge) if form else [],
     }

@@ -104,6 +104,11 @@ def _vector(slot: Slot) -> str:
     return f"vector<{SCALARS[scalar]}, {count}>" if count > 1 else SCALARS[scalar]
 
 
+def _builtin_omits(form: Form, slot: Slot) -> bool:
+    omits = form.definition.llvm.builtin_omits if form.definition.llvm else {}
+    return slot.name in omits and bool(omits[slot.name].evaluate(form.attributes))
+
+
 def _test(isa: Isa, target: str) -> str:
     """How the preprocessor knows an AMD target."""
     chip, _, wave = target.partition("/w")
@@ -143,7 +148,7 @@ def _amd(job: Job) -> list[tuple[str, str, dict[str, object], dict[str, object]]
                     if slot.name in constants
                     else f"as<{_vector(slot)}>({slot.name})"
                     for slot in binding.signature.arguments
-                    if len(slot.operand.values) != 1  # clang leaves out what cannot vary
+                    if not _builtin_omits(form, slot)
                 ]
                 multiplies[_multiply_key(form, found)] = binding.builtin, arguments
             sections += [(pair[0], _test(isa, pair[0]), fragments, multiplies)] * bool(multiplies)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from emitters.render import environment
 from emitters.tables import text_table
-from intrinsics import Catalog, Form, Layout, Place
-from intrinsics.lowering import formulas
+from intrinsics import Catalog, Form, Layout, Load, Place
+from intrinsics.lowering import ROW_BITS, formulas
 from intrinsics.prose import listed
 
 SHOWN = 16  # rows and columns of cells, unless all are asked for
@@ -106,16 +106,42 @@ def _captions(layout: Layout, shown: Sequence[Grid]) -> list[str]:
     return formula_lines(layout) + ["Only the first part is drawn."] * _cut(layout, shown)
 
 
+def _address_lines(name: str, order: str, load: Load) -> Iterator[str]:
+    step = 1 if order == "row_major" else -1
+    texts = [
+        "{:>3} {}[{}][{}]".format(lane, name, *at[::step]).ljust(14)
+        for lane, at in load.addresses.items()
+    ]
+    yield from ("".join(texts[at : at + 8]).rstrip() for at in range(0, len(texts), 8))
+
+
 def _load_lines(catalog: Catalog, form: Form, name: str) -> Iterator[str]:
-    found = catalog.lowering(form, name)
-    for order, load in found.loads.items() if found else ():
+    found, fragment = catalog.lowering(form, name), form.operand(name).fragment
+    if not (found and fragment):
+        return
+    bits = form.definition.scope.types[fragment.type].bits
+    for order, load in found.loads.items():
         yield f"from {ORDER_NAMES[order]} memory: {load.form.id}, with each lane's address at"
-        step = 1 if order == "row_major" else -1
-        texts = [
-            "{:>3} {}[{}][{}]".format(n, name, *at[::step]).ljust(14)
-            for n, at in load.addresses.items()
-        ]
-        yield from ("".join(texts[at : at + 8]).rstrip() for at in range(0, len(texts), 8))
+        yield from _address_lines(name, order, load)
+        if bits < fragment.bits:
+            place = f"shifted left by {load.shift} bits" if load.shift else "with no shift"
+            yield (
+                f"for this load, memory must hold one {fragment.type} value in each byte, {place}: "
+                f"in bits {span(load.shift, bits)}, with zeros in the others"
+            )
+    for order, load in found.packed_loads.items():
+        source = f"packed {ORDER_NAMES[order]} memory"
+        yield f"from {source}: {load.form.id}, with each lane's address at"
+        yield from _address_lines(name, order, load)
+        values = ROW_BITS // fragment.bits
+        used = values * bits // 8
+        after = "the registers then need no shift"
+        if load.shift:
+            after = f"then shift each register left by {load.shift} bits"
+        yield (
+            f"for this load, each {values} values take {used} bytes and are followed by "
+            f"{ROW_BITS // 8 - used} unused ones; {after}"
+        )
 
 
 def as_text(catalog: Catalog, form: Form, views: list[View], whole: bool) -> str:

@@ -14,6 +14,7 @@ def _load(load: Load) -> str:
         f'instruction = "{load.form.id}"',
         f"numTiles = {load.tiles}",
         f"transpose = {str(load.transpose).lower()}",
+        *([f"shiftLeft = {load.shift}"] if load.shift else []),
         *([f"laneMap = {load.lane_map}"] if load.lane_map else []),
     ]
     return f"{{{', '.join(members)}}}"
@@ -27,6 +28,7 @@ def _fragment(found: Lowering) -> str:
         f"tileWidthBits = {found.tile_bits}",
         *([f"map = {found.lane_map}"] if found.lane_map else []),
         *(f"ldmatrix_{order} = {_load(load)}" for order, load in found.loads.items()),
+        *(f"ldmatrix_packed_{order} = {_load(load)}" for order, load in found.packed_loads.items()),
     ]
     return "{\n  " + ",\n  ".join(members) + "\n}"
 

@@ -21,6 +21,12 @@ HEADINGS = {
     "lost": "No longer available on {}",
     "operands": "Other operands",
     "intrinsics": "Other intrinsics",
+    "convergent": "The intrinsic is now convergent",
+    "not-convergent": "The intrinsic is no longer convergent",
+    "convergent-instruction": "The machine instruction is now convergent",
+    "not-convergent-instruction": "The machine instruction is no longer convergent",
+    "early-clobber": "Results now never share a register with an input",
+    "not-early-clobber": "Results may now share a register with an input",
 }
 
 

@@ -10,8 +10,14 @@ from emitters.lit import configuration
 from emitters.render import render
 from emitters.tables import requirement_files
 from intrinsics import DefinitionError, Form
-from intrinsics.dialects.spirv import FOLDER, SIGNED, llc_flags, signed_operands
-from intrinsics.errors import Problem
+from intrinsics.dialects.spirv import (
+    FOLDER,
+    OPERAND_BITS,
+    llc_flags,
+    mask_operands,
+    signed_operands,
+)
+from intrinsics.errors import Problem, unknown
 from intrinsics.portable import LETTERS, combination
 
 SUBGROUP = 3
@@ -28,9 +34,21 @@ class Kernel(NamedTuple):
     types: dict[str, str]  # by alias
     declarations: list[str]
     body: list[str]
+    operands: str  # of the multiply, as llc prints them
 
 
-def kernel(form: Form, *, legacy: bool = False, sizes: Sequence[int] = ()) -> Kernel:
+def operand_mask(form: Form) -> int:
+    names = mask_operands(form)
+    for name in names:
+        if name not in OPERAND_BITS:
+            raise DefinitionError([unknown("SPIR-V operand", name, OPERAND_BITS, form.at)])
+    return sum(OPERAND_BITS[name] for name in names)
+
+
+def kernel(
+    form: Form, *, legacy: bool = False, sizes: Sequence[int] = (), mask: int | None = None
+) -> Kernel:
+    """`sizes` and `mask` take the place of the form's own."""
     m, n, k = sizes or (form.attributes[letter] for letter in LETTERS)
     shapes = {"a": (m, k), "b": (k, n), "c": (m, n), "d": (m, n)}
     types, aliases, scalars = {}, {}, {}
@@ -56,7 +74,7 @@ def kernel(form: Form, *, legacy: bool = False, sizes: Sequence[int] = ()) -> Ke
         symbol = f"@_Z{len(builtin) + 8}__spirv_{builtin}u{len(tag)}{tag}"
         returns = aliases.get(result, "void")
         parameters = ", ".join(each.rpartition(" ")[0] for each in arguments)
-        declarations.append(f"declare spir_func {returns} {symbol}({parameters})")
+        declarations.append(f"declare spir_func {returns} {symbol}({parameters}) convergent")
         target = f"%{result} = " * bool(result)
         body.append(f"{target}call spir_func {returns} {symbol}({', '.join(arguments)})")
 
@@ -72,10 +90,11 @@ def kernel(form: Form, *, legacy: bool = False, sizes: Sequence[int] = ()) -> Ke
         signs = "".join("S" if name in signed else "U" for name in "ab") if signed else "SS"
         call("d", f"{stem}{signs.replace('SS', '')}Mad{ending}", "abcd", *inputs, f"i32 {SUBGROUP}")
     else:
-        mask = sum(1 << bit for bit, name in enumerate(SIGNED) if name in signed)
+        mask = operand_mask(form) if mask is None else mask
         call("d", f"{stem}MulAdd{ending}", "abcd", *inputs, f"i32 {mask}")
     call("", f"{stem}Store{ending}", "d", f"{POINTER} %d_at", f"{aliases['d']} %d", *access)
-    return Kernel(identifier(form), f"{form.id}, on {form.availability}", types, declarations, body)
+    title, operands = f"{form.id}, on {form.availability}", "|".join(mask_operands(form))
+    return Kernel(identifier(form), title, types, declarations, body, operands or "NoneKHR")
 
 
 def module(
@@ -94,6 +113,7 @@ def module(
         declarations=dict.fromkeys(text for each in kernels for text in each.declarations),
         kernels=kernels if bodies else (),
         flags=flags,
+        llc_flags="" if legacy else llc_flags(("", "")),
     )
 
 

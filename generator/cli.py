@@ -212,12 +212,14 @@ def _parser() -> ArgumentParser:
     verify.add_argument("--mlir-opt", metavar="BIN", help="default: the one beside llc")
     verify.add_argument("--spirv-val", metavar="BIN", help="it must know cooperative matrices")
     verify.add_argument("--llvm-spirv", metavar="BIN", help="default: llvm-spirv-19")
+    verify.add_argument("--nvcc", metavar="BIN", help="gpu: default: the one beside ptxas")
+    verify.add_argument("--clang", metavar="BIN", help="gpu: default: the one beside llc")
     verify.add_argument("--record", metavar="FILE", help="gpu: save the registers of a few runs")
     depth = verify.add_mutually_exclusive_group()
     depth.add_argument("--quick", action="store_true", help="only the edges of each requirement")
     depth.add_argument("--full", action="store_true", help="llvm: try every refusal, one run each")
     verify.add_argument(
-        "--stock", action="store_true", help="llvm: expect the release's known faults"
+        "--stock", action="store_true", help="llvm, gpu: expect the release's known faults"
     )
     _add_target(verify)
     _add_where(verify)

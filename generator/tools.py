@@ -23,11 +23,15 @@ class ToolError(Error):
 
 
 def execute(
-    command: Sequence[str | Path], text: str = "", timeout: float = DEFAULT_TIMEOUT
+    command: Sequence[str | Path],
+    text: str = "",
+    timeout: float = DEFAULT_TIMEOUT,
+    folder: str | Path | None = None,
 ) -> subprocess.CompletedProcess[str]:
     try:
         process = subprocess.Popen(
             command,
+            cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

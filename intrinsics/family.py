@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from math import prod
 
+from intrinsics.constant_rule import ConstantRule
 from intrinsics.errors import Location
 from intrinsics.isa import Isa
 from intrinsics.language.template import Template
@@ -15,6 +16,7 @@ from intrinsics.language.values import ELEMENT_TYPE, Candidate, Expression, Scop
 from intrinsics.layout import LayoutRule
 from intrinsics.llvm import Signature
 from intrinsics.model import Operand, Requirement, Spelling
+from intrinsics.overlap import OverlapRule
 
 
 @cache
@@ -61,13 +63,13 @@ class IntrinsicPattern:
     name: Template
     record: Template | None
     builtin_suffix: Template | None  # None where clang names its builtins otherwise
+    builtin_omits: Mapping[str, Expression]  # by argument: when clang's builtin lacks it
     prints: Template | None  # where llc orders the qualifiers differently
     properties: tuple[str, ...]
     properties_when: Mapping[str, Expression]
     signature: Callable[[Values], Signature]
     flags: Callable[[Values], Mapping[str, int]]
     upstream: bool  # LLVM keeps its own TableGen records
-    convergent_instruction: bool
     spacing: Mapping[str, str]  # the white space before an operand
 
 
@@ -88,6 +90,8 @@ class Family:
     quirks: tuple[Quirk, ...]
     spellings: tuple[Spelling, ...]
     operands: Callable[[Values], tuple[Operand, ...]]
+    constant_rules: tuple[ConstantRule, ...]
+    overlaps: tuple[OverlapRule, ...]
     layouts: tuple[LayoutRule, ...]  # a later one wins
     no_layout: str  # why its fragments have none
     # Beside untyped ones, the registers that may hold a type. A type not listed takes any.

@@ -32,6 +32,11 @@ LOCATIONS = {
 }
 SIDE_EFFECTS = "IntrHasSideEffects"
 PROPERTIES = (*ACCESSES, *LOCATIONS, *filter(None, FUNCTION_ATTRIBUTES), SIDE_EFFECTS)
+CONVERGENT = "IntrConvergent"
+# What an instruction's record can say, by TableGen's names.
+CONVERGENT_INSTRUCTION = "isConvergent"
+EARLY_CLOBBER = "earlyclobber"  # no result shares a register with an input
+INSTRUCTION_PROPERTIES = (CONVERGENT_INSTRUCTION, EARLY_CLOBBER)
 
 
 def split_vector(value_type: str) -> tuple[int, str]:

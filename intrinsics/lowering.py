@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from intrinsics.language.values import ElementType
 from intrinsics.layout import Layout
-from intrinsics.model import Form
+from intrinsics.model import Form, Operand
 
 ROW_BITS = 128  # a loaded row starts at a multiple of this
 ORDERS = ("row_major", "col_major")
@@ -84,6 +85,9 @@ class Load:
     transpose: bool
     # For each lane that supplies an address: the line in memory, and the element within it.
     addresses: Mapping[int, tuple[int, int]] = field(repr=False)
+    # Where the type is narrower than its place in a register, each value lies this many bits up.
+    # It must lie so in memory too, unless the load unpacks it; then shift after loading.
+    shift: int = 0
 
     @property
     def lane_map(self) -> str | None:
@@ -119,13 +123,39 @@ def _addresses(
 
 
 def is_tile_load(form: Form) -> bool:
-    """Whether it fills registers, unchanged, from rows whose addresses the lanes supply."""
+    """Whether it fills registers from rows whose addresses the lanes supply."""
     if len(form.operands) != 2 or not form.definition.layouts:
         return False
     result, address = form.operands
-    element = result.fragment and form.definition.scope.types[result.fragment.type]
-    plain = element and not element.packed_bits and address.space and len(form.layouts) == 2
-    return bool(plain and result.result and form.definition.isa.spaces[address.space or ""])
+    if not (result.result and result.fragment and address.space and len(form.layouts) == 2):
+        return False
+    return bool(form.isa.spaces[address.space])
+
+
+def _loaded_type(loader: Form) -> ElementType:
+    fragment = loader.operands[0].fragment
+    return loader.definition.scope.types[fragment.type if fragment else ""]
+
+
+def _fitting_loads(form: Form, operand: Operand, loaders: Iterable[Form]) -> dict[str, Load]:
+    """Return, for each order in memory, the first of `loaders` that fills the operand."""
+    layout = form.layout(operand.name)
+    if layout.blocks > 1 or operand.result or not layout.places:
+        return {}
+    loads: dict[str, Load] = {}
+    for loader in loaders:
+        result, address = loader.operands
+        if (result.count, result.bits) != (operand.count, operand.bits):
+            continue
+        if not loader.availability & form.availability:
+            continue
+        loaded, rows = loader.layout(result.name), loader.layout(address.name)
+        transposed = loaded.places[1].row != loaded.places[0].row
+        shift = layout.places[0].bit % layout.bits
+        for order in ORDERS:
+            if addresses := _addresses(layout, order, loaded, rows):
+                loads.setdefault(order, Load(loader, loaded.blocks, transposed, addresses, shift))
+    return {order: loads[order] for order in ORDERS if order in loads}
 
 
 @dataclass(frozen=True)
@@ -139,9 +169,11 @@ class Lowering:
     tile_bits: int  # of a row, that the first register covers among all lanes
     lane_map: str | None  # B is indexed (n, k)
     loads: Mapping[str, Load]  # by the order in memory
+    # For a padded type, the loads that read it packed and pad it themselves.
+    packed_loads: Mapping[str, Load] = field(default_factory=dict)
 
 
-def lowering(form: Form, name: str, loaders: Iterable[Form]) -> Lowering | None:
+def lowering(form: Form, name: str, loaders: Sequence[Form]) -> Lowering | None:
     operand = form.operand(name)
     if not operand.fragment:
         return None
@@ -152,15 +184,13 @@ def lowering(form: Form, name: str, loaders: Iterable[Form]) -> Lowering | None:
     run = next((n for n, at in enumerate(own) if at != [own[0][0], own[0][1] + n, 0]), len(own))
     row = {p[-3:][order[1]] for p in layout.places if p.element < run and not p[-3:][order[0]]}
     scalar = (layout.bits == element.bits and element.names.get("mlir")) or f"i{layout.bits}"
-    loads: dict[str, Load] = {}
-    for loader in loaders if layout.blocks == 1 and not operand.result else ():
-        result, address = loader.operands
-        fits = (result.count, result.bits) == (operand.count, operand.bits)
-        for each in ORDERS if fits and loader.availability & form.availability else ():
-            loaded, rows = loader.layout(result.name), loader.layout(address.name)
-            if addresses := _addresses(layout, each, loaded, rows):
-                transposed = loaded.places[1].row != loaded.places[0].row
-                loads.setdefault(each, Load(loader, loaded.blocks, transposed, addresses))
+    plain = [each for each in loaders if not _loaded_type(each).packed_bits]
+    unpacking = [
+        each
+        for each in loaders
+        if (_loaded_type(each).packed_bits, _loaded_type(each).bits) == (element.bits, layout.bits)
+        and _loaded_type(each).encoding == "raw"
+    ]
     found = formulas(layout)
     results = [found[at] for at in order[: 2 + (layout.blocks > 1)]] if found else []
     return Lowering(
@@ -170,5 +200,6 @@ def lowering(form: Form, name: str, loaders: Iterable[Form]) -> Lowering | None:
         registers=len(own) // run,
         tile_bits=len(row) * layout.bits,
         lane_map=affine_map(["laneId", "valueId"], results) if results else None,
-        loads={each: loads[each] for each in ORDERS if each in loads},
+        loads=_fitting_loads(form, operand, plain),
+        packed_loads=_fitting_loads(form, operand, unpacking),
     )

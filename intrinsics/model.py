@@ -9,9 +9,11 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal
 
+from intrinsics.constant_rule import ConstantRule
 from intrinsics.errors import Location, QueryError, unknown_message
 from intrinsics.isa import Availability, Isa, Register
 from intrinsics.language.values import Expression, Values
+from intrinsics.overlap import OverlapRule
 
 if TYPE_CHECKING:
     from intrinsics.family import Family, Quirk
@@ -125,6 +127,7 @@ class Binding:
     immediates: Mapping[str, int]  # that select this form
     signature: Signature
     builtin: str  # clang's, where it follows from the name
+    instruction_properties: tuple[str, ...] = ()  # of its instruction's record, if that is ours
 
     @property
     def callee(self) -> str:
@@ -234,6 +237,17 @@ class Form:
     @property
     def quirks(self) -> list[Quirk]:
         return [each for each in self.definition.quirks if each.when.evaluate(self.attributes)]
+
+    @cached_property
+    def constant_rules(self) -> tuple[ConstantRule, ...]:
+        rules = self.definition.constant_rules
+        return tuple(rule for rule in rules if rule.when.evaluate(self.attributes))
+
+    @cached_property
+    def overlaps(self) -> tuple[OverlapRule, ...]:
+        """The ways in which it goes wrong, on some target, if a result is also an input."""
+        rules = self.definition.overlaps
+        return tuple(rule for rule in rules if rule.applies(self.attributes, self.availability))
 
     def example_in(self, pairs: Availability) -> str:
         return self.isa.dialect.example(self, self.opcode_in(pairs))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -10,7 +10,7 @@ from intrinsics.errors import Location, Text
 from intrinsics.isa import Availability, Isa
 from intrinsics.language.template import Template
 from intrinsics.language.values import Expression, Values
-from intrinsics.model import Form, Requirement
+from intrinsics.model import Binding, Form, Requirement
 
 
 @cache
@@ -31,8 +31,30 @@ class Fault:
     ignores: tuple[str, ...]  # requirements
     adds: Requirement | None
     admits: tuple[str, ...]  # rules, which gives it intrinsics for what is no instruction
-    drops: tuple[str, ...]  # intrinsic properties
+    drops: tuple[str, ...]  # properties of the intrinsic or of its instruction
     because: str
+
+    def affects(self, form: Form) -> bool:
+        """A fault that only drops properties passes over the forms that have none of them."""
+        if not self.when.evaluate(form.attributes):
+            return False
+        if self.ignores or self.adds or self.admits or not self.drops:
+            return True
+        return any(
+            name in self.drops
+            for binding in form.intrinsics
+            for name in (*binding.properties, *binding.instruction_properties)
+        )
+
+
+def _drop_properties(binding: Binding, dropped: set[str]) -> Binding:
+    return replace(
+        binding,
+        properties=tuple(name for name in binding.properties if name not in dropped),
+        instruction_properties=tuple(
+            name for name in binding.instruction_properties if name not in dropped
+        ),
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,14 +82,17 @@ class Release:
     def faults_in(self, form: Form) -> list[Fault]:
         if not self.ships(form):
             return []
-        return [fault for fault in self.faults if fault.when.evaluate(form.attributes)]
+        return [fault for fault in self.faults if fault.affects(form)]
 
     def warnings(self, form: Form) -> tuple[str, ...]:
         """Where this release is wrong about a form."""
-        llvm = f"stock LLVM {self.number}"
         if form.intrinsics and not self.ships(form):
-            return (f"{llvm} lacks the intrinsic, so llc turns it into an external call",)
-        return tuple(f"{llvm} {fault.because}" for fault in self.faults_in(form))
+            lack = "lacks the intrinsic, so llc turns it into an external call"
+            return (f"stock LLVM {self.number} {lack}",)
+        return self.describe(self.faults_in(form))
+
+    def describe(self, faults: Iterable[Fault]) -> tuple[str, ...]:
+        return tuple(f"stock LLVM {self.number} {fault.because}" for fault in faults)
 
     def as_shipped(self, form: Form) -> Form | None:
         """The form with this release's gates, or None if the release lacks it."""
@@ -82,10 +107,7 @@ class Release:
         gates += tuple(fault.adds for fault in faults if fault.adds)
         availability = availability_under(form.availability.isa, gates)
         dropped = {name for fault in faults for name in fault.drops}
-        intrinsics = tuple(
-            replace(each, properties=tuple(p for p in each.properties if p not in dropped))
-            for each in form.intrinsics
-        )
+        intrinsics = tuple(_drop_properties(each, dropped) for each in form.intrinsics)
         return replace(form, requirements=gates, availability=availability, intrinsics=intrinsics)
 
     def selects(self, form: Form) -> Availability:

@@ -12,10 +12,17 @@ from intrinsics.catalog import Catalog
 from intrinsics.errors import Error
 from intrinsics.isa import Availability, Pair
 from intrinsics.language.values import Values
+from intrinsics.llvm import CONVERGENT, CONVERGENT_INSTRUCTION, EARLY_CLOBBER
 from intrinsics.model import Form
 
 SCHEMA_VERSION = 1  # of catalog.json
 MAX_SAVED_BYTES = 200_000_000
+# The properties that keep a compiler from giving wrong numbers, by their names in a diff.
+SAFEGUARDS = {
+    CONVERGENT: "convergent",
+    CONVERGENT_INSTRUCTION: "convergent-instruction",
+    EARLY_CLOBBER: "early-clobber",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Entry:
     pairs: frozenset[Pair]
     operands: tuple[object, ...]
     intrinsics: tuple[str, ...]
+    properties: tuple[str, ...] | None = None  # a saved catalog does not have them
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,7 @@ def of_catalog(label: str, catalog: Catalog, known: Sequence[Availability]) -> S
                 for o in form.operands
             ),
             tuple(binding.name for binding in form.intrinsics),
+            tuple(p for b in form.intrinsics for p in (*b.properties, *b.instruction_properties)),
         )
         for form in catalog
     }
@@ -133,10 +142,20 @@ def of_saved(label: str, data: bytes) -> Snapshot:
 
 
 class Change(NamedTuple):
-    kind: str  # added, removed, gained, lost, operands or intrinsics
+    kind: str  # added, removed, gained, lost, operands, intrinsics, a safeguard or not- and one
     id: str
     entry: Entry
     pairs: frozenset[Pair] = frozenset()
+
+
+def _safeguard_changes(before: Entry, after: Entry) -> Iterator[str]:
+    if before.properties is None or after.properties is None:
+        return
+    for name, kind in SAFEGUARDS.items():
+        if name in after.properties and name not in before.properties:
+            yield kind
+        elif name in before.properties and name not in after.properties:
+            yield f"not-{kind}"
 
 
 def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
@@ -157,6 +176,8 @@ def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
         for kind in ("operands", "intrinsics"):
             if getattr(before, kind) != getattr(entry, kind):
                 yield Change(kind, id, entry)
+        for kind in _safeguard_changes(before, entry):
+            yield Change(kind, id, entry)
     for id, entry in old.entries.items():
         if id not in new.entries:
             yield Change("removed", id, entry)

@@ -63,11 +63,18 @@ let:
 operands:
   - {name: c_mod, immediate: range(4), llvm: i16}
   - {name: scale_a_row, when: scales, immediate: range(2)}
-  - {name: scale_a_format, when: scales, immediate: range(3)}
+  # E8, E5M3 or E4M3. Only FP4 takes the last two, as LLVM 23's assembler knows and 22's does not.
+  - {name: scale_a_format, when: scales, immediate: range(3 if a == e2m1 else 1)}
   - {name: scale_a, when: scales, register: vgpr, count: scales / 4, llvm: i64 if scales == 8 else i32}
   - {name: scale_b_row, when: scales, immediate: range(2)}
-  - {name: scale_b_format, when: scales, immediate: range(3)}
+  - {name: scale_b_format, when: scales, immediate: range(3 if b == e2m1 else 1)}
   - {name: scale_b, when: scales, register: vgpr, count: scales / 4, llvm: i64 if scales == 8 else i32}
+constant_rules:
+  - id: one-scale-format
+    when: scales and chosen and a == e2m1 and b == e2m1
+    operands: [scale_a_format, scale_b_format]
+    require: scale_a_format == scale_b_format
+    because: "where A and B are both FP4, their scales must have the same format"
 opcode: "v_wmma[_{scaling}]_{d}_{m}x{n}x{k}[_{format}][_{a.amd if not format}_{b.amd}]"
 suffix: "[+{a if chosen}+{b}]"
 modifiers: "[ matrix_a_fmt:MATRIX_FMT_{a.amd_format if chosen} matrix_b_fmt:MATRIX_FMT_{b.amd_format}]"

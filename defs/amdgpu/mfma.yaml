@@ -63,6 +63,10 @@ let:
   d_home: "'agpr'"
   word_carrier: "'f64' if a == f64 else 'f32' if a.bits == 32 else 'i64' if lane_bits == 64 else 'i32'"
   portable: blocks == 1
+  broadcast_blocks: 1 if a == f64 else blocks  # those among which A can be shared
+  # Where cdna3 has blgp for f64, its bits negate A, B and C. AMD's calculator does not know the
+  # instructions that gfx950 added, so they keep the whole field.
+  has_blgp: a != f64 if syntax == cdna1 else blocks > 1 or a in [f32, f64] or gfx950_only
 rules:
   - id: same-inputs
     require: a == b or byte_floats
@@ -75,9 +79,15 @@ requirements:
   - {id: cdna3-syntax, when: syntax == cdna3, targets: [gfx942/w64+, gfx950/w64+]}
   - {id: cdna2, when: one_k or a == f64, targets: [gfx90a/w64+, gfx942/w64+, gfx950/w64+]}
 operands:
-  - {name: cbsz, immediate: range(8)}
-  - {name: abid, immediate: range(16)}
-  - {name: blgp, immediate: range(8)}
+  - {name: cbsz, immediate: range(log2(broadcast_blocks) + 1)}
+  - {name: abid, immediate: range(broadcast_blocks)}
+  - {name: blgp, immediate: range(8 if has_blgp else 1)}
+constant_rules:
+  - id: block-within-group
+    when: broadcast_blocks > 1
+    operands: [cbsz, abid]
+    require: abid < pow(2, cbsz)
+    because: "abid must be less than 2 to the power of cbsz"
 opcode: "v_mfma_{d.amd}_{m}x{n}x{k}[_{blocks if blocks > 1 and syntax == cdna3}b]{'_' if syntax == cdna3}{input}\
   [_{b.amd if byte_floats}]{'_1k' if one_k and syntax == cdna1}"
 llvm:
@@ -126,6 +136,7 @@ geometries:
   - {shape: [m32n32k32, m16n16k64], a: fnuz, b: fnuz, d: f32}
 let:
   lane_bits: m * stored_k * a.bits / 64
+  index_sets: max(1, 8 * 256 // (m * k))  # that fit in the register of metadata
 rules:
   - id: same-inputs
     require: a == b or byte_floats
@@ -133,14 +144,14 @@ rules:
 requirements:
   - {id: sparse, targets: [gfx942/w64+, gfx950/w64+]}
 operands:
-  - {name: cbsz, immediate: range(8)}
-  - {name: abid, immediate: range(16)}
+  - {name: cbsz, immediate: range(4)}
+  - {name: abid, immediate: range(index_sets)}
 layouts:
   - id: metadata  # with cbsz 0, abid is the selector
     when: not gfx950_only
     operands: metadata
     matrix: {rows: m, cols: k / 4, bits: 4}
-    choices: {selector: range(8 * 256 / (m * k))}
+    choices: {selector: range(index_sets)}
     let: {held: m * k / 256}
     used: element // held == selector
     row: lane % m

@@ -95,6 +95,7 @@ suffix: "+{chip}+w{wave}[+{tied}][+{a if a.integer}+{b}]"
 llvm:
   name: "llvm.amdgcn.wmma.{output}.{m}x{n}x{k}.{inputs}[.{tied}]"
   builtin_suffix: "_w{wave}{'_gfx12' if chip == rdna4}"
+  builtin_omits: {opsel: chip == rdna4}
   properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree]
 ---
 family: swmmac

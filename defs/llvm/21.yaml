@@ -17,7 +17,9 @@ faults:
   - id: ldmatrix-not-convergent
     when: family == ldmatrix
     drops: IntrConvergent
-    because: "does not mark it convergent, so the optimiser may move it into a branch"
+    because: >-
+      does not mark it convergent, so opt may move it into a divergent branch, where it gives wrong
+      numbers; to prevent that, put the attribute 'convergent' on each call
   - id: mixed-accumulators
     when: family == mma and shape == m16n8k16 and a == f16 and c != d
     admits: result-type

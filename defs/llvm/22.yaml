@@ -40,6 +40,21 @@ faults:
     when: family == tcgen05.mma.block_scale and sparse and kind != mxf8f6f4 and scaling
     ignores: block-size
     because: "emits .block16 and .block32 on sparse FP4 before PTX 8.8"
+  - id: not-convergent
+    when: family in [mma, mma.sp, mma.block_scale, mma.sp.block_scale, wmma.mma, wmma.load, wmma.store]
+    drops: IntrConvergent
+    because: >-
+      does not mark it convergent, so opt may move it into a divergent branch, where it gives wrong
+      numbers; to prevent that, put the attribute 'convergent' on each call
+  - id: instruction-not-convergent
+    when: family in [wmma.load, wmma.store, ldmatrix, stmatrix]
+    drops: isConvergent
+    because: "does not mark the machine instruction convergent, so llc is free to move or copy it"
+  - id: results-overlap-inputs
+    drops: earlyclobber
+    because: >-
+      may give a result the register of an input, which ptxas turns into wrong numbers; call the
+      function in wrappers.ll instead, or run 'mmagen check' on the PTX
 # C++ conditions on the subtarget. `sm` is 90 for sm_90a, whose `full` is 903.
 predicates:
   sm_at_least: "Subtarget->getSmVersion() >= {sm}"

@@ -1,7 +1,7 @@
 version: 1
 family: mma
 manual: PTX ISA 9.1, 9.7.14.5.14
-uses: [multiply, modes, saturation, narrow-floats, fragments, volta-fragments]
+uses: [multiply, modes, saturation, narrow-floats, emulated-fp8, fragments, volta-fragments]
 geometries:
   - {shape: [m8n8k4, m16n8k8, m16n8k16], a: f16, b: f16, c: [f16, f32], d: [f16, f32]}
   - {shape: [m16n8k8, m16n8k16], a: bf16, b: bf16, c: f32, d: f32}

@@ -1,7 +1,7 @@
 version: 1
 family: mma.sp
 manual: PTX ISA 9.1, 9.7.14.6.3
-uses: [multiply, saturation, narrow-floats, sparse, fragments, metadata]
+uses: [multiply, saturation, narrow-floats, emulated-fp8, sparse, fragments, metadata]
 geometries:
   - {shape: [m16n8k16, m16n8k32], a: f16, b: f16, c: [f16, f32], d: [f16, f32]}
   - {shape: [m16n8k16, m16n8k32], a: bf16, b: bf16, c: f32, d: f32}

@@ -23,8 +23,7 @@ operands:
   - name: c
     fragment: {rows: m, cols: n, type: c, matrices: products}
 llvm:
-  properties: [IntrNoMem, IntrNoCallback]
-  convergent_instruction: true
+  properties: [IntrNoMem, IntrNoCallback, IntrConvergent]
   spacing: {each: "\n\t\t"}
 ---
 part: saturation
@@ -72,6 +71,23 @@ requirements:
   - {id: fp8, when: a in f8f6f4, targets: sm_89+, ptx: ">=8.4"}
   - {id: kind, when: kind, targets: blackwell_specific, ptx: ">=8.6"}
   - {id: fp6-fp4, when: below_fp8, targets: sm_120f+, ptx: ">=8.7"}
+---
+part: emulated-fp8  # run on an H100 with ptxas 12.9 to 13.5; elsewhere, read in the machine code
+overlaps:
+  - id: emulated-fp8
+    when: a in fp8
+    targets: [sm_90, sm_90a, sm_100, sm_101, sm_103, sm_107, sm_110, tensor_memory]
+    written: {d: register}
+    read: {c: register}
+    because: "ptxas multiplies FP8 as f16 and then adds C one register at a time"
+  - id: emulated-fp8-in-place
+    when: a in fp8 and c == f32
+    targets: [sm_90, sm_90a]
+    ptx: "==8.4"
+    cuda: "12.4"
+    written: {d: 0}
+    read: {c: 1}
+    because: "it writes all of D before it adds C, so even accumulating in place is wrong"
 ---
 part: sparse  # half of A is stored, and metadata says which half (PTX ISA 9.7.14.6.1)
 let:

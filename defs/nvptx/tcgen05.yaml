@@ -128,14 +128,14 @@ llvm:
   properties: [IntrConvergent, IntrArgMemOnly]
 ---
 part: allocation
-axes:
-  exclusive: [false, true]
-let:
-  columns: range(32, 577, 32) if exclusive else [32, 64, 128, 256, 512]
+axes: {exclusive: [false, true]}
+let: {columns: "range(32, 577, 32) if exclusive else [32, 64, 128, 256, 512]"}
 requirements:
   - {id: exclusive, when: exclusive, ptx: ">=9.4"}
-llvm:
-  when: not exclusive
+constant_rules:  # PTX ISA 9.4, table 58
+  - {id: 512-columns, when: exclusive, operands: columns, require: columns <= 512, except: sm_107f+,
+     because: "more than 512 columns need sm_107f or sm_107a"}
+llvm: {when: not exclusive}
 ---
 family: tcgen05.alloc
 manual: PTX ISA 9.1, 9.7.16.7.1

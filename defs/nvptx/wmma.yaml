@@ -56,7 +56,7 @@ llvm:
   when: not undocumented
   name: "llvm.nvvm.wmma.{shape}.load.{matrix}.{layout}[.{stride}].{type}"
   record: "int_nvvm_wmma_{shape}_load_{matrix}_{type}_{layout}[_{stride}]"
-  properties: [IntrWillReturn, IntrReadMem, IntrArgMemOnly, IntrNoCallback]
+  properties: [IntrWillReturn, IntrReadMem, IntrArgMemOnly, IntrNoCallback, IntrConvergent]
   spacing: {r: " \t"}
 ---
 family: wmma.store
@@ -79,7 +79,7 @@ llvm:
   when: not undocumented
   name: "llvm.nvvm.wmma.{shape}.store.d.{layout}[.{stride}].{type}"
   record: "int_nvvm_wmma_{shape}_store_d_{type}_{layout}[_{stride}]"
-  properties: [IntrWriteMem, IntrArgMemOnly, IntrNoCallback]
+  properties: [IntrWriteMem, IntrArgMemOnly, IntrNoCallback, IntrConvergent]
   spacing: {p: " \t", r: ""}
 ---
 family: wmma.mma
@@ -116,6 +116,40 @@ loopholes:
     because: "ptxas lets f64 {shape} through, but generates no multiply for it"
 requirements:
   - {id: float-satfinite, when: satfinite and a == f16, ptx: "<6.5"}
+# ptxas splits a 256-element D into tiles, and writes each straight into its registers. An f32 C
+# with an f16 D is safe, as the conversion comes last. Run on an H100; elsewhere, read in the
+# machine code. `a_used` and `b_used` leave out the copies in an f16 fragment, which nothing reads.
+overlaps:
+  - id: halves
+    when: m * n == 256 and d.bits >= c.bits
+    targets: sm_75+
+    let: &used {a_used: m * k * a.bits / 1024, b_used: k * n * a.bits / 1024}
+    written: {d: 2 * register // registers}
+    read:
+      a: (2 * register // a_used if m > n else 1) if register < a_used
+      b: (1 if m > n else 2 * register // b_used) if register < b_used
+      c: 2 * register // registers if c == d
+    because: "ptxas writes the first half of D before it reads the inputs of the second"
+  - &second-half-of-k
+    id: tf32-steps
+    when: a == tf32
+    let: *used
+    written: {d: 0}
+    read:
+      a: register * (4 if m > n else 2) // a_used % 2 if register < a_used
+      b: register * (2 if m > n else 4) // b_used % 2 if register < b_used
+    because: "ptxas writes D before it reads the second half of K"
+  - <<: *second-half-of-k
+    id: turing-f16-steps
+    when: a == f16 and d.bits >= c.bits
+    targets: sm_75
+  - id: turing-quarters
+    when: m * n == 256 and a in int8
+    targets: [sm_72, sm_75]
+    let: *used
+    written: {d: register // 2}
+    read: {a: register + 4 - a_used, b: (register + 1) * 4 / b_used - 1, c: register // 2}
+    because: "ptxas writes each quarter of D before it reads the inputs of the next"
 fixed_words: 2
 opcode: "wmma.mma[.{bitop}.popc].sync.aligned.{alayout}.{blayout}.{shape}[.{rounding}]\
   .{d}[.{a if a != f16}][.{b if a != f16}].{c}[.{satfinite}]"

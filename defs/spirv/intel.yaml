@@ -40,6 +40,7 @@ names:
   # JointMatrixINTEL says with a number what a carrier type stands for.
   joint_matrix_intel: {bf16: i16}
   interpretation: {tf32: 1, bf16: 2}
+  spirv_operand: {tf32: MatrixAAndBTF32ComponentsINTEL}  # the same for CooperativeMatrixKHR
 ---
 part: cooperative
 isa: spirv

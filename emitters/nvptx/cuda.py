@@ -6,12 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from emitters.job import Files, Job, by_family, identifier
-from emitters.nvptx.inline_asm import constraint, effect, wrapped
+from emitters.nvptx.inline_asm import constraint, effect, output_mark, wrapped
 from emitters.nvptx.predicates import conditions, predicate_name, target_numbers, version_number
 from emitters.render import render
 from intrinsics import Form, Operand
 from intrinsics.dialects import ptx
 from intrinsics.family import Family
+from intrinsics.model import Requirement
 from intrinsics.prose import in_words, numbers
 
 TYPES = {
@@ -57,7 +58,7 @@ def _parameter(operand: Operand, family: Family, reads_only: bool) -> str:
     return f"{kind}{'&' * operand.result} {operand.name}"
 
 
-def _arguments(operand: Operand, family: Family) -> list[str]:
+def _arguments(operand: Operand, family: Family, mark: str = "") -> list[str]:
     code, values = constraint(operand), [operand.name]
     if operand.is_vector:
         values = [f"{operand.name}[{index}]" for index in range(operand.count)]
@@ -65,7 +66,8 @@ def _arguments(operand: Operand, family: Family) -> list[str]:
         values = [f"detail::to_{operand.space}({operand.name})"]
     elif code == "b":  # nvcc has no constraint for a predicate
         code, values = "r", [f"unsigned({operand.name})"]
-    mark = "+" if operand.updated else "=" * operand.result
+    if operand.updated:
+        mark = mark.replace("=", "+")
     return [f'"{mark}{code}"({value})' for value in values]
 
 
@@ -76,7 +78,7 @@ def _among(name: str, values: tuple[int, ...]) -> str:
 
 
 @cache
-def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool) -> Call:
+def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool, mark: str) -> Call:
     outputs, inputs = ([o for o in operands if o.result == result] for result in (True, False))
     place = {slot: f"%{n}" for n, slot in enumerate(s for o in outputs + inputs for s in o.slots)}
     before = ""
@@ -100,7 +102,7 @@ def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool) -> Ca
         ),
         before=before and "{ " + before,
         after=after + " }" * bool(before),
-        outputs=", ".join(text for each in outputs for text in _arguments(each, family)),
+        outputs=", ".join(text for each in outputs for text in _arguments(each, family, mark)),
         inputs=", ".join(text for each in inputs for text in _arguments(each, family)),
     )
 
@@ -110,27 +112,56 @@ def guard(form: Form) -> str:
     return " && ".join(tests) or "true"
 
 
+@cache
+def _needs_specific_target(requirement: Requirement) -> bool:
+    """Return whether some chip meets it under its `a` target, but not under its plain one."""
+    targets = requirement.targets or frozenset()
+    return any(name.endswith("a") and name[:-1] not in targets for name in targets)
+
+
+def _chip_guard(form: Form) -> str:
+    """Return `guard`, but true also in the plain pass that nvcc adds for an `a` or `f` target."""
+    tests = []
+    for each in form.requirements:
+        scope = "detail::chip" if _needs_specific_target(each) else "detail"
+        tests.append(f"{scope}::{predicate_name(each)}")
+    return " && ".join(tests) or "true"
+
+
 def functions(job: Job, forms: list[Form]) -> dict[str, object]:
     """The variables of cuda_target.jinja and cuda_functions.jinja."""
     isa = job.truth.isa
+    predicates = conditions(forms, lambda key, **values: PREDICATES[key].format(**values))
+    specific = {
+        predicate_name(each)
+        for form in forms
+        for each in form.requirements
+        if _needs_specific_target(each)
+    }
     return {
-        "predicates": conditions(forms, lambda key, **values: PREDICATES[key].format(**values)),
+        "predicates": predicates,
+        "chip_predicates": {
+            name: condition.replace("MMAGEN_FULL_SM", "MMAGEN_CHIP_SM")
+            for name, condition in predicates.items()
+            if name in specific
+        },
         "chips": [target_numbers(name)[0] for name in isa.targets if name.endswith("a")],
         "toolkits": [
             (*map(int, release.split(".")), version_number(version))
             for release, version in reversed(list(isa.toolkits.items()))
         ],
         "newest": version_number(job.version or isa.versions[-1]),
-        "spaces": [s for s, number in isa.spaces.items() if number and s not in isa.narrow_spaces],
+        "spaces": {s: n for s, n in isa.spaces.items() if n and s not in isa.narrow_spaces},
         "sections": {
             family: [
                 (
                     form,
                     identifier(form),
                     guard(form),
+                    _chip_guard(form),
                     in_words(form.availability),
                     effect(form) != "none",
-                    _call(form.operands, family, effect(form) == "read"),
+                    _call(form.operands, family, effect(form) == "read", output_mark(form)),
                 )
                 for form in members
             ]

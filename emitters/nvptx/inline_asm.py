@@ -17,6 +17,14 @@ def constraint(operand: Operand) -> str:
     return BY_TYPE.get(operand.register.llvm if operand.register else "") or BY_WIDTH[operand.bits]
 
 
+def output_mark(form: Form) -> str:
+    """Return how a result's constraint starts. `&` keeps it out of the inputs' registers.
+
+    It stands whatever the target, since PTX for an older one is compiled again on a newer GPU.
+    """
+    return "=&" if form.overlaps else "="
+
+
 def effect(form: Form) -> str:
     """`none`, `read` or `write` through its address operands, or else `readwrite` of anything."""
     return access(form.definition.llvm.properties) if form.definition.llvm else "readwrite"

@@ -9,11 +9,18 @@ from typing import NamedTuple
 from emitters.job import Files, Job, by_family, identifier
 from emitters.nvptx.predicates import conditions, predicate_name, require_distinct
 from emitters.render import render
-from intrinsics import Form, Operand
+from intrinsics import Binding, Form, Operand
 from intrinsics.dialects import ptx
 from intrinsics.family import Family
 from intrinsics.language.values import Candidate
-from intrinsics.llvm import Signature, Slot, access, split_vector
+from intrinsics.llvm import (
+    CONVERGENT_INSTRUCTION,
+    EARLY_CLOBBER,
+    Signature,
+    Slot,
+    access,
+    split_vector,
+)
 
 RECORDS_PATH = "nvptx/NVPTXMatrixInstrs.td"
 MEMORY_PATH = "nvptx/NVPTXMatrixMemIntrinsics.inc"
@@ -37,6 +44,7 @@ class Instruction(NamedTuple):
     intrinsic: str
     space: str | None
     dags: Dags
+    body: str
 
 
 class MemoryAccess(NamedTuple):
@@ -91,6 +99,17 @@ def _dags(found: Signature) -> Dags:
     )
 
 
+def _record_body(binding: Binding) -> str:
+    """Return what ends an instruction's record: its `let` statements, or a semicolon."""
+    lets = []
+    if CONVERGENT_INSTRUCTION in binding.instruction_properties:
+        lets.append("let isConvergent = true;")
+    if EARLY_CLOBBER in binding.instruction_properties:
+        results = ", ".join(f"@earlyclobber ${slot.name}" for slot in binding.signature.results)
+        lets.append(f'let Constraints = "{results}";')
+    return f" {{ {' '.join(lets)} }}" if lets else ";"
+
+
 def _instruction(form: Form) -> Instruction:
     found = form.intrinsics[0].signature
     return Instruction(
@@ -100,6 +119,7 @@ def _instruction(form: Form) -> Instruction:
         intrinsic=form.intrinsics[0].record,
         space=found.pointers[0].operand.space if found.pointers else None,
         dags=_dags(found),
+        body=_record_body(form.intrinsics[0]),
     )
 
 

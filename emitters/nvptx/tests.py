@@ -9,7 +9,7 @@ from typing import NamedTuple
 from emitters.calls import plain_call, refusal
 from emitters.job import Files, Job
 from emitters.lit import REBUILT_FEATURE, configuration
-from emitters.nvptx import lit_plan
+from emitters.nvptx import lit_convergence, lit_plan
 from emitters.nvptx.lit_function import legal_calls
 from emitters.nvptx.predicates import version_number
 from emitters.render import render
@@ -114,11 +114,23 @@ def _immediate_tests(job: Job) -> Files:
     }
 
 
+def _convergence_tests(job: Job) -> Files:
+    files = {}
+    for rebuilt, found in zip((False, True), lit_convergence.plan_cases(job), strict=True):
+        if found:
+            files[f"{_folder(rebuilt)}/convergent.ll"] = render(
+                "convergent.ll.jinja", job, features=_features(job, rebuilt, []), cases=found
+            )
+    return files
+
+
 def cases(job: Job) -> Files:
     files = _selection_tests(job)
-    # The limits lie on other targets and versions than a chosen one.
+    # The limits lie on other targets and versions than a chosen one, and opt asks for none.
     if not (job.target or job.version):
         files |= _limit_tests(job) | _immediate_tests(job)
+        if not job.stock:  # which has the release's faults, this one among them
+            files |= _convergence_tests(job)
     return files
 
 

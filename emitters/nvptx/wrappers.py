@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from emitters.job import Files, Job, by_family, identifier
-from emitters.nvptx.inline_asm import constraint, effect, wrapped
+from emitters.nvptx.inline_asm import constraint, effect, output_mark, wrapped
 from emitters.render import render
 from intrinsics import Operand
 from intrinsics.dialects import ptx
@@ -32,30 +32,30 @@ class Call(NamedTuple):
     arguments: str
 
 
-def _type(operand: Operand, isa: Isa) -> str:
+def operand_type(operand: Operand, isa: Isa) -> str:
     if operand.space:
         return pointer_type(isa.spaces[operand.space])
     return ir_type(operand.register.llvm) if operand.register else "i32"
 
 
 @cache
-def _call(operands: tuple[Operand, ...], isa: Isa) -> Call:
+def _call(operands: tuple[Operand, ...], isa: Isa, mark: str) -> Call:
     outputs = [(each, slot) for each in operands if each.result for slot in each.slots]
     inputs = [(o, slot) for o in operands if o.updated or not o.result for slot in o.slots]
     place: dict[str, int] = {}
     for index, (_, slot) in enumerate([*outputs, *inputs]):
         place.setdefault(slot, index)
     return Call(
-        returns=aggregate([_type(each, isa) for each, _ in outputs]),
-        parameters=", ".join(f"{_type(each, isa)} %{slot}" for each, slot in inputs),
+        returns=aggregate([operand_type(each, isa) for each, _ in outputs]),
+        parameters=", ".join(f"{operand_type(each, isa)} %{slot}" for each, slot in inputs),
         immediates=[(o.name, o.sample) for o in operands if o.kind == "immediate"],
         operands=ptx.statement(
             [ptx.enclose(each, [f"${place[slot]}" for slot in each.slots]) for each in operands]
         ),
-        constraints=[f"={constraint(each)}" for each, _ in outputs]
+        constraints=[mark + constraint(each) for each, _ in outputs]
         + [str(place[slot]) if each.updated else constraint(each) for each, slot in inputs],
         arguments=", ".join(
-            f"{_type(each, isa)} %{slot}{'.value' * (each.kind == 'immediate')}"
+            f"{operand_type(each, isa)} %{slot}{'.value' * (each.kind == 'immediate')}"
             for each, slot in inputs
         ),
     )
@@ -64,7 +64,12 @@ def _call(operands: tuple[Operand, ...], isa: Isa) -> Call:
 def emit(job: Job) -> Files:
     sections = {
         family: [
-            (form, identifier(form), effect(form), _call(form.operands, family.isa))
+            (
+                form,
+                identifier(form),
+                effect(form),
+                _call(form.operands, family.isa, output_mark(form)),
+            )
             for form in forms
         ]
         for family, forms in by_family(wrapped(job)).items()

@@ -42,9 +42,7 @@ def _pasted(text: str, form: Form, auditor: Auditor) -> dict[str, int]:
     """The immediates of a pasted PTX instruction, among which may be its selector."""
     found = next(statements(text, auditor.judge.heads, registers()), None)
     written = operands.split(found.operands or "") if found else None
-    pairs = zip(form.operands, written or (), strict=False)
-    numbers = {each.name: operands.integer(given.items[0]) for each, given in pairs}
-    return {name: number for name, number in numbers.items() if number is not None}
+    return operands.known_constants(form, written or [])
 
 
 def _position(text: str) -> tuple[str | None, int, int]:

@@ -23,7 +23,7 @@ FLAGS = {
     "llvm": {"llc", "stock", "full", "quick", "target"},
     "mlir": {"mlir_opt", "target"},
     "spirv": {"llc", "spirv_val", "llvm_spirv", "target"},
-    "gpu": {"ptxas", "record"},
+    "gpu": {"ptxas", "record", "nvcc", "clang", "llc", "stock"},
 }
 
 
@@ -128,11 +128,21 @@ class _Verification:
 
         device = Device()
         try:
+            from generator.verify.gpu.compilers import Compilers
             from generator.verify.gpu.run import verify
         except ImportError as error:
             raise ToolError(f"{error.name} is missing; install '.[gpu]'") from None
-        choice = self.assemblers()[0], self.job("ptx").truth, self.wanted, self.pool
-        return [verify(device, *choice, version=self.version, record=self.arguments.record)]
+        flags = self.arguments
+        if flags.llc[1:]:
+            raise intrinsics.Error("'verify gpu' takes one --llc")
+        compilers = Compilers(
+            nvcc=flags.nvcc and _inside(flags.nvcc, "nvcc"),
+            clang=flags.clang and _inside(flags.clang, "clang"),
+            llc=_inside(flags.llc[0], "llc") if flags.llc else None,
+            stock=flags.stock,
+        )
+        choice = self.assemblers()[0], self.job("ptx"), self.wanted, self.pool
+        return [verify(device, *choice, record=flags.record, compilers=compilers)]
 
 
 def run(arguments: Namespace) -> int:

@@ -7,6 +7,7 @@ import shlex
 import struct
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from emitters import spirv
@@ -15,29 +16,47 @@ from generator.tools import Tool, execute
 from generator.verify.findings import Disagreement, Outcome
 from generator.verify.pool import Pool
 from intrinsics import Form
-from intrinsics.dialects.spirv import llc_flags
+from intrinsics.dialects.spirv import OPERAND_BITS, interpretation, llc_flags
 from intrinsics.portable import LETTERS
 from intrinsics.prose import counted
 
 HEADER_WORDS = 5
+KHR_MULTIPLY = 4459
 # SPIR-V's opcodes, KHR and INTEL. An unknown name becomes a call, so its count falls short.
 OPCODES = {
     80: "fill",
     **dict.fromkeys((4457, 6120), "load"),
     **dict.fromkeys((4458, 6121), "store"),
-    **dict.fromkeys((4459, 6122, 6128, 6129, 6130), "multiply"),
+    **dict.fromkeys((KHR_MULTIPLY, 6122, 6128, 6129, 6130), "multiply"),
 }
 EXPECTED = Counter(load=2, fill=1, multiply=1, store=1)
 Case = tuple[Form, tuple[int, ...], bool]  # with its sizes, and whether the type is the older one
 
 
-def instructions(binary: bytes) -> Counter[str]:
+def _split_instructions(binary: bytes) -> Iterator[list[int]]:
+    """Yield the words of each instruction."""
     words = [word for (word,) in struct.iter_unpack("<I", binary[: len(binary) // 4 * 4])]
-    found, at = Counter[str](), HEADER_WORDS
+    at = HEADER_WORDS
     while at < len(words):
-        found.update(filter(None, [OPCODES.get(words[at] & 0xFFFF)]))
-        at += max(1, words[at] >> 16)
-    return found
+        length = max(1, words[at] >> 16)
+        yield words[at : at + length]
+        at += length
+
+
+def instructions(binary: bytes) -> Counter[str]:
+    opcodes = (words[0] & 0xFFFF for words in _split_instructions(binary))
+    return Counter(OPCODES[opcode] for opcode in opcodes if opcode in OPCODES)
+
+
+def _find_operand_mask(binary: bytes) -> int:
+    """Return the mask of the KHR multiply, which follows its type, result and three inputs."""
+    multiply = next(w for w in _split_instructions(binary) if w[0] & 0xFFFF == KHR_MULTIPLY)
+    return sum(multiply[6:7])
+
+
+def _unvalidated_bit(form: Form) -> int:
+    """Return the bit of the mask that comes from Intel's extension, which spirv-val lacks."""
+    return OPERAND_BITS.get(interpretation(form) or "", 0)
 
 
 def _cases(job: Job, legacy: bool) -> list[Case]:
@@ -57,15 +76,16 @@ def verify(
 ) -> Outcome:
     outcome = Outcome(llc, "combination", job.truth.isa)
 
-    def fault(case: Case, source: str, folder: Path) -> tuple[str, list[list[str]]]:
+    def fault(case: Case, mask: int, source: str, folder: Path) -> tuple[str, list[list[str]]]:
         text, bitcode, binary, back = (
             str(folder / f"case.{end}") for end in ("ll", "bc", "spv", "back")
         )
         Path(text).write_text(source, encoding="utf-8")
         steps = [
             [str(llc.path), *llc_flags(("", "")).split(), "-filetype=obj", text, "-o", binary],
-            [str(validator), binary],
         ]
+        if not mask & _unvalidated_bit(case[0]):
+            steps.append([str(validator), binary])
         if case[2]:
             steps = [
                 [str(llc.path.with_name("llvm-as")), text, "-o", bitcode],
@@ -79,15 +99,25 @@ def verify(
                 return f"{Path(step[0]).name} fails: {said[:150]}", steps
         if (found := instructions(Path(binary).read_bytes())) != EXPECTED:
             return f"the result has the instructions {dict(found)}", steps
+        if not case[2] and (written := _find_operand_mask(Path(binary).read_bytes())) != mask:
+            return f"the multiply has the operand mask {written:#x}, not {mask:#x}", steps
         types = re.findall(r'target\("spirv.*?\)', source) if case[2] else []
         lost = any(each not in done.stdout for each in types)
         return "a type does not survive the round trip" * lost, steps
 
     def check(case: Case) -> list[Disagreement]:
+        form, _, legacy = case
+        masks = [spirv.operand_mask(form)]
+        if _unvalidated_bit(form) and not legacy:
+            masks.append(masks[0] & ~_unvalidated_bit(form))
+        return [found for mask in masks for found in check_with_mask(case, mask)]
+
+    def check_with_mask(case: Case, mask: int) -> list[Disagreement]:
         form, sizes, legacy = case
-        source = spirv.module(job, [spirv.kernel(form, legacy=legacy, sizes=sizes)], legacy=legacy)
+        kernel = spirv.kernel(form, legacy=legacy, sizes=sizes, mask=mask)
+        source = spirv.module(job, [kernel], legacy=legacy)
         with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
-            cause, steps = fault(case, source, Path(folder))
+            cause, steps = fault(case, mask, source, Path(folder))
         command = " && ".join(map(shlex.join, steps)).replace(f"{folder}/", "")
         pair = next(iter(form.availability or job.pairs))
         return [Disagreement(cause, form.id, pair, command, source)] if cause else []
@@ -95,5 +125,10 @@ def verify(
     cases = _cases(job, translator is not None)
     outcome.disagreements += [each for found in pool.map("spirv", check, cases) for each in found]
     outcome.notes += ["found no llvm-spirv, so JointMatrixINTEL was not tried"] * (not translator)
+    if unvalidated := sum(1 for form in job.catalog if _unvalidated_bit(form)):
+        outcome.notes.append(
+            f"spirv-val does not know SPV_INTEL_joint_matrix, so it saw "
+            f"{counted(unvalidated, 'combination')} without the operand from that extension"
+        )
     outcome.tried = f"{counted(len(job.catalog), 'combination')} in {counted(len(cases), 'kernel')}"
     return outcome

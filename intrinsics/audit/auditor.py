@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from intrinsics.audit import scan_ir, scan_ptx, scan_source
 from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.audit.overlaps import judge_overlaps
 from intrinsics.audit.scan_ptx import DIGITS, GAP, Statement, registers
 from intrinsics.errors import QueryError
 from intrinsics.isa import Availability, version_key
@@ -111,6 +112,13 @@ class Auditor:
     def _statement(self, statement: Statement, pairs: Setting) -> Verdict:
         if not isinstance(pairs, Availability):
             return self._under(pairs, partial(self._statement, statement))
+        verdict = self._statement_by_outline(statement, pairs)
+        if verdict.ok and verdict.form and verdict.form.overlaps and statement.operands:
+            return judge_overlaps(verdict, verdict.form, statement.operands)
+        return verdict
+
+    def _statement_by_outline(self, statement: Statement, pairs: Availability) -> Verdict:
+        """Judge all that does not depend on which registers are the same one."""
         _, opcode, text, declared, *_ = statement
         # Most instructions of a file differ only in the numbers of their registers.
         outline: object = text

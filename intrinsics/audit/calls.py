@@ -67,6 +67,18 @@ def _fits(written: str, slot: Slot, binding: Binding) -> bool:
     return written == slot.ir_type
 
 
+def _constant(argument: str) -> int | None:
+    text = argument.rpartition(" ")[2][:40]
+    return int(text) if re.fullmatch(r"-?[0-9]+", text) else BOOLEANS.get(text)
+
+
+def known_constants(binding: Binding, arguments: list[str]) -> dict[str, int]:
+    """Return, by name, the arguments that are integer constants."""
+    pairs = zip(binding.signature.arguments, arguments, strict=False)
+    numbers = {slot.name: _constant(argument) for slot, argument in pairs}
+    return {name: number for name, number in numbers.items() if number is not None}
+
+
 def argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
     slots = binding.signature.arguments
     if len(slots) != len(arguments):
@@ -78,7 +90,7 @@ def argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
             faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
         elif slot.operand.kind == "immediate" or slot.name in binding.immediates:
             legal = slot.operand.values
-            value = int(text) if re.fullmatch(r"-?[0-9]+", text) else BOOLEANS.get(text)
+            value = _constant(argument)
             if value is None or (legal and value not in legal):
                 faults.append(
                     f"{what} must be {numbers(legal) if legal else 'a constant'}, not {text}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial, reduce
 from math import log2
@@ -16,7 +17,7 @@ from intrinsics.errors import unknown_message
 from intrinsics.isa import Availability, version_key
 from intrinsics.model import Binding, Form, Requirement, Spelling
 from intrinsics.portable import within_maxima
-from intrinsics.prose import listed, targets_in_words, version_in_words
+from intrinsics.prose import listed, numbers, targets_in_words, version_in_words
 from intrinsics.release import Release
 
 
@@ -88,6 +89,32 @@ def _misspelt(
     return f"{word} {_shortfalls(availability, (), pairs)[0]}"
 
 
+def _apply_constant_rules(verdict: Verdict, constants: Mapping[str, int]) -> Verdict:
+    """Return `verdict` with an error for each broken rule, or with the targets that allow it."""
+    form = verdict.form
+    if not form or verdict.errors:
+        return verdict
+    for rule in form.constant_rules:
+        if not rule.is_broken(form.attributes, constants):
+            continue
+        allowed = (verdict.availability or form.availability) & rule.exempt
+        if allowed:
+            verdict = replace(verdict, availability=allowed)
+        if not allowed & (verdict.pairs or allowed):
+            given = listed((f"{name} is {constants[name]}" for name in rule.operands), "and")
+            error = f"{given}, but {rule.because} [{rule.id}]"
+            verdict = replace(verdict, errors=(*verdict.errors, error))
+    return verdict
+
+
+def _range_faults(form: Form, constants: Mapping[str, int]) -> list[str]:
+    return [
+        f"{each.name} must be {numbers(each.values)}, not {constants[each.name]}"
+        for each in form.operands
+        if each.values and constants.get(each.name, each.sample) not in each.values
+    ]
+
+
 class Judge:
     def __init__(self, catalog: Catalog, release: Release) -> None:
         self.catalog, self.release = catalog, release
@@ -140,7 +167,9 @@ class Judge:
                 faults = operands.faults(match.form, written, declared)
         except operands.Unreadable as reason:
             return replace(verdict, unchecked=str(reason))
-        return replace(verdict, errors=(*verdict.errors, *faults)) if faults else verdict
+        if faults:
+            return replace(verdict, errors=(*verdict.errors, *faults))
+        return _apply_constant_rules(verdict, operands.known_constants(match.form, written or []))
 
     def _reached(
         self, written: str, pairs: Availability, arguments: list[str] | None
@@ -155,6 +184,13 @@ class Judge:
             return Verdict(errors=(f"{name} {fault}",)), None
         form, binding = calls.best_way(ways, overload, arguments, partial(_available, pairs))
         twins = self.twins(binding)
+        if arguments:
+            # Twins may differ in the constants that they take, and the target's own form decides.
+            alike = [way for way in ways if way[1].key == binding.key]
+            if not _available(pairs, form):
+                form, binding = next((w for w in alike if _available(pairs, w[0])), (form, binding))
+            twins = [f for f, b in alike if not calls.argument_faults(b, arguments)] or twins
+            twins = list(dict.fromkeys([*twins, form]))
         others = (
             twins if arguments else [f for f, b in ways if overload in ("", b.signature.overload)]
         )
@@ -205,10 +241,11 @@ class Judge:
             errors.append(f"the result must be {wanted}")
         selected = self.release.selects(form)
         pairs = _meant(form, pairs)
-        refused = not errors and pairs & self.release.known_in(form.isa) and not pairs & selected
-        return replace(
-            verdict, errors=tuple(errors), warnings=self.release.warnings(form) if refused else ()
-        )
+        warnings: tuple[str, ...] = ()
+        if not errors and pairs & self.release.known_in(form.isa) and not pairs & selected:
+            warnings = self.release.describe(f for f in self.release.faults_in(form) if f.adds)
+        verdict = replace(verdict, errors=tuple(errors), warnings=warnings)
+        return _apply_constant_rules(verdict, calls.known_constants(binding, arguments or []))
 
     def nearest(self, verdict: Verdict, count: int) -> list[Form]:
         """None where the form is available, and only its operands or its spelling are wrong."""
@@ -269,7 +306,9 @@ class Judge:
         if modifiers:  # so the types are unknown, and with them the numbers of registers
             reason = f"no form has this value of {listed(modifiers, 'and')}"
             return replace(verdict, unchecked=reason)
-        return replace(verdict, errors=(*verdict.errors, *faults))
+        constants = reader.constants(form, text) if isinstance(reader, Reader) else {}
+        errors = (*verdict.errors, *faults, *_range_faults(form, constants))
+        return _apply_constant_rules(replace(verdict, errors=errors), constants)
 
 
 def _alike(form: Form, others: list[Form]) -> list[Form]:

@@ -168,3 +168,10 @@ def faults(form: Form, written: list[Written], declared: Declared) -> list[str]:
         return [f"expected {counted(len(form.operands), 'operand')} ({names}), not {len(written)}"]
     pairs = zip(form.operands, written, strict=True)
     return [fault for pair in pairs if (fault := _fault(form, *pair, declared))]
+
+
+def known_constants(form: Form, written: list[Written]) -> dict[str, int]:
+    """Return, by name, the operands that are written as an integer."""
+    pairs = zip(form.operands, written, strict=False)
+    numbers = {operand.name: integer(given.items[0]) for operand, given in pairs}
+    return {name: number for name, number in numbers.items() if number is not None}

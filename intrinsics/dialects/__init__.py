@@ -37,6 +37,9 @@ class Reader(Protocol):
     def modifier_misfits(self, form: Form, text: str, rivals: Sequence[Form]) -> list[str]:
         """The modifiers in `text` that do not choose `form` from among `rivals`."""
 
+    def constants(self, form: Form, text: str) -> dict[str, int]:
+        """Return the value that `text` gives each immediate, or the one that it has if left out."""
+
 
 @cache
 def dialect(name: str) -> Dialect:

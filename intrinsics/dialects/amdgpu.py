@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -73,6 +74,16 @@ def modifier_misfits(form: Form, text: str, rivals: Sequence[Form]) -> list[str]
     usual = {name: value for name, value in theirs[0].items() if all(name in t for t in theirs)}
     names = dict.fromkeys(name for each in theirs for name in each)
     return [name for name in names if (usual | written).get(name, "") != own.get(name, "")]
+
+
+def constants(form: Form, text: str) -> dict[str, int]:
+    """An immediate is a modifier of the same name, such as `cbsz:1`, and is 0 if left out."""
+    written = dict(MODIFIER.findall(text))
+    found = {}
+    for name in (each.name for each in form.operands if each.kind == "immediate"):
+        with suppress(ValueError):  # a symbol, whose value only the assembler knows
+            found[name] = int(written.get(name, "0"), 0)
+    return found
 
 
 def llc_flags(pair: Pair) -> str:

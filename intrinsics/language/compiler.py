@@ -45,6 +45,18 @@ def _range(*bounds: int) -> tuple[int, ...]:
     return tuple(range(*bounds))
 
 
+def _power(base: int, exponent: int) -> int:
+    if not 0 <= exponent < MAX_INTEGER.bit_length():
+        raise ArithmeticError(f"an exponent must be from 0 to 63, not {exponent}")
+    return int(base**exponent)
+
+
+def _log2(number: int) -> int:
+    if number < 1:
+        raise ArithmeticError(f"{number} has no logarithm")
+    return number.bit_length() - 1
+
+
 ARITHMETIC: dict[str, Callable[..., int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -57,7 +69,10 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], Kind]] = {
     "min": (lambda *numbers: min(numbers), INTEGER),
     "max": (lambda *numbers: max(numbers), INTEGER),
     "range": (_range, list_of(INTEGER)),
+    "pow": (_power, INTEGER),
+    "log2": (_log2, INTEGER),
 }
+ARGUMENT_COUNTS = {"pow": 2, "log2": 1}
 
 
 def holds(value: object) -> bool:
@@ -273,6 +288,10 @@ class _Compiler:
             return self.index(node)
         if node.word not in FUNCTIONS:
             raise unknown("function", node.word, [*FUNCTIONS, "index"], self.at(node))
+        count = ARGUMENT_COUNTS.get(node.word, len(node.children))
+        if len(node.children) != count:
+            message = f"{node.word} has {len(node.children)} arguments, and needs {count}"
+            raise Problem(self.at(node), message)
         return self.on_integers(node, *FUNCTIONS[node.word])
 
 

@@ -14,7 +14,7 @@ from intrinsics.family import IntrinsicPattern
 from intrinsics.isa import Isa
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import Expression, Scope, Values, memoised, variable
-from intrinsics.llvm import Signature, Slot, access
+from intrinsics.llvm import CONVERGENT, Signature, Slot, access
 from intrinsics.loader.clauses import condition, optional_template, template
 from intrinsics.loader.documents import flag
 from intrinsics.loader.nodes import Record
@@ -109,7 +109,8 @@ def build_pattern(
     extras, spacing = record.get("operands", []), record.get("spacing", {})
     known = ["each", *names, *(each["name"] for each in extras)]
     # A part's `order` may also name operands that only some of its families have.
-    for name in (*spacing, *record.get("order", ())[-1:], *record.get("pointers", ())):
+    omitted = record.get("builtin_omits", {})
+    for name in (*spacing, *record.get("order", ())[-1:], *record.get("pointers", ()), *omitted):
         if name not in known:
             problems.add(unknown("operand", name, known, name.at))
     for key in ("operands", "order", "axes", "vectors"):
@@ -117,6 +118,9 @@ def build_pattern(
             message = f"'{key}' needs 'upstream: true', as no TableGen is written for it"
             problems.add(Problem(record.key(key).at, message))
     properties = tuple(dict.fromkeys(map(str, record.get("properties", ()))))
+    if flag(record, "convergent_instruction") and CONVERGENT not in properties:
+        # The instruction alone is too late: by then opt may have moved the call into a branch.
+        properties += (CONVERGENT,)
     optional = record.get("properties_when", {})
     own, calls = build_operands(extras, isa, scope, problems), _Calls(record, isa, properties)
     return IntrinsicPattern(
@@ -125,6 +129,7 @@ def build_pattern(
         name=template(record, "name", scope, problems),
         record=optional_template(record, "record", scope, problems),
         builtin_suffix=optional_template(record, "builtin_suffix", scope, problems),
+        builtin_omits={str(name): condition(omitted, name, scope, problems) for name in omitted},
         prints=optional_template(record, "prints", scope, problems),
         properties=properties,
         properties_when={
@@ -133,6 +138,5 @@ def build_pattern(
         signature=lambda values: calls.signature(operands.evaluate(values), own.evaluate(values)),
         flags=_flags(extras, scope, problems),
         upstream=flag(record, "upstream"),
-        convergent_instruction=flag(record, "convergent_instruction"),
         spacing={name: str(spacing.get(name, spacing.get("each", " "))) for name in names},
     )

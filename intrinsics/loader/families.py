@@ -16,6 +16,7 @@ from intrinsics.loader.layouts import build_layouts
 from intrinsics.loader.machine import build_requirement, look_up, type_names
 from intrinsics.loader.merging import edited, joined
 from intrinsics.loader.nodes import Record
+from intrinsics.loader.operand_rules import build_constant_rule, build_overlap_rule
 from intrinsics.loader.operands import build_operands
 from intrinsics.loader.variables import Variables, with_sizes
 from intrinsics.model import Spelling
@@ -100,6 +101,13 @@ def build_family(
         ),
         spellings=tuple(_spelling(each, isa, scope, problems) for each in clauses("spellings")),
         operands=operands.evaluate,
+        constant_rules=tuple(
+            build_constant_rule(each, names, isa, scope, problems)
+            for each in clauses("constant_rules")
+        ),
+        overlaps=tuple(
+            build_overlap_rule(each, names, isa, scope, problems) for each in clauses("overlaps")
+        ),
         layouts=build_layouts(clauses("layouts"), names, scope, problems, formulas),
         no_layout=" ".join(record.get("no_layout", "").split()),
         typed_registers={

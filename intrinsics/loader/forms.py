@@ -13,7 +13,7 @@ from intrinsics.errors import Problem, Problems
 from intrinsics.family import Family, Geometry, IntrinsicPattern
 from intrinsics.language.template import Template
 from intrinsics.language.values import Candidate, Values
-from intrinsics.llvm import Signature
+from intrinsics.llvm import CONVERGENT, CONVERGENT_INSTRUCTION, EARLY_CLOBBER, Signature
 from intrinsics.model import Binding, Form
 from intrinsics.release import Release, availability_under
 
@@ -31,6 +31,15 @@ def _name(template: Template, values: Values, pattern: re.Pattern[str], noun: st
     if not pattern.fullmatch(name):
         raise Problem(template.text.at, f"{name[:80]!r} is not a valid {noun}")
     return name
+
+
+def _instruction_properties(properties: tuple[str, ...], overlaps: bool) -> tuple[str, ...]:
+    found = []
+    if CONVERGENT in properties:
+        found.append(CONVERGENT_INSTRUCTION)
+    if overlaps:
+        found.append(EARLY_CLOBBER)
+    return tuple(found)
 
 
 class Expansion:
@@ -77,20 +86,27 @@ class Expansion:
         suffix = _name(family.suffix, values, SUFFIX, "suffix") if family.suffix else ""
         requirements = tuple([each for when, each in family.requirements if when.evaluate(values)])
         spellings = [each for each in family.spellings if each.when.evaluate(values)]
+        availability = availability_under(family.isa, requirements)
+        intrinsics: tuple[Binding, ...] = ()
+        if family.llvm:
+            overlaps = any(rule.applies(values, availability) for rule in family.overlaps)
+            intrinsics = self.bindings(opcode + suffix, family.llvm, values, overlaps)
         return Form(
             id=opcode + suffix,
             opcode=opcode,
             attributes=MappingProxyType(values),
             operands=family.operands(values),
-            intrinsics=self.bindings(opcode + suffix, family.llvm, values) if family.llvm else (),
+            intrinsics=intrinsics,
             requirements=requirements,
-            availability=availability_under(family.isa, requirements),
+            availability=availability,
             spellings=tuple([each for each in spellings if each.pattern.search(opcode)]),
             definition=family,
             at=geometry.at,
         )
 
-    def bindings(self, id: str, llvm: IntrinsicPattern, base: Candidate) -> tuple[Binding, ...]:
+    def bindings(
+        self, id: str, llvm: IntrinsicPattern, base: Candidate, overlaps: bool
+    ) -> tuple[Binding, ...]:
         found = []
         for variant in llvm.variants:
             values = Candidate({**base, **variant}) if variant else base
@@ -111,7 +127,10 @@ class Expansion:
                 builtin += _name(
                     llvm.builtin_suffix, values, re.compile(r"\w*", re.ASCII), "suffix"
                 )
-            found.append(Binding(name, record, properties, shipped, flags, signature, builtin))
+            marks = () if llvm.upstream else _instruction_properties(properties, overlaps)
+            found.append(
+                Binding(name, record, properties, shipped, flags, signature, builtin, marks)
+            )
         return tuple(found)
 
     def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:

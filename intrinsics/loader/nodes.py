@@ -16,6 +16,7 @@ from intrinsics.errors import Location, Problem, Problems, Source, Text
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_NODES = 100_000
+MERGE_KEY = "<<"
 
 
 class Items(list[Any]):
@@ -113,7 +114,18 @@ class _Builder:
                 self.problems.add(Problem(key.at, f"duplicate key '{key}', first on line {first}"))
             else:
                 record[key] = value
+        if MERGE_KEY in record:
+            _merge_into(record, record.pop(MERGE_KEY))
         return record
+
+
+def _merge_into(record: Record, merged: Node) -> None:
+    """As YAML has it, the record's own keys win, and then those of the earlier mappings."""
+    for each in merged if isinstance(merged, Items) else [merged]:
+        if not isinstance(each, Record):
+            raise Problem(each.at, f"'{MERGE_KEY}' takes a mapping or a list of mappings")
+        for key, value in each.items():
+            record.setdefault(key, value)
 
 
 def read_documents(source: Source, problems: Problems) -> list[Node]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from intrinsics.dialects import NAMES
-from intrinsics.llvm import POINTER_ATTRIBUTES, PROPERTIES
+from intrinsics.llvm import INSTRUCTION_PROPERTIES, POINTER_ATTRIBUTES, PROPERTIES
 from intrinsics.loader.shapes import Choice, Fields, Many, Scalar, Shape, Table
 
 FORMAT_VERSION = 1
@@ -64,6 +64,20 @@ _LAYOUT = Fields(
     },
 )
 
+_OVERLAP = Fields(
+    {
+        "id": ID,
+        "written": Table(VARIABLE, EXPRESSION),
+        "read": Table(VARIABLE, EXPRESSION),
+        "because": TEXT,
+    },
+    {"when": EXPRESSION, "cuda": Many(VERSION), "let": Table(VARIABLE, EXPRESSION), **_LIMITS},
+)
+_CONSTANT_RULE = Fields(
+    {"id": ID, "operands": Many(VARIABLE), "require": EXPRESSION, "because": TEXT},
+    {"when": EXPRESSION, "except": TARGETS},
+)
+
 _FAMILY_KEYS: dict[str, Shape] = {
     "version": NUMBER,
     "manual": TEXT,
@@ -90,6 +104,8 @@ _FAMILY_KEYS: dict[str, Shape] = {
         )
     ),
     "operands": Many(Fields({"name": VARIABLE}, _OPERAND_KEYS)),
+    "constant_rules": Many(_CONSTANT_RULE),
+    "overlaps": Many(_OVERLAP),
     "uniform": Many(VARIABLE),
     "layouts": Many(_LAYOUT),
     "no_layout": TEXT,
@@ -106,6 +122,7 @@ _FAMILY_KEYS: dict[str, Shape] = {
             "record": TEXT,
             "prints": TEXT,
             "builtin_suffix": TEXT,
+            "builtin_omits": Table(VARIABLE, EXPRESSION),
             "properties": Many(PROPERTY),
             "convergent_instruction": FLAG,
             "properties_when": Table(PROPERTY, EXPRESSION),
@@ -129,6 +146,8 @@ NAMED_BY = {
     "spellings": "id",
     "loopholes": "id",
     "layouts": "id",
+    "constant_rules": "id",
+    "overlaps": "id",
     "operands": "name",
 }
 REPLACEABLE = (*NAMED_BY, "let", "manual", "opcode", "suffix", "llvm")
@@ -144,8 +163,14 @@ _REGISTER = Fields(
     {"bits": POSITIVE, "llvm": _VALUE_TYPE, "prefix": VARIABLE}, {"holds": Many(WORD)}
 )
 _FAULT = Fields(
-    {"id": ID, "when": EXPRESSION, "because": TEXT},
-    {"ignores": Many(ID), "admits": Many(ID), "drops": Many(PROPERTY), **_LIMITS},
+    {"id": ID, "because": TEXT},
+    {
+        "when": EXPRESSION,
+        "ignores": Many(ID),
+        "admits": Many(ID),
+        "drops": Many(Choice("property", (*PROPERTIES, *INSTRUCTION_PROPERTIES))),
+        **_LIMITS,
+    },
 )
 PREDICATES = ("sm_at_least", "sm_is", "ptx_at_least", "ptx_at_most")
 

@@ -51,5 +51,6 @@ class Device:
             self._call("cuLaunchKernel", kernel, 1, 1, 1, lanes, 1, 1, 0, 0, arguments, 0)
             self._call("cuMemcpyDtoH", buffer, memory, len(data))
             self._call("cuMemFree", memory)
+            if index + 1 == len(launches):  # a caller need not ask for more than there are
+                self._call("cuModuleUnload", module)
             yield bytes(buffer)
-        self._call("cuModuleUnload", module)

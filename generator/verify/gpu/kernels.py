@@ -23,6 +23,11 @@ class Step(NamedTuple):
     form: Form
     registers: Mapping[str, str]  # for an operand, its group, if that has another name
     constants: Mapping[str, int]  # for an immediate, or for one of an operand's registers
+    # For one of an operand's registers: the group and index of the register that stands for it.
+    sources: Mapping[str, tuple[str, int]] = {}
+
+    def group_of(self, operand: Operand) -> str:
+        return self.registers.get(operand.name, operand.name)
 
 
 @dataclass
@@ -41,7 +46,7 @@ class Kernel:
     @property
     def groups(self) -> dict[str, Operand]:
         return {
-            step.registers.get(operand.name, operand.name): operand
+            step.group_of(operand): operand
             for step in self.steps
             for operand in step.form.operands
             if operand.slots[0] not in step.constants
@@ -105,9 +110,14 @@ class Kernel:
 
 
 def _instruction(step: Step, here: Availability) -> str:
+    def item(operand: Operand, index: int, slot: str) -> str:
+        if slot in step.constants:
+            return str(step.constants[slot])
+        group, index = step.sources.get(slot, (step.group_of(operand), index))
+        return f"%{group}_{index}"
+
     def items(operand: Operand) -> list[str]:
-        group = step.registers.get(operand.name, operand.name)
-        return [str(step.constants.get(s, f"%{group}_{n}")) for n, s in enumerate(operand.slots)]
+        return [item(operand, index, slot) for index, slot in enumerate(operand.slots)]
 
     operands = [ptx.enclose(each, items(each)) for each in step.form.operands]
     return step.form.opcode_in(here) + ptx.statement(operands)

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import json
-import shlex
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from emitters.job import Job
 from generator.files import replace_all
 from generator.tools import ToolError
 from generator.verify.assembler import Assembler
 from generator.verify.findings import Disagreement, Outcome
-from generator.verify.gpu import recording
+from generator.verify.gpu import programs, recording
+from generator.verify.gpu.compiled import BATCH, CompiledRun, command_for
+from generator.verify.gpu.compilers import Compilers
 from generator.verify.gpu.device import Device, LaunchError
 from generator.verify.gpu.kernels import module
 from generator.verify.gpu.trials import Planner, Trial
 from generator.verify.pool import Pool
-from intrinsics import Availability, Catalog, Form, QueryError
+from intrinsics import Availability, Catalog, QueryError
 from intrinsics.language.values import Values
 from intrinsics.prose import counted
-
-BATCH = 16  # kernels in a module
 
 
 def _pair(
@@ -41,14 +41,15 @@ def _pair(
 def verify(
     device: Device,
     assembler: Assembler,
-    catalog: Catalog,
+    job: Job,
     wanted: Callable[[Values], bool],
     pool: Pool,
     *,
-    version: str | None,
     record: str | None,
+    compilers: Compilers,
 ) -> Outcome:
-    here = _pair(device, assembler, catalog, version)
+    catalog = job.truth
+    here = _pair(device, assembler, catalog, job.version)
     (pair,) = here
     available = catalog.filter(target=pair[0], ptx=pair[1])
     planner, outcome = Planner(available), Outcome(assembler.tool, "instruction", catalog.isa)
@@ -56,13 +57,14 @@ def verify(
     trials = [trial for form in forms for trial in planner.trials(form)]
     if not trials:
         raise ToolError(f"none of these forms can be run on the {device.name}")
+    routes, missing = compilers.find_routes(job, assembler, pair)
     batches = [trials[start : start + BATCH] for start in range(0, len(trials), BATCH)]
 
     def assembled(batch: list[Trial]) -> bytes:
         return assembler.binary(module([each.kernel for each in batch], here), pair[0])
 
     def disagree(trial: Trial, cause: str, detail: str) -> None:
-        command = f"mmagen verify gpu --where {shlex.quote(_where(trial.form))}"
+        command = command_for(trial.form)
         cause = f"{trial.form.family}: {cause} {trial.note}".rstrip()
         source = f"{detail}, with the constants {dict(trial.constants)}"
         outcome.disagreements.append(Disagreement(cause, trial.form.id, pair, command, source))
@@ -102,9 +104,10 @@ def verify(
         f"{len(used & set(forms)):,} of {counted(len(forms), 'form')} of {pair[0]} "
         f"in PTX {pair[1]}, in {counted(len(ran), 'kernel')} on the {device.name}"
     )
+    if len(ran) == len(trials):
+        run = CompiledRun(device, assembler, here, pool, outcome)
+        run.verify(programs.plan_programs(trials), routes)
+    else:
+        missing.append("did not run compiled code, as the GPU had stopped")
+    outcome.notes += missing
     return outcome
-
-
-def _where(form: Form) -> str:
-    names = ("family", *(["shape"] * bool(form.attributes["shape"])), *form.definition.typed)
-    return " and ".join(f"{name} == {form.attributes[name]}" for name in names)

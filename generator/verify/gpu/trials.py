@@ -111,7 +111,7 @@ class Trial:
     def by_tile_load(self, operand: Operand, order: str, load: Load) -> None:
         layout, element = self.form.layout(operand.name), element_of(self.form, operand)
         codes = self._draw(operand.name, (1, layout.rows, layout.cols), element)[0]
-        codes = codes << np.uint64(layout.places[0].bit)
+        codes = codes << np.uint64(load.shift)
         lines = matrices.to_bytes(codes if order == ORDERS[0] else codes.T, layout.bits)
         start, group = self.kernel.place(lines.tobytes()), f"{operand.name}_at"
         self.kernel.inputs[group] = self._everywhere(start)

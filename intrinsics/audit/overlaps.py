@@ -1,0 +1,67 @@
+"""Finds a PTX instruction's result registers among those that it reads too late."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+
+from intrinsics.audit.judge import Verdict
+from intrinsics.isa import Availability
+from intrinsics.model import Form
+from intrinsics.overlap import OverlapRule
+from intrinsics.prose import listed, targets_in_words
+
+PUNCTUATION = str.maketrans("{},", "   ")
+
+
+@cache
+def _clashes(form: Form) -> tuple[list[str], dict[tuple[str, str], list[OverlapRule]]]:
+    """Return the form's slots in order, and the rules against each pair of them."""
+    slots = {operand.name: operand.slots for operand in form.operands}
+    rules: dict[tuple[str, str], list[OverlapRule]] = {}
+    for rule in form.overlaps:
+        for pair in sorted(rule.find_clashes(form.attributes, slots)):
+            rules.setdefault(pair, []).append(rule)
+    return [slot for each in slots.values() for slot in each], rules
+
+
+def _with_later_targets(pairs: Availability) -> Availability:
+    """Return the pairs that PTX written for `pairs` may be compiled for when it is loaded."""
+    isa = pairs.isa
+    return isa.pairs({heir for target, _ in pairs for heir in isa.heirs[target]})
+
+
+def _describe_risk(rule: OverlapRule, pairs: Availability) -> str | None:
+    """Return when an overlap that need not be wrong on `pairs` is wrong, or None if it never is."""
+    if rule.toolkits:
+        # With no version in sight, nothing suggests that this is for such an old assembler.
+        if pairs - rule.faulty:
+            return None
+        return f"with the ptxas of CUDA {listed(rule.toolkits, 'and')}"
+    at_risk = _with_later_targets(pairs) & rule.faulty
+    return f"on {targets_in_words(at_risk)}" if at_risk else None
+
+
+def judge_overlaps(verdict: Verdict, form: Form, text: str) -> Verdict:
+    """Return `verdict`, with an error or a warning if the operands in `text` overlap unsafely."""
+    slots, rules = _clashes(form)
+    names = text.translate(PUNCTUATION).split()
+    if not verdict.pairs or len(names) != len(slots) or len(set(names)) == len(names):
+        return verdict
+    register_in = dict(zip(slots, names, strict=True))
+    broken: dict[OverlapRule, str] = {}
+    for (result, source), against in rules.items():
+        if register_in[result] == register_in[source]:
+            for rule in against:
+                broken.setdefault(rule, f"{register_in[result][:40]} is both {result} and {source}")
+    here = verdict.pairs & form.availability
+    warnings = []
+    for rule, overlap in broken.items():
+        if not rule.toolkits and not here - rule.faulty:
+            error = f"{overlap}, which gives wrong numbers: {rule.because} [{rule.id}]"
+            return replace(verdict, errors=(*verdict.errors, error))
+        if risk := _describe_risk(rule, here):
+            warnings.append(f"{overlap}, which gives wrong numbers {risk}: {rule.because}")
+    if warnings:
+        return replace(verdict, warnings=(*verdict.warnings, warnings[0]))
+    return verdict
