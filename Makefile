@@ -7,6 +7,7 @@ ARGS ?=
 BIN := $(VENV)/bin
 STAMP := $(OUT)/.stamp
 PTXAS_WHEELS := nvidia-cuda-nvcc==13.5.37 nvidia-cuda-nvcc-cu12==12.9.86
+NVDISASM_WHEEL := nvidia-cuda-nvdisasm==13.5.76
 DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools g++ git cmake ninja-build chromium
 # Each gets a folder of its own: together, they would settle on a validator that is too old.
 CONDA_PACKAGES := spirv-tools=2026 llvm-spirv-19
@@ -44,13 +45,14 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# ptxas and nvcc go under .tools. LLVM comes from apt, unless MMAGEN_LLVM_BIN names another LLVM 22.
+# ptxas, nvcc and nvdisasm go under .tools. LLVM comes from apt, unless MMAGEN_LLVM_BIN names another LLVM 22.
 # The SPIR-V tools come from conda-forge if micromamba is there, as Debian's are too old.
 tools: $(VENV)/.has-run
 	@set -e; for wheel in $(PTXAS_WHEELS); do \
 	  folder=.tools/ptxas-$${wheel##*==}; \
 	  [ -d $$folder ] || $(BIN)/python -m pip install --quiet --disable-pip-version-check --target $$folder $$wheel; \
 	done
+	@[ -d .tools/nvdisasm ] || $(BIN)/python -m pip install --quiet --disable-pip-version-check --target .tools/nvdisasm $(NVDISASM_WHEEL)
 	@set -e; if [ -z "$$MMAGEN_LLVM_BIN" ] && ! dpkg -s $(DEBIAN_PACKAGES) >/dev/null 2>&1; then \
 	  sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
 	  $$sudo apt-get update -qq; \

@@ -23,6 +23,12 @@ MAX_BITS = 4096
 Reader = Callable[[str], tuple[str, str] | None]
 
 
+class _Undefined(StrictUndefined):
+    """Jinja prints a list by the `repr` of its items, which even its strict class allows."""
+
+    __repr__ = StrictUndefined._fail_with_undefined_error
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(["*", "**"])
 
@@ -48,7 +54,7 @@ def render(name: str, read: Reader, job: Job) -> str:
 
     sandbox = _Sandbox(
         loader=FunctionLoader(load),
-        undefined=StrictUndefined,
+        undefined=_Undefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import gc
-import io
 import os
 import sys
 from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
+
+from generator.streams import guard_streams
 
 DEFAULT_LLVM = 22
 
@@ -64,6 +65,12 @@ def _add_format(parser: ArgumentParser, *formats: str) -> None:
 def _add_llvm(parser: ArgumentParser, default: int | None = DEFAULT_LLVM) -> None:
     text = f"the LLVM release; default: {default or 'that of the tree'}"
     parser.add_argument("--llvm", type=int, default=default, metavar="N", help=text)
+
+
+def _add_force(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="write over what mmagen did not write itself"
+    )
 
 
 def _add_release(parser: ArgumentParser, default: int | None) -> None:
@@ -129,6 +136,7 @@ def _parser() -> ArgumentParser:
         help="render your own Jinja template into DIR; may be repeated",
     )
     _add_release(generate, DEFAULT_LLVM)
+    _add_force(generate)
     _add_target(generate)
     _add_where(generate)
     generate.add_argument("--depfile", metavar="FILE", help="list the inputs, for Make or Ninja")
@@ -142,6 +150,7 @@ def _parser() -> ArgumentParser:
     splice = command("splice", "replace the hand-written matrix tables of an LLVM source tree")
     splice.add_argument("tree", metavar="LLVM_TREE", help="llvm-project, or its llvm folder")
     _add_release(splice, None)
+    _add_force(splice)
 
     listing = command("list", "show the forms that match")
     _add_target(listing, several=True)
@@ -215,6 +224,7 @@ def _parser() -> ArgumentParser:
     verify.add_argument("--nvcc", metavar="BIN", help="gpu: default: the one beside ptxas")
     verify.add_argument("--clang", metavar="BIN", help="gpu: default: the one beside llc")
     verify.add_argument("--record", metavar="FILE", help="gpu: save the registers of a few runs")
+    _add_force(verify)
     depth = verify.add_mutually_exclusive_group()
     depth.add_argument("--quick", action="store_true", help="only the edges of each requirement")
     depth.add_argument("--full", action="store_true", help="llvm: try every refusal, one run each")
@@ -229,11 +239,12 @@ def _parser() -> ArgumentParser:
     discover = command("discover", "draft an overlay for what a newer ptxas accepts")
     discover.add_argument("--ptxas", metavar="BIN", help="default: the newest one found")
     discover.add_argument("-o", "--output", metavar="FILE", help="default: stdout")
+    _add_force(discover)
     _add_running(discover)
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _run(argv: Sequence[str] | None) -> int:
     parser = _parser()
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = parser.parse_args(words, Namespace(words=words))
@@ -250,13 +261,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     # A run builds one long-lived catalog, which the collector would only scan again and again.
     gc.set_threshold(2_000_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     from intrinsics import DefinitionError, Error
 
     try:
         status: int = import_module(f"generator.commands.{arguments.command}").run(arguments)
-        sys.stdout.flush()
         if argv is None:
             gc.freeze()  # nor need it take the catalog apart at exit
         return status
@@ -265,13 +273,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"{error}\n{count} error{'s' * (count != 1)} in the definitions", file=sys.stderr)
     except Error as error:
         print(f"mmagen: error: {error}", file=sys.stderr)
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Keep Python from failing again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    return 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    guard_streams()
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()
     except OSError as error:
         subject = f"{error.filename}: " if error.filename else ""
         print(f"mmagen: error: {subject}{error.strerror}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
-    return 2

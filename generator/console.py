@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+import sys
 from typing import BinaryIO
 
 from intrinsics import Error
@@ -21,6 +22,17 @@ def read_text(file: BinaryIO, name: str) -> str:
     if "\0" in text:
         raise Error(f"{name}: this is not a text file")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_stdin() -> str:
+    if sys.stdin is None:
+        raise Error("cannot read <stdin>: it is closed")
+    return read_text(sys.stdin.buffer, "<stdin>")
+
+
+def warn(*messages: str) -> None:
+    for message in messages:
+        print(printable(f"mmagen: warning: {message}"), file=sys.stderr)
 
 
 def printable(text: str) -> str:

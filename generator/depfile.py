@@ -22,11 +22,21 @@ def program_files() -> list[Path]:
 def _escaped(path: Path) -> str:
     if "\n" in str(path):
         raise Error(f"a depfile cannot name {str(path)!r}, which has a line break")
-    return re.sub(r"([ #]|(?<!^[A-Za-z]):)", r"\\\1", path.as_posix()).replace("$", "$$")
+    # Neither Make nor Ninja has an escape for these. Make takes `?` for any one character, and
+    # Ninja finds no such file, so that it runs the command again.
+    text = re.sub(r"[;|\t]", "?", path.as_posix())
+    return re.sub(r"([ #]|(?<!^[A-Za-z]):)", r"\\\1", text).replace("$", "$$")
+
+
+def _empty_rule(name: str) -> str:
+    """Return a rule that lets the build go on after the input `name` is deleted."""
+    rule = f"{name}:"
+    if "%" in name:  # Make reads a pattern, which counts only if it has a recipe
+        rule += " ;"
+    return rule
 
 
 def depfile(targets: Iterable[Path], inputs: Iterable[Path]) -> bytes:
-    """Each input also gets an empty rule, so that deleting one does not stop the build."""
     names = [_escaped(path) for path in dict.fromkeys(path.absolute() for path in inputs)]
     rule = " \\\n  ".join([" ".join(map(_escaped, targets)) + ":", *names])
-    return os.fsencode("\n".join([rule, "", *(f"{name}:" for name in names), ""]))
+    return os.fsencode("\n".join([rule, "", *map(_empty_rule, names), ""]))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from intrinsics.errors import Problem, QueryError, Text, unknown_message
+from intrinsics.errors import Caution, Problem, QueryError, Text, unknown_message
 from intrinsics.family import Family
 from intrinsics.isa import Availability, Isa
 from intrinsics.language.compiler import compile_expression
@@ -40,6 +40,8 @@ class Catalog:
     scope: Scope  # of `where`: the variables of all families
     inputs: tuple[Path, ...]  # the files and folders that were read
     unfiltered: tuple[Form, ...]
+    unavailable: tuple[Form, ...] = ()  # left out, as their requirements exclude every target
+    warnings: tuple[Caution, ...] = ()  # about the overlays
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self)} forms>"

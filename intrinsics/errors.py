@@ -22,6 +22,7 @@ class Source:
     name: str  # as errors show it
     label: str  # as generated files cite it: the same on every machine
     text: str = field(repr=False)
+    shipped: bool = False  # it is one of mmagen's own definitions
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,25 @@ class Problem(Exception):
         self.at = at
         self.message = message
         self.missing = missing
+        self.cause: Location | None = None  # in an overlay, where `at` is in a shipped file
 
     def __str__(self) -> str:
-        return f"{self.at}: error: {self.message}{self.at.excerpt()}"
+        text = f"{self.at}: error: {self.message}{self.at.excerpt()}"
+        if self.cause:
+            text += f"\n{self.cause}: note: this overlay causes that error{self.cause.excerpt()}"
+        return text
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A warning about definitions that load, but may not mean what their author meant."""
+
+    at: Location
+    check: str  # its name in `mmagen lint`
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.at}: warning: {self.message} [{self.check}]{self.at.excerpt()}"
 
 
 class DefinitionError(Error):
@@ -107,10 +124,14 @@ class Problems:
         self._found: dict[Location, Problem] = {}
         self._unread: set[str] = set()
         self.count = 0
+        self.cautions: list[Caution] = []
 
     def add(self, problem: Problem) -> None:
         self.count += 1
         self._found.setdefault(problem.at, problem)
+
+    def warn(self, at: Location, check: str, message: str) -> None:
+        self.cautions.append(Caution(at, check, message))
 
     def excuse(self, text: str) -> None:
         """Names in `text` were lost to an error, so their absence is not a second error."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from intrinsics.dialects import Dialect
-from intrinsics.errors import QueryError, unknown_message
+from intrinsics.errors import Location, QueryError, unknown_message
 
 Pair = tuple[str, str]  # a target and a version
 TARGET_FEATURES = re.compile(r":\w+[+-]")  # as in gfx90a:xnack-
@@ -45,10 +45,13 @@ def version_key(version: str) -> tuple[int, ...]:
 
 def edge_side(inside: Pair, outside: Pair) -> str | bool:
     """Which limit an edge crosses: that to an older target, or an end of the range of versions."""
-    return outside[0] if outside[0] != inside[0] else outside[1] < inside[1]
+    if outside[0] != inside[0]:
+        return outside[0]
+    return version_key(outside[1]) < version_key(inside[1])
 
 
-def _squeezed(name: str) -> str:
+def squeezed(name: str) -> str:
+    """Return a name without the case, spaces and dashes that users write in many ways."""
     return re.sub(r"[\s_-]", "", name.lower())
 
 
@@ -61,6 +64,7 @@ class Isa:
     first_bit: int  # no two instruction sets share a bit, so their masks never meet
     lanes: int
     versions: tuple[str, ...]  # oldest first; one empty version where there are none
+    version_places: Mapping[str, Location]  # where each is defined
     toolkits: Mapping[str, str]  # toolkit release -> its newest version
     targets: Mapping[str, Target]  # each after those it extends
     groups: Mapping[str, frozenset[str]]
@@ -141,15 +145,15 @@ class Isa:
 
     def find_target(self, name: str, version: str | None = None) -> Target | None:
         """Look a target up as users write it: sm_90a, SM90A, 90a, H100, gfx1100 or gfx1100/w64."""
-        chip, slash, variant = _squeezed(TARGET_FEATURES.sub("", name)).partition("/")
+        chip, slash, variant = squeezed(TARGET_FEATURES.sub("", name)).partition("/")
         for gpu, target_name in self.gpus.items():
-            if chip == _squeezed(gpu):
+            if chip == squeezed(gpu):
                 if not slash:
                     return self._best_for(self.targets[target_name], version)
-                chip = _squeezed(target_name).partition("/")[0]
+                chip = squeezed(target_name).partition("/")[0]
         for target in self.targets.values():
-            own, _, own_variant = _squeezed(target.name).partition("/")
-            named = chip in (own, _squeezed(target.name.partition("_")[2]) or None)
+            own, _, own_variant = squeezed(target.name).partition("/")
+            named = chip in (own, squeezed(target.name.partition("_")[2]) or None)
             if named and variant == own_variant * bool(slash) and (variant or not slash):
                 return target
         return None
@@ -166,7 +170,7 @@ class Isa:
         """Look a version up as users write it: 8.7, 87 or ptx87."""
         if not self.versions[0]:
             raise QueryError(f"{self.vendor} targets have no PTX version")
-        bare = _squeezed(text).removeprefix(self.name)
+        bare = squeezed(text).removeprefix(self.name)
         for version in self.versions:
             if bare in (version, version.replace(".", "")):
                 return version

@@ -90,7 +90,7 @@ class LayoutRule:
         try:
             return self._layout(form, operand, chosen)
         except Problem as problem:
-            problem.message += f" (for {form.id})"
+            problem.message += f" (for {form.id}, from {form.at})"
             raise DefinitionError([problem]) from None
 
     def _layout(self, form: Form, operand: Operand, chosen: Mapping[str, int]) -> Layout:

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
-from typing import NamedTuple
 
 from intrinsics.catalog import Catalog
-from intrinsics.errors import Location
+from intrinsics.constant_rule import ConstantRule
+from intrinsics.errors import Caution, Location
 from intrinsics.loader.nodes import Record, mentions
 from intrinsics.model import Requirement
+from intrinsics.overlap import OverlapRule
 from intrinsics.prose import listed
 from intrinsics.release import availability_under
 
 
-class Finding(NamedTuple):
-    at: Location
-    check: str
-    message: str
-
-
-def _rules(catalog: Catalog) -> Iterator[Finding]:
+def _rules(catalog: Catalog) -> Iterator[Caution]:
     """A part's rule is of use if any one of its families needs it."""
     ids = {rule.at: rule.id for family in catalog.families.values() for rule in family.rules}
     overlaps: dict[Location, set[str]] = {}
@@ -32,19 +27,19 @@ def _rules(catalog: Catalog) -> Iterator[Finding]:
             needed.update(rule.at for rule in broken if len(broken) == 1)
     for at, id in ids.items():
         if at not in overlaps:
-            yield Finding(at, "idle-rule", f"rule '{id}' rejects nothing")
+            yield Caution(at, "idle-rule", f"rule '{id}' rejects nothing")
         elif at not in needed:
             others = listed((f"'{each}'" for each in sorted(overlaps[at] - {id})), "or")
-            yield Finding(
+            yield Caution(
                 at, "shadowed-rule", f"rule '{id}' rejects only what {others} rejects too"
             )
 
 
-def _requirements(catalog: Catalog) -> Iterator[Finding]:
+def _requirements(catalog: Catalog) -> Iterator[Caution]:
     families = catalog.families.values()
     ids = {each.at: each.id for family in families for _, each in family.requirements}
     matched, needed = set(), set()
-    for gates in {form.requirements for form in catalog}:
+    for gates in {form.requirements for form in (*catalog, *catalog.unavailable)}:
         for requirement in gates:
             others: tuple[Requirement, ...] = tuple(
                 each for each in gates if each is not requirement
@@ -55,33 +50,38 @@ def _requirements(catalog: Catalog) -> Iterator[Finding]:
                 needed.add(requirement.at)
     for at, id in ids.items():
         if at not in matched:
-            yield Finding(at, "idle-requirement", f"requirement '{id}' matches no form")
+            yield Caution(at, "idle-requirement", f"requirement '{id}' matches no form")
         elif at not in needed:
-            yield Finding(
+            yield Caution(
                 at, "implied-requirement", f"requirement '{id}' changes no form's availability"
             )
     used = {each.requirement.at for form in catalog for each in form.spellings}
     for limit in (each.requirement for family in families for each in family.spellings):
         if limit.at not in used:
-            yield Finding(limit.at, "unused", f"spelling '{limit.id}' matches no form")
+            yield Caution(limit.at, "unused", f"spelling '{limit.id}' matches no form")
 
 
-def _forms(catalog: Catalog) -> Iterator[Finding]:
-    fruitful = {form.at for form in catalog}
+def _operand_rules(catalog: Catalog) -> Iterator[Caution]:
+    used = {rule.at for form in catalog for rule in (*form.overlaps, *form.constant_rules)}
+    for family in catalog.families.values():
+        rules: list[OverlapRule | ConstantRule] = [*family.overlaps, *family.constant_rules]
+        for rule in rules:
+            if rule.at not in used:
+                yield Caution(rule.at, "unused", f"'{rule.id}' matches no form")
+
+
+def _forms(catalog: Catalog) -> Iterator[Caution]:
+    fruitful = {form.at for form in (*catalog, *catalog.unavailable)}
     for family in catalog.families.values():
         for geometry in family.geometries:
             if geometry.at not in fruitful:
-                yield Finding(
+                yield Caution(
                     geometry.at, "empty-geometry", "the rules leave this geometry no form"
                 )
-    nowhere = {(form.at, form.requirements): form for form in catalog if not form.availability}
-    for form in nowhere.values():
-        gates = listed((f"'{each.id}'" for each in form.requirements), "and")
-        yield Finding(form.at, "unavailable", f"{form.id} is available nowhere, under {gates}")
 
 
-def _layouts(catalog: Catalog) -> Iterator[Finding]:
-    faults: dict[Location, Finding] = {}
+def _layouts(catalog: Catalog) -> Iterator[Caution]:
+    faults: dict[Location, Caution] = {}
     idle = {rule.at: rule for family in catalog.families.values() for rule in family.layouts}
     for form in catalog:
         family = form.definition
@@ -93,38 +93,38 @@ def _layouts(catalog: Catalog) -> Iterator[Finding]:
                 if fault := form.layout(name, **chosen).fault:
                     setting = "".join(f", with {key} = {value}," for key, value in chosen.items())
                     message = f"in {form.id}, the layout of {name}{setting} {fault}"
-                    faults.setdefault(rule.at, Finding(rule.at, "layout-coverage", message))
+                    faults.setdefault(rule.at, Caution(rule.at, "layout-coverage", message))
         bare = [o.name for o in form.operands if o.fragment and o.name not in form.layout_rules]
         if bare and family.layouts and not family.no_layout:
             message = f"operand {bare[0]} of {form.id} has no layout"
-            faults.setdefault(form.at, Finding(form.at, "missing-layout", message))
+            faults.setdefault(form.at, Caution(form.at, "missing-layout", message))
     yield from faults.values()
     for at, rule in idle.items():
-        yield Finding(at, "unused", f"layout '{rule.id}' matches no form")
+        yield Caution(at, "unused", f"layout '{rule.id}' matches no form")
 
 
-def _targets(catalog: Catalog) -> Iterator[Finding]:
+def _targets(catalog: Catalog) -> Iterator[Caution]:
     for name, entry in list(catalog.documents["isa"][catalog.isa.name]["targets"].items())[1:]:
         if not entry.get("extends"):
             message = f"'{name}' extends no target, so no range with '+' includes it"
-            yield Finding(name.at, "isolated-target", message)
+            yield Caution(name.at, "isolated-target", message)
     served = {target for each in {form.availability for form in catalog} for target, _ in each}
     for isa in (each for each in catalog.isas.values() if each is not catalog.isa):
         for name in catalog.documents["isa"][isa.name]["targets"]:
             if name not in served:
-                yield Finding(name.at, "isolated-target", f"'{name}' has no form")
+                yield Caution(name.at, "isolated-target", f"'{name}' has no form")
 
 
-def _releases(catalog: Catalog) -> Iterator[Finding]:
+def _releases(catalog: Catalog) -> Iterator[Caution]:
     for release in catalog.releases.values():
         forms = [*(release.originals.values() if release.originals else catalog), *release.phantoms]
         tests = [(name.at, name, when) for name, when in release.lacks.items()]
         for at, id, when in tests + [(each.at, each.id, each.when) for each in release.faults]:
             if not any(when.evaluate(form.attributes) for form in forms):
-                yield Finding(at, "unused", f"'{id}' matches no form")
+                yield Caution(at, "unused", f"'{id}' matches no form")
 
 
-def _records(catalog: Catalog) -> Iterator[Finding]:
+def _records(catalog: Catalog) -> Iterator[Caution]:
     named = catalog.documents
     records = [record for kind in named.values() for record in kind.values()]
     words = {word for record in records for word in mentions(record)} | {
@@ -143,14 +143,16 @@ def _records(catalog: Catalog) -> Iterator[Finding]:
         for key, noun in tables.items():
             for name in record[key] if isinstance(record.get(key), Record) else ():
                 if name not in words:
-                    yield Finding(name.at, "unused", f"{noun} '{name}' is never used")
-    used = {name for record in named["family"].values() for name in record.get("uses", ())}
-    for name, record in named["part"].items():
-        if name not in used:
-            yield Finding(record["part"].at, "unused", f"part '{name}' is never used")
+                    yield Caution(name.at, "unused", f"{noun} '{name}' is never used")
 
 
-def lint(catalog: Catalog) -> list[Finding]:
-    checks = (_rules, _requirements, _forms, _layouts, _targets, _releases, _records)
-    found = dict.fromkeys(finding for check in checks for finding in check(catalog))
+CHECKS = (_rules, _requirements, _operand_rules, _forms, _layouts, _targets, _releases, _records)
+
+
+def lint(catalog: Catalog) -> list[Caution]:
+    findings = [each for check in CHECKS for each in check(catalog)]
+    # Loading has found some already, and may have said more about them.
+    known = {(each.at, each.check) for each in catalog.warnings}
+    more = (each for each in findings if (each.at, each.check) not in known)
+    found = dict.fromkeys([*catalog.warnings, *more])
     return sorted(found, key=lambda each: (each.at.source.name, each.at.line, each.at.column))

@@ -64,6 +64,7 @@ class Release:
     lacks: Mapping[Text, Expression]
     faults: tuple[Fault, ...]
     predicates: Mapping[str, Template]
+    hand_written: frozenset[str]  # the TableGen names in the tables that splicing replaces
     phantoms: tuple[Form, ...] = ()  # the candidates that it wrongly admits
     # The forms before any overlay, which cannot change what was released.
     originals: Mapping[str, Form] | None = None

@@ -8,7 +8,7 @@ from hypothesis import settings
 from support import WARP_LEVEL, Llvm, missing, mmagen, program
 
 import intrinsics
-from generator.commands import choice, explain
+from generator.commands import choice
 from generator.tools import ToolError, find_llc, find_ptxas
 from generator.verify.assembler import Assembler
 from intrinsics.loader import assemble, documents
@@ -32,7 +32,7 @@ def shipped_definitions_are_read_once():
         return remembered((), focus) if unchanged else real(defs, focus)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (assemble, choice, explain):
+        for module in (assemble, choice):
             patch.setattr(module, "load_part", load_part)
         yield
 

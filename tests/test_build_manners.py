@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, TOY_FAMILY, contents, mmagen, planted, program, run, written
 
-from generator.files import MANIFEST
+from generator.manifest import MANIFEST
 
 MMAGEN = Path(sys.executable).with_name("mmagen")
 SMALL = ["--where", "family == stmatrix"]

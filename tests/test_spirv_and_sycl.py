@@ -19,7 +19,11 @@ int main() {
                   int(c->atype), int(c->btype), int(c->ctype), int(c->dtype));
 }
 """
-TYPES = ["fp64", "fp32", "tf32", "fp16", "bf16", "sint32", "sint8", "uint8"]
+# In the order of sycl_ext_oneapi_matrix's matrix_type.
+TYPES = [
+    *("bf16", "fp16", "tf32", "fp32", "fp64"),
+    *(f"{sign}int{bits}" for sign in "su" for bits in (8, 16, 32, 64)),
+]
 
 
 @pytest.fixture

@@ -94,4 +94,5 @@ opcode: "movmatrix.sync.aligned.{shape}.trans.{type}"
 llvm:
   name: "llvm.nvvm.movmatrix.sync.aligned.{shape}.trans.{type}"
   properties: [IntrNoMem, IntrNoCallback, IntrConvergent]
+  convergent_instruction: true
   spacing: {d: " \t"}

@@ -23,7 +23,8 @@ operands:
   - name: c
     fragment: {rows: m, cols: n, type: c, matrices: products}
 llvm:
-  properties: [IntrNoMem, IntrNoCallback, IntrConvergent]
+  properties: [IntrNoMem, IntrNoCallback]
+  convergent_instruction: true  # and so is the intrinsic
   spacing: {each: "\n\t\t"}
 ---
 part: saturation
@@ -99,5 +100,6 @@ operands:
 part: memory
 isa: ptx
 types: [type]
+llvm: {convergent_instruction: true}
 spellings:
   - {id: shared-cta, replace: .shared, with: ".shared::cta", ptx: ">=7.8"}

@@ -56,7 +56,7 @@ llvm:
   when: not undocumented
   name: "llvm.nvvm.wmma.{shape}.load.{matrix}.{layout}[.{stride}].{type}"
   record: "int_nvvm_wmma_{shape}_load_{matrix}_{type}_{layout}[_{stride}]"
-  properties: [IntrWillReturn, IntrReadMem, IntrArgMemOnly, IntrNoCallback, IntrConvergent]
+  properties: [IntrWillReturn, IntrReadMem, IntrArgMemOnly, IntrNoCallback]
   spacing: {r: " \t"}
 ---
 family: wmma.store
@@ -79,7 +79,7 @@ llvm:
   when: not undocumented
   name: "llvm.nvvm.wmma.{shape}.store.d.{layout}[.{stride}].{type}"
   record: "int_nvvm_wmma_{shape}_store_d_{type}_{layout}[_{stride}]"
-  properties: [IntrWriteMem, IntrArgMemOnly, IntrNoCallback, IntrConvergent]
+  properties: [IntrWriteMem, IntrArgMemOnly, IntrNoCallback]
   spacing: {p: " \t", r: ""}
 ---
 family: wmma.mma

@@ -33,5 +33,5 @@ def effect(form: Form) -> str:
 def wrapped(job: Job) -> list[Form]:
     """The forms that get a wrapper: those that are instructions."""
     forms = [form for form in job.catalog if form.id in job.truth]
-    require_distinct(map(identifier, forms), "wrappers")
+    require_distinct(((identifier(form), form.at) for form in forms), "wrappers")
     return forms

@@ -150,7 +150,7 @@ def emit(job: Job) -> Files:
     sections: dict[Family, list[Instruction]] = {
         family: list(map(_instruction, members)) for family, members in by_family(forms).items()
     }
-    require_distinct((each.name for part in sections.values() for each in part), "TableGen records")
+    require_distinct(((identifier(form).upper(), form.at) for form in forms), "TableGen records")
     cases: dict[MemoryAccess, dict[str, None]] = {}
     for form in forms:
         (binding,) = form.intrinsics

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import pairwise
 
-from intrinsics import Error, Form
+from intrinsics import DefinitionError, Error, Form
+from intrinsics.errors import Location, Problem
+from intrinsics.isa import Isa
 from intrinsics.model import Requirement
 
 SUFFIX_DIGITS = {"": 0, "f": 2, "a": 3}  # the last digit of LLVM's FullSmVersion
@@ -24,23 +27,41 @@ def version_number(version: str) -> int:
     return int(version.replace(".", ""))
 
 
+def require_ordered_numbers(isa: Isa) -> None:
+    """Refuse versions that would compare wrongly as numbers, as 9.10 (910) and 10.0 (100) do."""
+    for older, newer in pairwise(isa.versions):
+        if version_number(older) >= version_number(newer):
+            message = (
+                f"in predicates, {older} would be {version_number(older)} and the later {newer} "
+                f"would be {version_number(newer)}; LLVM's numbers have room for one minor digit"
+            )
+            raise DefinitionError([Problem(isa.version_places[older], message)])
+
+
 @cache
 def predicate_name(requirement: Requirement) -> str:
     return re.sub(r"\W", "_", f"matrix_{requirement.owner}_{requirement.id}")
 
 
-def require_distinct(names: Iterable[str], noun: str) -> None:
-    seen = set()
-    for name in names:
+def require_distinct(names: Iterable[tuple[str, Location]], noun: str) -> None:
+    """Each name comes with the place that gives rise to it."""
+    seen: dict[str, Location] = {}
+    for name, at in names:
         if name in seen:
-            raise Error(f"two {noun} would be named {name}; rename an id or a qualifier")
-        seen.add(name)
+            message = (
+                f"two {noun} would be named {name}; the other comes from {seen[name]}; "
+                "rename an id or a qualifier"
+            )
+            raise DefinitionError([Problem(at, message)])
+        seen[name] = at
 
 
 def conditions(forms: Iterable[Form], spell: Callable[..., str]) -> dict[str, str]:
     """By predicate name. `spell` takes a key of a release's `predicates`, and its numbers."""
     found = {(each.owner, each.id): each for form in forms for each in form.requirements}
-    require_distinct(map(predicate_name, found.values()), "predicates")
+    require_distinct(((predicate_name(each), each.at) for each in found.values()), "predicates")
+    for isa in {each.availability.isa for each in found.values()}:
+        require_ordered_numbers(isa)
     return {predicate_name(each): _condition(each, spell) for each in found.values()}
 
 

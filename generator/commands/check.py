@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -15,9 +14,10 @@ from typing import NamedTuple
 
 import intrinsics
 from generator.commands.explain import chosen_auditor
-from generator.console import printable, read_text
+from generator.console import printable, read_stdin, read_text
 from intrinsics.audit.auditor import Auditor, language_of
 from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.folders import walk_folders
 from intrinsics.loader.assemble import Focus
 from intrinsics.prose import counted, in_words
 
@@ -33,19 +33,14 @@ class Finding(NamedTuple):
     verdict: Verdict
 
 
-def _raise(error: OSError) -> None:
-    raise error
-
-
 def _paths(names: list[str]) -> Iterator[str]:
     for name in names:
         if not os.path.isdir(name):
             yield name
             continue
         found = []
-        for folder, folders, files in os.walk(name, onerror=_raise):
-            folders[:] = sorted(each for each in folders if not each.startswith("."))
-            paths = (os.path.join(folder, each) for each in sorted(files))
+        for folder, files in walk_folders(name):
+            paths = (os.path.join(folder, each) for each in files)
             found += [p for p in paths if Path(p).suffix.lower() in LANGUAGES and os.path.isfile(p)]
         if not found:
             raise intrinsics.Error(f"{name} has no PTX, LLVM IR, C++ or CUDA file")
@@ -54,7 +49,7 @@ def _paths(names: list[str]) -> Iterator[str]:
 
 def _findings(name: str, language: str | None, auditor: Auditor) -> Iterator[Finding]:
     if name == "-":
-        name, text = "<stdin>", read_text(sys.stdin.buffer, "<stdin>")
+        name, text = "<stdin>", read_stdin()
     else:
         with open(name, "rb") as file:
             text = read_text(file, name)

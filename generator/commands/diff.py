@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import intrinsics
 from emitters import release_notes
+from generator.commands.choice import load_catalog
 from generator.console import printable
 from intrinsics import Catalog, Error, QueryError, snapshot
 from intrinsics.errors import unknown_message
@@ -89,7 +89,7 @@ def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Sn
 
 
 def run(arguments: Namespace) -> int:
-    catalog = intrinsics.load(arguments.defs)
+    catalog = load_catalog(arguments)
     truth = snapshot.of_catalog(
         "the catalog", catalog, [each.pairs() for each in catalog.isas.values()]
     )

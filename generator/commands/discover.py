@@ -11,10 +11,12 @@ from typing import Any
 import yaml
 
 import intrinsics
+from generator.commands.choice import load_catalog
 from generator.discover import machine
 from generator.discover.overlay import FamilyDraft
 from generator.discover.sweep import Find, Sweep
-from generator.files import replace_all
+from generator.files import differs, is_stream, keep_copy, replace_all
+from generator.ownership import DRAFT, require_apart, require_writable
 from generator.tools import find_ptxas, identify
 from generator.verify.assembler import Assembler
 from generator.verify.pool import Pool
@@ -64,9 +66,24 @@ def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
     return changes
 
 
+def _write_draft(path: Path, data: bytes) -> None:
+    """An earlier draft is there to be edited, so a copy of it stays."""
+    if not differs(path, data):
+        return
+    copies = {}
+    if path.is_file() and not is_stream(path) and path.stat().st_size:
+        copies = keep_copy(path)
+    replace_all({**copies, path: data})
+    for copy in copies:
+        print(f"note: the earlier {path} is kept as {copy}", file=sys.stderr)
+
+
 def run(arguments: Namespace) -> int:
-    before, timeout = intrinsics.load(arguments.defs), arguments.timeout
+    before, timeout = load_catalog(arguments), arguments.timeout
     before = before.only(before.isa)
+    if arguments.output:  # now, and not after minutes of work
+        require_apart("-o", Path(arguments.output), before.inputs, "an input")
+        require_writable(Path(arguments.output), DRAFT, force=arguments.force)
     tool = (
         identify(arguments.ptxas, "release", "ptxas", timeout)
         if arguments.ptxas
@@ -94,7 +111,7 @@ def run(arguments: Namespace) -> int:
         print(f"new or changed forms: {len(changes)}", file=sys.stderr)
     text = _as_yaml(documents, release)
     if arguments.output:
-        replace_all({Path(arguments.output): text.encode()})
+        _write_draft(Path(arguments.output), text.encode())
     elif documents:
         print(text, end="")
     advice = (

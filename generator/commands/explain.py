@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import json
 import re
-import sys
 from argparse import Namespace
 from contextlib import suppress
 
 import intrinsics
 from emitters import explanation
-from generator.console import printable, read_text
+from generator.commands.choice import load_catalog
+from generator.console import printable, read_stdin
 from intrinsics.audit.auditor import Auditor, language_of
 from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.audit.scan_ptx import registers
 from intrinsics.errors import closest
-from intrinsics.loader.assemble import Focus, load_part
+from intrinsics.loader.assemble import Focus
 from intrinsics.prose import version_in_words
 
 
@@ -58,7 +58,7 @@ def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
 
 
 def chosen_auditor(arguments: Namespace, focus: Focus) -> Auditor:
-    catalog = load_part(arguments.defs, focus)
+    catalog = load_catalog(arguments, focus)
     judge = Judge(catalog, catalog.release(arguments.llvm))
     return Auditor(judge, arguments.target, catalog.version(arguments.ptx, arguments.cuda))
 
@@ -66,7 +66,7 @@ def chosen_auditor(arguments: Namespace, focus: Focus) -> Auditor:
 def thing(arguments: Namespace) -> str:
     text = " ".join(arguments.thing)
     if text == "-":
-        text = read_text(sys.stdin.buffer, "<stdin>")
+        text = read_stdin()
     if not re.sub(r"^\s*@\S+\s+", "", text).strip():
         raise intrinsics.Error("give a form id, an intrinsic name or an instruction")
     return text

@@ -11,7 +11,10 @@ from emitters.job import Files, Job
 from generator.commands.choice import chosen_job
 from generator.commands.outcome import report_stale, report_written
 from generator.depfile import depfile, program_files
-from generator.files import MANIFEST, OutputFolder, differs
+from generator.files import differs
+from generator.manifest import MANIFEST
+from generator.output_folder import TEMPLATE_OUTPUT, OutputFolder
+from generator.ownership import DEPFILE, require_apart, require_writable
 from intrinsics.loader.assemble import Focus
 from intrinsics.prose import counted
 
@@ -54,8 +57,18 @@ def _outputs(
         taken = name == MANIFEST or any(name in each for each in outputs.values())
         if taken or Path(arguments.output, name).resolve() in map(Path.resolve, inputs):
             raise intrinsics.Error(f"the output of {template} would overwrite {name}; rename it")
-        outputs[f"template {name}"] = files
+        outputs[TEMPLATE_OUTPUT + name] = files
     return outputs
+
+
+def _depfile(arguments: Namespace, folder: OutputFolder, inputs: list[Path]) -> dict[Path, bytes]:
+    """Return the depfile if it has to be written."""
+    path, inputs = Path(arguments.depfile), [*inputs, *program_files()]
+    require_apart("--depfile", path, inputs, "an input")
+    require_apart("--depfile", path, [*folder.contents, folder.root / MANIFEST], "an output")
+    require_writable(path, DEPFILE, force=arguments.force)
+    data = depfile([Path(arguments.stamp)] if arguments.stamp else folder.contents, inputs)
+    return {path: data} if differs(path, data) else {}
 
 
 def run(arguments: Namespace) -> int:
@@ -65,18 +78,16 @@ def run(arguments: Namespace) -> int:
     focus = Focus(bound=True, once=True, dialect="ptx") if tables else Focus()
     job = chosen_job(arguments, focus, stock=arguments.stock)
     inputs = list(job.truth.inputs)
-    folder = OutputFolder(Path(arguments.output), _outputs(arguments, names, job, inputs))
+    outputs = _outputs(arguments, names, job, inputs)
+    folder = OutputFolder(Path(arguments.output), outputs, force=arguments.force)
     if arguments.print_outputs:
         print(*folder.contents, sep="\n")
         return 0
     if arguments.check:
         return report_stale(folder.changes(), arguments)
-    extra = {}
-    if arguments.depfile:
-        targets = [Path(arguments.stamp)] if arguments.stamp else list(folder.contents)
-        data = depfile(targets, [*inputs, *program_files()])
-        extra = {path: data for path in [Path(arguments.depfile)] if differs(path, data)}
-    changes = folder.update(extra)
+    for path in filter(Path.exists, folder.contents):
+        require_apart("an output", path, inputs, "an input")
+    changes = folder.update(_depfile(arguments, folder, inputs) if arguments.depfile else {})
     if arguments.stamp:
         Path(arguments.stamp).parent.mkdir(parents=True, exist_ok=True)
         Path(arguments.stamp).touch()

@@ -15,17 +15,17 @@ def run(arguments: Namespace) -> int:
     if arguments.format == "json":
         entries = [
             {
-                "file": at.source.name,
-                "line": at.line,
-                "column": at.column,
-                "check": check,
-                "message": message,
+                "file": each.at.source.name,
+                "line": each.at.line,
+                "column": each.at.column,
+                "check": each.check,
+                "message": each.message,
             }
-            for at, check, message in findings
+            for each in findings
         ]
         print(json.dumps(entries, indent=1))
     else:
-        for at, check, message in findings:
-            print(f"{at}: warning: {message} [{check}]{at.excerpt()}")
+        for each in findings:
+            print(each)
         print(counted(len(findings), "finding"))
     return int(bool(findings))

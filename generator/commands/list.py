@@ -6,9 +6,9 @@ import json
 import sys
 from argparse import Namespace
 
-import intrinsics
 from emitters import listing, tables
 from emitters.catalog import forms_json
+from generator.commands.choice import load_catalog
 from generator.console import printable
 from intrinsics import Catalog
 
@@ -22,7 +22,7 @@ def _choice(catalog: Catalog, target: str | None, arguments: Namespace) -> dict[
 
 def run(arguments: Namespace) -> int:
     arguments.target = arguments.target or [None]
-    catalog = intrinsics.load(arguments.defs)
+    catalog = load_catalog(arguments)
     choices = {target: _choice(catalog, target, arguments) for target in arguments.target}
     sides = {t: catalog.filter(**choice, where=arguments.where) for t, choice in choices.items()}
     forms = sides[arguments.target[0]]

@@ -5,25 +5,34 @@ from __future__ import annotations
 import shlex
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from emitters.job import Job
-from generator.files import Changes
-
-SHOWN_FILES = 20
+from generator.console import warn
+from generator.output_folder import Changes
+from generator.ownership import SHOWN_FILES
 
 
 def report_written(place: str, job: Job, changes: Changes, size: str = "") -> int:
+    warn(*changes.warnings)
     size = size or f"{len(job.catalog):,} forms"
     done = f"{len(changes.written)} files written, {len(changes.removed)} removed"
     print(f"{place}: {size}; {done if changes else 'up to date'}", file=sys.stderr)
     return 0
 
 
+def _describe_stale(path: Path, changes: Changes) -> str:
+    if path in changes.foreign:
+        return f"not written by mmagen, so it needs --force: {path}"
+    return f"{'stale' if path.exists() else 'missing'}: {path}"
+
+
 def report_stale(changes: Changes, arguments: Namespace) -> int:
+    warn(*changes.warnings)
     if not changes:
         print("up to date", file=sys.stderr)
         return 0
-    lines = [f"{'stale' if path.exists() else 'missing'}: {path}" for path in changes.written]
+    lines = [_describe_stale(path, changes) for path in changes.written]
     lines += [f"left over: {path}" for path in changes.removed]
     print(*lines[:SHOWN_FILES], sep="\n")
     if lines[SHOWN_FILES:]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from emitters import report
 from generator.commands.choice import chosen_job
 from generator.files import differs, replace_all
+from generator.ownership import require_apart
 from intrinsics.loader.assemble import Focus
 
 
@@ -18,6 +19,7 @@ def run(arguments: Namespace) -> int:
     if arguments.output == "-":
         sys.stdout.buffer.write(page)
         return 0
+    require_apart("-o", path, job.truth.inputs, "an input")
     if differs(path, page):
         replace_all({path: page})
     print(f"{path}: {len(job.catalog):,} forms", file=sys.stderr)

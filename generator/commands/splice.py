@@ -6,11 +6,14 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-import intrinsics
 from emitters.job import Job
 from emitters.nvptx import tests
+from generator.commands.choice import load_catalog
 from generator.commands.outcome import report_stale, report_written
-from generator.files import Changes, OutputFolder, differs, locked
+from generator.files import differs, is_stream, keep_copy, locked
+from generator.output_folder import OutputFolder
+from generator.ownership import GENERATED, is_foreign, refuse_foreign
+from generator.splice.rescue import DIGESTS, find_irreplaceable, format_digests
 from generator.splice.tree import HOSTS, TESTS, Tree
 
 REPLACED = (
@@ -21,19 +24,32 @@ REPLACED = (
 
 def run(arguments: Namespace) -> int:
     tree = Tree.find(Path(arguments.tree))
-    catalog = intrinsics.load(arguments.defs)
+    catalog = load_catalog(arguments)
     job = Job(
         catalog.only(catalog.isa),
         catalog.release(arguments.llvm or tree.version()),
         stock=arguments.stock,
     )
-    suite = OutputFolder(tree.root / TESTS, {"tests": tests.in_tree(job)})
     with locked(tree.root):
-        fresh = {path: data for path, data in tree.spliced(job).items() if differs(path, data)}
-        changes = suite.changes() if arguments.check else suite.update(fresh)
-    if not arguments.check and any(tree.root / name in fresh for name in HOSTS):
+        files = tree.spliced(job, force=arguments.force)
+        tables = {path: files[path] for path in tree.table_paths().values()}
+        outputs = {
+            "tests": tests.in_tree(job),
+            "digests": {DIGESTS: format_digests(job.banner, tables)},
+        }
+        suite = OutputFolder(tree.root / TESTS, outputs, force=arguments.force)
+        fresh = {path: data for path, data in files.items() if differs(path, data)}
+        foreign = [path for path in tables if is_stream(path) or is_foreign(path, GENERATED)]
+        if arguments.check:
+            return report_stale(suite.changes().with_others(fresh, foreign), arguments)
+        if not arguments.force:
+            refuse_foreign(foreign)
+        copies: dict[Path, bytes] = {}
+        for path in find_irreplaceable(fresh, suite.root / DIGESTS):
+            copies |= keep_copy(path)
+        changes = suite.update({**copies, **fresh}).with_others(fresh, foreign)
+    if any(tree.root / name in fresh for name in HOSTS):
         print(f"note: {REPLACED}", file=sys.stderr)
-    changes = Changes([*fresh, *changes.written], changes.removed)
-    if arguments.check:
-        return report_stale(changes, arguments)
+    for copy in copies:
+        print(f"note: git could not restore the earlier text, so it is in {copy}", file=sys.stderr)
     return report_written(f"{tree.root} (LLVM {job.release.number})", job, changes)

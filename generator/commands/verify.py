@@ -8,7 +8,9 @@ from pathlib import Path
 
 import intrinsics
 from emitters.job import Job
+from generator.commands.choice import load_catalog
 from generator.console import printable
+from generator.ownership import RECORDING, require_apart, require_writable
 from generator.tools import ToolError, find_beside_llc, find_llc, find_program, find_ptxas, identify
 from generator.verify import llvm, mlir, ptxas, spirv
 from generator.verify.assembler import Assembler
@@ -23,7 +25,7 @@ FLAGS = {
     "llvm": {"llc", "stock", "full", "quick", "target"},
     "mlir": {"mlir_opt", "target"},
     "spirv": {"llc", "spirv_val", "llvm_spirv", "target"},
-    "gpu": {"ptxas", "record", "nvcc", "clang", "llc", "stock"},
+    "gpu": {"ptxas", "record", "force", "nvcc", "clang", "llc", "stock"},
 }
 
 
@@ -126,13 +128,16 @@ class _Verification:
     def gpu(self) -> list[Outcome]:
         from generator.verify.gpu.device import Device
 
-        device = Device()
+        flags = self.arguments
+        if flags.record:
+            require_apart("--record", Path(flags.record), self.catalog.inputs, "an input")
+            require_writable(Path(flags.record), RECORDING, force=flags.force)
+        device = Device(self.timeout)
         try:
             from generator.verify.gpu.compilers import Compilers
             from generator.verify.gpu.run import verify
         except ImportError as error:
             raise ToolError(f"{error.name} is missing; install '.[gpu]'") from None
-        flags = self.arguments
         if flags.llc[1:]:
             raise intrinsics.Error("'verify gpu' takes one --llc")
         compilers = Compilers(
@@ -150,7 +155,7 @@ def run(arguments: Namespace) -> int:
         if getattr(arguments, flag):
             name = flag.replace("_", "-")
             raise intrinsics.Error(f"--{name} does not go with 'verify {arguments.tool}'")
-    verification = _Verification(intrinsics.load(arguments.defs), arguments)
+    verification = _Verification(load_catalog(arguments), arguments)
     outcomes: list[Outcome] = getattr(verification, arguments.tool)()
     if arguments.format == "json":
         print(json.dumps([each.as_data() for each in outcomes], indent=1))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 TOKEN = re.compile(
@@ -11,12 +11,13 @@ TOKEN = re.compile(
       | "(?:\\.|[^"\\\n])*" | \[\{.*?\}\] | \w+ | [(){}\[\];:]""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-DEFINITION = re.compile(r"\b(?:class|multiclass|def|defset list \w+) (\w+)")
+DEFINITION = re.compile(r"\b(?:class|multiclass|defm?|defset list \w+|^defvar) (\w+)")
+QUOTED_NAME = re.compile(r'^[^/\n]*\bdefm? +"(\w+)', re.MULTILINE)
+ANONYMOUS = re.compile(r"(?:let\b[^;{]*\bin[\s{]+)?defm?\s*:")
 # Everything hand-written rests on these classes.
 FOUNDATIONS = {"WMMA_REGS", "WMMA_INSTR"}
 # These go too, unless something else has come to use them.
 HELPERS = {"BuildPatternI", "BuildPatternPF"}
-MATRIX_NAME = re.compile(r"MMA|MATRIX")
 
 
 class Unrecognised(Exception):
@@ -59,14 +60,22 @@ def statements(text: str) -> Iterator[Statement]:
         raise Unrecognised(tokens[first].start(), "this statement does not end")
 
 
+def _describe_stranger(statement: Statement, text: str, upstream: Collection[str]) -> str | None:
+    """Return what to call a statement that LLVM itself does not have, or None if LLVM may."""
+    if strangers := sorted(statement.defines.difference(upstream)):
+        return f"'{strangers[0]}'"
+    if named := QUOTED_NAME.search(text, statement.first, statement.end):
+        return f"'{named[1]}'"
+    if ANONYMOUS.match(text, statement.first):  # LLVM's own all stand in loops
+        return "this record"
+    return None
+
+
 def _hand_written(found: list[Statement]) -> list[Statement]:
     names = set(FOUNDATIONS)
     matrix, others = [], []
     for statement in found:  # TableGen defines before it uses, so one pass is enough
         if statement.words & names:
-            if strangers := sorted(n for n in statement.defines if not MATRIX_NAME.search(n)):
-                message = f"'{strangers[0]}' is built on the matrix classes, which would be removed"
-                raise Unrecognised(statement.first, message)
             names |= statement.defines
             matrix.append(statement)
         else:
@@ -74,6 +83,17 @@ def _hand_written(found: list[Statement]) -> list[Statement]:
     helpers = [each for each in others if each.defines and each.defines <= HELPERS]
     needed = any(each.words & HELPERS for each in others if each not in helpers)
     return sorted(matrix + ([] if needed else helpers), key=lambda each: each.start)
+
+
+def require_upstream_only(text: str, upstream: Collection[str]) -> None:
+    """Refuse a file in which splicing would remove a statement of the user's own."""
+    for statement in _hand_written(list(statements(text))):
+        if stranger := _describe_stranger(statement, text, {*upstream, *HELPERS}):
+            raise Unrecognised(
+                statement.first,
+                f"{stranger} is built on the matrix classes, and would be removed with them. "
+                "State it in an overlay for --defs, and remove it here or pass --force",
+            )
 
 
 def spliced(text: str, anchor: str, include: str, newline: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from emitters.job import Job
@@ -18,6 +19,7 @@ INTRINSICS = "include/llvm/IR/IntrinsicsNVVM.td"
 INSTRUCTIONS = "lib/Target/NVPTX/NVPTXIntrinsics.td"
 LOWERING = "lib/Target/NVPTX/NVPTXISelLowering.cpp"
 HOSTS = (INTRINSICS, INSTRUCTIONS, LOWERING)
+TABLE_HOSTS = {INTRINSICS_PATH: INTRINSICS, RECORDS_PATH: INSTRUCTIONS, MEMORY_PATH: LOWERING}
 TESTS = "test/CodeGen/NVPTX/mmagen"
 VERSION_FILES = ("../cmake/Modules/LLVMVersion.cmake", "CMakeLists.txt")
 
@@ -53,24 +55,29 @@ class Tree:
             line = text.count("\n", 0, error.offset) + 1
             raise Error(f"{path}:{line}: {error}; the tree is unchanged") from None
 
-    def spliced(self, job: Job) -> dict[Path, bytes]:
-        """The tables, then the files that include them, so that no include ever dangles."""
-        tables = intrinsics.emit(job) | instructions.emit(job)
-        hosts = {INTRINSICS_PATH: INTRINSICS, RECORDS_PATH: INSTRUCTIONS, MEMORY_PATH: LOWERING}
-        names = {table: PurePosixPath(table).name for table in hosts}
-        covered = set(lowering.LABEL.findall(tables[MEMORY_PATH]))
-        files = {
-            (self.root / host).with_name(names[table]): tables[table].encode()
-            for table, host in hosts.items()
+    def table_paths(self) -> dict[str, Path]:
+        """Return where each generated table goes: beside the file that includes it."""
+        return {
+            table: (self.root / host).with_name(PurePosixPath(table).name)
+            for table, host in TABLE_HOSTS.items()
         }
-        header = f"llvm/IR/{names[INTRINSICS_PATH]}"
-        files |= self._edited(
-            INTRINSICS, lambda text, end: tablegen.spliced(text, "NVVM_WMMA_LD", header, end)
-        )
-        files |= self._edited(
-            INSTRUCTIONS,
-            lambda text, end: tablegen.spliced(text, "MMA_PAT", names[RECORDS_PATH], end),
-        )
-        return files | self._edited(
-            LOWERING, lambda text, end: lowering.spliced(text, covered, names[MEMORY_PATH], end)
-        )
+
+    def spliced(self, job: Job, *, force: bool) -> dict[Path, bytes]:
+        """The tables, then the files that include them, so that no include ever dangles."""
+        tables, paths = intrinsics.emit(job) | instructions.emit(job), self.table_paths()
+        covered = set(lowering.LABEL.findall(tables[MEMORY_PATH]))
+
+        def edit_records(anchor: str, include: str, text: str, newline: str) -> str:
+            edited = tablegen.spliced(text, anchor, include, newline)
+            if not force:
+                tablegen.require_upstream_only(text, job.release.hand_written)
+            return edited
+
+        def edit_cases(text: str, newline: str) -> str:
+            return lowering.spliced(text, covered, paths[MEMORY_PATH].name, newline)
+
+        header, records = f"llvm/IR/{paths[INTRINSICS_PATH].name}", paths[RECORDS_PATH].name
+        files = {path: tables[table].encode() for table, path in paths.items()}
+        files |= self._edited(INTRINSICS, partial(edit_records, "NVVM_WMMA_LD", header))
+        files |= self._edited(INSTRUCTIONS, partial(edit_records, "MMA_PAT", records))
+        return files | self._edited(LOWERING, edit_cases)

@@ -95,6 +95,9 @@ class Opcodes:
             return [_unknown("instruction ", words[0], closest(words[0], self.heads))]
         for match in self._permutations(words):
             return [f"the opcode must start with {'.'.join(_start(match.form))}"]
+        for form in self.catalog.unavailable:
+            if self._key(form.opcode.split(".")) == self._key(words):
+                return [f"exists on no target [{', '.join(each.id for each in form.requirements)}]"]
         decoders = self.decoders(words[0])
         # Fixed words name the instruction, however much of the rest is missing.
         meant = self._starts.get(tuple(words[:2]))

@@ -10,15 +10,17 @@ from pathlib import Path
 
 from intrinsics.catalog import Catalog
 from intrinsics.dialects import NAMES, dialect
-from intrinsics.errors import Location, Problem, Problems, Source, unknown
+from intrinsics.errors import DefinitionError, Location, Problem, Problems, Source, unknown
 from intrinsics.isa import Isa
 from intrinsics.language.values import Kind, Scope, variable
 from intrinsics.loader import documents
+from intrinsics.loader.blame import blame_overlays
+from intrinsics.loader.cautions import warn_of_unavailable_forms, warn_of_unused_names
 from intrinsics.loader.documents import Named, need
 from intrinsics.loader.families import build_family, with_parts
 from intrinsics.loader.forms import Expansion
-from intrinsics.loader.machine import build_isa, build_types, look_up
-from intrinsics.loader.nodes import Record, mentions
+from intrinsics.loader.machine import assign_gpus, build_isa, build_types, look_up
+from intrinsics.loader.nodes import Node, Record, mentions
 from intrinsics.loader.releases import build_release, with_model
 from intrinsics.loader.variables import Variables, shapes_in
 from intrinsics.release import Release
@@ -143,6 +145,7 @@ def _catalog(
         scope=scope,
         inputs=(),
         unfiltered=tuple(expansion.forms.values()),
+        unavailable=tuple(expansion.unavailable),
     )
 
 
@@ -176,20 +179,19 @@ def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
     return load_part(defs, Focus())
 
 
-def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
-    """Overlays are always loaded in full, so that no error in them goes unseen."""
-    problems = Problems()
-    overlays = [defs] if isinstance(defs, str | os.PathLike) else list(defs)
-    focus = Focus() if overlays else focus
-    skipped = [dialect(name).FOLDER for name in NAMES if focus.dialect not in (None, name)]
-    found = documents.read(map(Path, overlays), problems, skipped)
-    named, shipped = found.named, found.shipped
+def _build(
+    shipped: Sequence[Node], overlays: Sequence[Node], focus: Focus, problems: Problems
+) -> Catalog:
+    """Return the catalog of these documents, or raise all that is in `problems` by then."""
+    found = documents.join(shipped, overlays, problems)
+    named = found.named
     types = build_types(named["types"].get("", {}), problems)
     with problems:
         if not named["isa"]:
             nowhere = Location(Source(str(documents.SHIPPED), "", ""))
             raise Problem(nowhere, "no document defines an instruction set", missing="isa")
         isas: dict[str, Isa] = {}
+        gpus = assign_gpus(named["isa"].values(), problems)
         # The one with versions comes first, as it is the one that --ptx and --cuda speak of.
         for name, record in sorted(
             named["isa"].items(), key=lambda item: "versions" not in item[1]
@@ -197,8 +199,34 @@ def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
             if "dialect" not in record and isas:  # meant to extend another
                 raise unknown("instruction set", name, isas, record["isa"].at)
             first_bit = sum(len(each.bits) for each in isas.values())
-            isas[str(name)] = build_isa(record, types, first_bit, problems)
-        releases = _shipped_releases(shipped, named, isas, problems) if shipped else []
+            isas[str(name)] = build_isa(record, types, first_bit, gpus, problems)
+        releases = _shipped_releases(found.shipped, named, isas, problems) if found.shipped else []
         catalog = _catalog(named, isas, types, releases, problems, focus, found.overlaid_families())
     problems.raise_any()
-    return replace(catalog, inputs=tuple(found.inputs))
+    if focus == Focus():  # which has read every vendor's families
+        warn_of_unused_names(named, problems)
+    warn_of_unavailable_forms(catalog.unavailable, problems)
+    return replace(catalog, warnings=tuple(problems.cautions))
+
+
+def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
+    """Overlays are always loaded in full, so that no error in them goes unseen."""
+    problems = Problems()
+    overlays = [defs] if isinstance(defs, str | os.PathLike) else list(defs)
+    focus = Focus() if overlays else focus
+    skipped = [dialect(name).FOLDER for name in NAMES if focus.dialect not in (None, name)]
+    parsed = documents.parse(map(Path, overlays), problems, skipped)
+
+    def find_errors(some: Sequence[Node]) -> set[Location]:
+        try:
+            _build(parsed.shipped, some, focus, Problems())
+        except DefinitionError as error:
+            return {each.at for each in error.problems}
+        return set()
+
+    try:
+        catalog = _build(parsed.shipped, parsed.overlays, focus, problems)
+    except DefinitionError as error:
+        blame_overlays(error.problems, parsed.overlays, find_errors)
+        raise DefinitionError(error.problems) from None
+    return replace(catalog, inputs=tuple(parsed.inputs))

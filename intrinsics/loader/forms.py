@@ -46,6 +46,7 @@ class Expansion:
     def __init__(self, releases: Sequence[Release], problems: Problems) -> None:
         self.releases, self.problems = releases, problems
         self.forms: dict[str, Form] = {}
+        self.unavailable: list[Form] = []  # on no target, and so not among `forms`
         self.candidates = 0
         self.by_record: dict[str, str] = {}
         self.by_call: dict[tuple[object, ...], list[Form]] = {}
@@ -74,7 +75,11 @@ class Expansion:
             )
         for geometry, values in candidates:
             try:
-                self.register(self.form(family, geometry, values))
+                form = self.form(family, geometry, values)
+                if form.availability:
+                    self.register(form)
+                else:
+                    self.unavailable.append(form)
             except Problem as problem:
                 if problem.at != geometry.at:
                     problem.message += f" (for the geometry at {geometry.at})"

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from intrinsics.dialects import dialect
 from intrinsics.errors import Problem, Problems, Text, unknown
-from intrinsics.isa import Isa, Register, Syntax, Target, version_key
+from intrinsics.isa import Isa, Register, Syntax, Target, squeezed, version_key
 from intrinsics.language.values import ElementType, Scope
 from intrinsics.loader.documents import need
 from intrinsics.loader.nodes import Record
@@ -125,13 +125,34 @@ def _syntax(record: Mapping[str, Any], scope: Scope) -> Syntax:
     )
 
 
-def build_isa(record: Record, scope: Scope, first_bit: int, problems: Problems) -> Isa:
-    versions = sorted(map(str, record.get("versions", ())), key=version_key)
-    toolkits = {
-        str(toolkit): version
-        for version in versions
-        for toolkit in record["versions"][version].get("cuda", ())
-    }
+def _keep_first_claims(
+    claims: Iterable[tuple[Text, str]], noun: str, problems: Problems
+) -> dict[str, str]:
+    """Return each name with the first owner that lists it, and warn of any other owner."""
+    first: dict[str, tuple[Text, str]] = {}
+    for name, owner in sorted(claims, key=lambda claim: not claim[0].at.source.shipped):
+        earlier, holder = first.setdefault(squeezed(name), (name, owner))
+        if holder != owner:
+            message = f"{noun} {name} is already under {holder}, at {earlier.at}, and stays there"
+            problems.warn(name.at, "listed-twice", message)
+    return {str(name): owner for name, owner in first.values()}
+
+
+def assign_gpus(records: Iterable[Record], problems: Problems) -> dict[str, str]:
+    """Return the target of each GPU. All vendors share one set of names."""
+    tables = [record.get("gpus", {}) for record in records]
+    claims = [(gpu, str(name)) for table in tables for name, gpus in table.items() for gpu in gpus]
+    return _keep_first_claims(claims, "the GPU", problems)
+
+
+def build_isa(
+    record: Record, scope: Scope, first_bit: int, all_gpus: Mapping[str, str], problems: Problems
+) -> Isa:
+    written = sorted(record.get("versions", ()), key=version_key)
+    versions = list(map(str, written))
+    claims = [(each, v) for v in versions for each in record["versions"][v].get("cuda", ())]
+    releases = _keep_first_claims(claims, "CUDA", problems)
+    toolkits = {name: releases[name] for name in sorted(releases, key=version_key)}
     registers = {
         str(name): Register(
             str(name),
@@ -156,6 +177,7 @@ def build_isa(record: Record, scope: Scope, first_bit: int, problems: Problems) 
         first_bit=first_bit,
         lanes=int(need(record, "lanes")),
         versions=tuple(versions),
+        version_places={str(each): each.at for each in written},
         toolkits=toolkits,
         targets=_targets(need(record, "targets"), versions, problems),
         groups=groups,
@@ -166,9 +188,10 @@ def build_isa(record: Record, scope: Scope, first_bit: int, problems: Problems) 
         layout_evidence=evidence,
         syntax=_syntax(record.get("syntax", {}), scope),
     )
-    for name, products in record.get("gpus", {}).items():
+    for name in record.get("gpus", ()):
         with problems:
-            gpus |= dict.fromkeys(map(str, products), look_up("target", name, isa.targets).name)
+            look_up("target", name, isa.targets)
+            gpus |= {gpu: target for gpu, target in all_gpus.items() if target == name}
     for name, terms in record.get("groups", {}).items():
         groups[str(name)] = target_names(terms, isa, problems)
     for entry in record.get("layout_evidence", ()):

@@ -42,7 +42,7 @@ class Record(dict[str, Any]):
 Node = Text | Items | Record
 
 
-def read_source(path: Path, name: str, label: str) -> Source:
+def read_source(path: Path, name: str, label: str, *, shipped: bool) -> Source:
     nowhere = Location(Source(name, label, ""))
     try:
         with path.open("rb") as file:
@@ -57,7 +57,7 @@ def read_source(path: Path, name: str, label: str) -> Source:
     except UnicodeDecodeError as error:
         at = Location(nowhere.source, data.count(b"\n", 0, error.start) + 1)
         raise Problem(at, "this is not UTF-8 text; save the file as UTF-8") from None
-    return Source(name, label, text.replace("\r\n", "\n").replace("\r", "\n"))
+    return Source(name, label, text.replace("\r\n", "\n").replace("\r", "\n"), shipped)
 
 
 class _Builder:
@@ -95,7 +95,7 @@ class _Builder:
             node = Items(at)
             node.extend(self.children(depth + 1))
         else:
-            node = self.record(at, list(self.children(depth + 1)))
+            node = self.record(at, list(self.children(depth + 1)), depth)
         self.size += 1
         if self.size > MAX_NODES:
             raise Problem(at, f"a file may have at most {MAX_NODES:,} values, aliases expanded")
@@ -103,7 +103,7 @@ class _Builder:
             self.anchors[event.anchor] = node, self.size - before
         return node
 
-    def record(self, at: Location, children: list[Node]) -> Record:
+    def record(self, at: Location, children: list[Node], depth: int) -> Record:
         record = Record(at)
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Text):
@@ -111,7 +111,10 @@ class _Builder:
                 self.problems.add(Problem(key.at, message))
             elif key in record:
                 first = record.key(key).at.line
-                self.problems.add(Problem(key.at, f"duplicate key '{key}', first on line {first}"))
+                message = f"duplicate key '{key}', first on line {first}"
+                if depth == 0:
+                    message += "; if another document starts here or above, '---' is missing"
+                self.problems.add(Problem(key.at, message))
             else:
                 record[key] = value
         if MERGE_KEY in record:

@@ -73,6 +73,7 @@ def build_release(
         known=build_requirement(record, number, isa, problems).availability,
         lacks={lack["id"]: condition(lack, "when", scope, problems) for lack in lacks},
         faults=tuple(faults),
+        hand_written=frozenset(map(str, record.get("hand_written", ()))),
         predicates={
             key: _predicate(need(record, "predicates"), key, problems) for key in PREDICATES
         },

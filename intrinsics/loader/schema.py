@@ -192,6 +192,7 @@ DOCUMENTS: dict[str, Fields] = {
             **_LIMITS,
             "lacks": Many(Fields({"id": ID, "when": EXPRESSION}, {})),
             "faults": Many(_FAULT),
+            "hand_written": Many(VARIABLE),
             "predicates": Fields(dict.fromkeys(PREDICATES, TEXT), {}),
         },
     ),

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from ctypes import c_void_p
 from typing import Any
 
-from generator.tools import ToolError
+from generator.tools import DEFAULT_TIMEOUT, ToolError
 
 
 class LaunchError(ToolError):
@@ -14,7 +15,8 @@ class LaunchError(ToolError):
 
 
 class Device:
-    def __init__(self) -> None:
+    def __init__(self, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.timeout = timeout
         try:
             from cuda.bindings import driver
 
@@ -40,6 +42,14 @@ class Device:
             raise LaunchError(f"{name} gave {status.name}")
         return results[0] if results else None
 
+    def _wait_for_kernel(self) -> None:
+        """A miscompiled kernel can wait for ever on lanes that never come."""
+        deadline = time.monotonic() + self.timeout
+        while self.driver.cuStreamQuery(0)[0] == self.driver.CUresult.CUDA_ERROR_NOT_READY:
+            if time.monotonic() > deadline:
+                raise LaunchError(f"the kernel did not end in {self.timeout:g} s")
+            time.sleep(0)
+
     def run(self, binary: bytes, launches: Sequence[tuple[int, bytes]]) -> Iterator[bytes]:
         """Run `trial0`, `trial1`, ... each with its lanes on its buffer, and give that back."""
         module = self._call("cuModuleLoadData", binary)
@@ -49,6 +59,7 @@ class Device:
             self._call("cuMemcpyHtoD", memory, buffer, len(data))
             arguments = ((int(memory),), (c_void_p,))
             self._call("cuLaunchKernel", kernel, 1, 1, 1, lanes, 1, 1, 0, 0, arguments, 0)
+            self._wait_for_kernel()
             self._call("cuMemcpyDtoH", buffer, memory, len(data))
             self._call("cuMemFree", memory)
             if index + 1 == len(launches):  # a caller need not ask for more than there are
