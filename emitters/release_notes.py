@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from emitters.tables import markdown_text
 from intrinsics.isa import Pair
 from intrinsics.language.values import Scope
 from intrinsics.prose import counted, listed, shown
-from intrinsics.snapshot import Change, Snapshot, renames
+from intrinsics.snapshot import SAFEGUARDS, Change, Snapshot, renames
 
 HEADINGS = {
     "added": "Added",
@@ -116,9 +117,12 @@ def sections(old: Snapshot, new: Snapshot, changes: list[Change], scope: Scope) 
         groups.setdefault((change.kind, change.pairs), []).append(change)
     for (kind, pairs), group in groups.items():
         heading = HEADINGS[kind].format(pairs and _pairs_in_words(pairs, old.pairs & new.pairs))
-        found.append(
-            Section(f"{heading}: {counted(len(group), 'form')}", _lines(group, (old, new), scope))
-        )
+        if kind.removeprefix("not-") in SAFEGUARDS.values():  # these span whole families
+            families = Counter(change.entry.family for change in group)
+            lines = [", ".join(f"{name} ({count})" for name, count in families.items())]
+        else:
+            lines = _lines(group, (old, new), scope)
+        found.append(Section(f"{heading}: {counted(len(group), 'form')}", lines))
     return found
 
 

@@ -71,6 +71,7 @@ class Isa:
     registers: Mapping[str, Register]
     spaces: Mapping[str, int]
     narrow_spaces: frozenset[str]  # whose addresses have 32 bits
+    small_spaces: frozenset[str]  # whose addresses have 64 bits, but also fit in 32
     gpus: Mapping[str, str]  # a product -> its target
     syntax: Syntax
     layout_evidence: Mapping[str, frozenset[str]]  # how layouts are known, by target; first counts

@@ -62,7 +62,8 @@ def _requirements(catalog: Catalog) -> Iterator[Caution]:
 
 
 def _operand_rules(catalog: Catalog) -> Iterator[Caution]:
-    used = {rule.at for form in catalog for rule in (*form.overlaps, *form.constant_rules)}
+    used = {rule.at for form in catalog for rule in form.overlaps}
+    used |= {rule.at for form in catalog for rule in form.constant_rules}
     for family in catalog.families.values():
         rules: list[OverlapRule | ConstantRule] = [*family.overlaps, *family.constant_rules]
         for rule in rules:

@@ -249,5 +249,15 @@ class Form:
         rules = self.definition.overlaps
         return tuple(rule for rule in rules if rule.applies(self.attributes, self.availability))
 
+    @cached_property
+    def clashes(self) -> Mapping[tuple[str, str], tuple[OverlapRule, ...]]:
+        """For each result slot and input slot that must differ, the rules that say so."""
+        slots = {operand.name: operand.slots for operand in self.operands}
+        found: dict[tuple[str, str], tuple[OverlapRule, ...]] = {}
+        for rule in self.overlaps:
+            for pair in sorted(rule.find_clashes(self.attributes, slots)):
+                found[pair] = (*found.get(pair, ()), rule)
+        return MappingProxyType(found)
+
     def example_in(self, pairs: Availability) -> str:
         return self.isa.dialect.example(self, self.opcode_in(pairs))

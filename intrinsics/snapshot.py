@@ -30,7 +30,7 @@ class Entry:
     family: str
     attributes: Values
     pairs: frozenset[Pair]
-    operands: tuple[object, ...]
+    operands: tuple[tuple[object, ...], ...]
     intrinsics: tuple[str, ...]
     properties: tuple[str, ...] | None = None  # a saved catalog does not have them
 
@@ -187,7 +187,9 @@ def renames(found: Sequence[Change]) -> dict[str, str]:
     """Old id to new id, where one intrinsic gives the same operation under another mnemonic."""
 
     def operation(entry: Entry) -> object:
-        return entry.intrinsics, entry.operands, *(entry.attributes.get(name) for name in "abd")
+        # A later chip may take fewer values for an immediate, which are an operand's last item.
+        operands = tuple(operand[:-1] for operand in entry.operands)
+        return entry.intrinsics, operands, *(entry.attributes.get(name) for name in "abd")
 
     added = {operation(c.entry): c.id for c in found if c.kind == "added" and c.entry.intrinsics}
     removed = (each for each in found if each.kind == "removed")

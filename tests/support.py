@@ -112,6 +112,41 @@ def run(*command, check=True, stderr=subprocess.PIPE, **options):
     return done
 
 
+def clang_cuda(clang, source, target, *flags, check=True):
+    mode = [
+        "-x",
+        "cuda",
+        "--cuda-device-only",
+        "-nocudainc",
+        "-nocudalib",
+        "-Wno-unknown-cuda-version",
+    ]
+    return run(
+        clang,
+        *mode,
+        f"--cuda-gpu-arch={target}",
+        "-O1",
+        "-S",
+        "-o",
+        "-",
+        source,
+        *flags,
+        check=check,
+    )
+
+
+def nvcc(source, *flags, check=True, relocatable=True, step="-ptx"):
+    """Its outcome, with the PTX as its output. Unless relocatable, unused functions are dropped."""
+    found = sorted(ROOT.glob(".tools/ptxas-13.5*/nvidia/*/bin/nvcc"))
+    if not found:
+        missing("nvcc is not installed; run 'make tools'")
+    output = written(source.with_suffix(".out"), "")
+    flags = [step, f"-rdc={str(relocatable).lower()}", *flags]
+    done = run(found[0], "-std=c++17", *flags, source, "-o", output, check=check)
+    done.stdout = output.read_text() if step == "-ptx" and output.exists() else ""
+    return done
+
+
 def planted(text, old, new):
     assert old in text
     return text.replace(old, new, 1)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, TOY_FAMILY, contents, mmagen, planted, program, run, written
 
+from generator.depfile import depfile
 from generator.manifest import MANIFEST
 
 MMAGEN = Path(sys.executable).with_name("mmagen")
@@ -148,6 +149,28 @@ def test_a_depfile_tracks_edited_added_and_deleted_definitions(tmp_path, tool):
     assert "nvvm_toy" not in (tmp_path / TABLE).read_text()
 
 
+@pytest.mark.parametrize("tool", BUILD_FILES)
+@pytest.mark.parametrize("mark", ";|%=")
+def test_a_depfile_misses_no_change_under_an_odd_name(tmp_path, tool, mark):
+    toy = written(tmp_path / f"a{mark}b/toy{mark}1.yaml", "")
+    written(tmp_path / "saved.d", depfile([Path("out")], [toy.parent, toy]).decode())
+    command = "cp saved.d out.d && touch out && echo RAN"
+    written(tmp_path / "Makefile", f"out:\n\t{command}\n-include out.d\n")
+    rule = f"rule g\n  command = {command}\n  depfile = out.d\nbuild out: g\n"
+    written(tmp_path / "build.ninja", rule)
+
+    def ran():
+        return "RAN" in run(program(tool), cwd=tmp_path).stdout
+
+    assert ran()
+    # Ninja cannot be told of these two, so it runs the command every time.
+    assert ran() == (tool == "ninja" and mark in ";|")
+    edit(toy, "# a comment")
+    assert ran()
+    toy.unlink()
+    assert ran()
+
+
 def test_a_second_make_generate_starts_no_python(tmp_path):
     for name in ("Makefile", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
@@ -234,6 +257,8 @@ def test_a_template_may_include_its_neighbours(tmp_path):
     ("line", "message"),
     [
         ("{{ forms[0].idd }}", "no attribute 'idd'"),
+        ("{{ [forms[0].idd] }}", "no attribute 'idd'"),
+        ("{{ {'a': absent} | string }}", "'absent' is undefined"),
         ("{% for %}", "Expected an expression"),
         ("{{ 1 / 0 }}", "division by zero"),
         ("{{ forms.__class__.__mro__ }}", "unsafe"),

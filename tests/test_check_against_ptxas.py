@@ -24,8 +24,10 @@ def check(lines, pair):
 
 
 def _fine(entry):
-    """ptxas sees that CTA groups are mixed only when it generates code, which it does not here."""
-    return entry["ok"] or (entry["reason"] or "").startswith("one function may not mix")
+    """ptxas sees that CTA groups are mixed only when it generates code, and an overlap never."""
+    return entry["ok"] or bool(
+        re.match(r"one function may not mix|\S+ is both", entry["reason"] or "")
+    )
 
 
 def disagreements(lines, pair, assembler):

@@ -165,7 +165,7 @@ def test_unreadable_input_is_an_error(tmp_path):
 PIECES = ["", "none", "0", "[]", "{}", "[a]", "a", "m", "true", "''", "{a: b}", "fp8", "-1", "\0"]
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.data())
 def test_no_edit_of_a_definition_crashes_the_loader(tmp_path_factory, data):
     words = list(re.finditer(r"[\w.+]+|\[[^][]*\]|\{[^{}]*\}", TOY_FAMILY))

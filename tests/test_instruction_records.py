@@ -191,11 +191,43 @@ def test_a_predicate_with_an_unknown_method_is_caught(llvm, catalog, sample, tmp
         wrongly_gated(llvm, folder, catalog)
 
 
-def test_multiplies_are_convergent_instructions(llvm, sample, tmp_path):
+def test_stock_marks_only_the_multiplies_convergent(llvm, sample, tmp_path):
     records = Records(llvm, target_folder(llvm, tmp_path, sample))
     for callee, pattern in records.patterns.items():
         instruction = records.dump[pattern["ResultInstrs"][0]["operator"]["def"]]
         assert instruction["isConvergent"] == (".mma." in callee)
+        assert instruction["Constraints"] == ""
+
+
+def test_default_instructions_are_convergent_and_keep_results_apart(llvm, tmp_path):
+    where = (
+        "family in [stmatrix, movmatrix] or shape == m16n8k16 and a in [e4m3, bf16] and d == f32"
+    )
+    assert (
+        mmagen(
+            "generate", "-o", tmp_path, "--emit=intrinsics,instructions", "--where", where
+        ).status
+        == 0
+    )
+    records = Records(llvm, target_folder(llvm, tmp_path / "target", tmp_path))
+    for callee, pattern in records.patterns.items():
+        instruction = records.dump[pattern["ResultInstrs"][0]["operator"]["def"]]
+        assert instruction["isConvergent"]
+        assert instruction["Constraints"].count("@earlyclobber $d") == (
+            4 if "e4m3" in callee else 0
+        )
+
+
+def test_c_is_tied_to_d_where_every_assembler_gets_that_right(llvm, generated, tmp_path):
+    text = (generated / INSTRUCTIONS).read_text()
+    tied = re.findall(r"def (\w+) : NVPTXInst<[^>]*>,\n.*,\$c0 = \$d0", text)
+    assert "WMMA_MMA_SYNC_ALIGNED_ROW_COL_M16N16K16_F16_F16" in tied
+    assert "MMA_SYNC_ALIGNED_M16N8K32_ROW_COL_F16_E4M3_E4M3_F16" in tied
+    assert "MMA_SYNC_ALIGNED_M16N8K32_ROW_COL_F32_E4M3_E4M3_F32" not in tied
+    assert "$a0 = $d0" not in text
+    output = llvm.tblgen("-gen-instr-info", TARGET, first=target_folder(llvm, tmp_path, generated))
+    assert "MCOI_EARLY_CLOBBER" in output
+    assert "MCOI_TIED_TO(7)" in output
 
 
 def described_accesses(text):

@@ -64,7 +64,11 @@ def test_a_wrong_record_changes_the_implementation_tables(llvm, stock, tmp_path,
 
 
 def test_default_records_add_the_34_that_llvm_lacks(llvm, generated, tmp_path):
-    ours = matrix_records(llvm, include_folder(llvm, tmp_path, (generated / RECORDS).read_text()))
+    # Apart from being convergent, the records that LLVM has too are the same.
+    text = re.sub(
+        r"(def int_nvvm_w?mma[^;]*), IntrConvergent", r"\1", (generated / RECORDS).read_text()
+    )
+    ours = matrix_records(llvm, include_folder(llvm, tmp_path, text))
     theirs = matrix_records(llvm)
     assert {name: ours[name] for name in theirs} == theirs
     assert len(ours) - len(theirs) == 34
@@ -100,5 +104,7 @@ def test_declarations_carry_the_attributes_that_llvm_assigns(llvm, stock):
 def test_default_declarations_pass_the_verifier(llvm, generated):
     text = (generated / "nvptx/declarations.ll").read_text()
     verified = run(llvm.bin / "opt", "-S", "-passes=verify", input=text).stdout
-    assert declarations(verified) == declarations(text)
+    # opt takes the attributes from its own tables, where most of these are not convergent.
+    ours, theirs = (declarations(each.replace("convergent ", "")) for each in (text, verified))
+    assert theirs == ours
     assert len(declarations(text)) == 1314 + 203 + 37

@@ -256,3 +256,16 @@ def test_layout_tells_amds_generations_apart_by_their_operands():
 def test_layout_names_the_form_that_has_a_in_registers():
     opcode = "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16"
     assert f"{opcode}+a_registers has one" in mmagen("layout", opcode, "--operand", "a").err
+
+
+def test_padded_types_say_what_memory_holds_and_name_the_packed_load(catalog):
+    id = "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32"
+    a, b = (mmagen("layout", id, "--operand", name).out for name in "ab")
+    assert "one e2m1 value in each byte, shifted left by 2 bits: in bits 2-5" in a
+    assert "packed row-major memory: ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64" in a
+    assert "then shift each register left by 2 bits" in a
+    assert "one e3m2 value in each byte, with no shift" in b
+    assert "m8n16.x2.shared.b8x16.b6x16_p32" in b
+    whole_bytes = catalog.lowering(catalog[id.replace("e2m1", "e4m3")], "a")
+    assert whole_bytes.packed_loads == {}
+    assert whole_bytes.loads["row_major"].shift == 0

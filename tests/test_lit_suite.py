@@ -67,7 +67,7 @@ def sample(tmp_path_factory):
 
 def faulty_llc(llvm, folder, output="text", flag="flag"):
     """An llc whose output and flags pass through these Python expressions."""
-    for name in ("FileCheck", "not"):
+    for name in ("FileCheck", "not", "opt"):
         (folder / name).symlink_to(llvm.bin / name)
     body = f"""
 done = subprocess.run([{str(llvm.bin / "llc")!r}, *[{flag} for flag in sys.argv[1:]]])

@@ -1,6 +1,7 @@
 """Intel's combinations as SPIR-V, and the SYCL tables against the published one."""
 
 import json
+import re
 
 import pytest
 from support import lit, missing, mmagen, planted, program, run, verified, written
@@ -65,6 +66,25 @@ def test_the_generated_files_are_sound(llvm, tmp_path):
     test = tmp_path / "tests/spirv/kernels.ll"
     written(test, test.read_text().replace("StoreKHRu", "StoreKHXu"))
     assert lit(llvm, tmp_path, "ptxas=none") == {"spirv/kernels.ll": "FAIL"}
+
+
+def test_tf32_says_so_and_a_stride_counts_bytes(llvm, tmp_path):
+    flags = ["--emit=spirv", "--target=PVC", "--where", "a == tf32"]
+    assert mmagen("generate", "-o", tmp_path, *flags).status == 0
+    text = (tmp_path / "spirv/kernels.ll").read_text()
+    assert "A stride counts bytes" in text
+    advised = re.search(r"To compile: llc (.*)", text)[1].split()
+    lowered = run(llvm.bin / "llc", *advised, input=text).stdout
+    assert re.search(r"OpCooperativeMatrixMulAddKHR .* MatrixAAndBTF32ComponentsINTEL", lowered)
+    (pointee,) = re.findall(r"OpTypePointer CrossWorkgroup (%\d+)", lowered)
+    assert f"{pointee} = OpTypeInt 8 0" in lowered
+
+
+def test_a_lost_operand_is_found(tools, monkeypatch):
+    real = spirv.module
+    monkeypatch.setattr(spirv, "module", lambda *a, **k: real(*a, **k).replace("i32 32)", "i32 0)"))
+    (group,) = verified(*tools, "--target", "PVC", "--where", "a == tf32")
+    assert group["cause"] == "the multiply has the operand mask 0x0, not 0x20"
 
 
 def test_a_size_below_a_maximum_is_a_form():

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from support import contents, mmagen, planted, run, written
+from support import contents, mmagen, planted, program, run, written
 
 from generator.splice.tree import INSTRUCTIONS, INTRINSICS, LOWERING, TESTS
 
@@ -170,6 +170,15 @@ def test_a_helper_stays_while_something_else_uses_it(tree):
             "def Mine : WMMA_INSTR;\nmulticlass",
             ":13: 'Mine' is built on",
         ),
+        *(
+            (INSTRUCTIONS, "multiclass", f"{statement}\nmulticlass", f":13: {name} is built on")
+            for statement, name in [
+                ("def ACME_MMA : WMMA_INSTR;", "'ACME_MMA'"),
+                ("defm MY_MATRIX : Many<WMMA_INSTR>;", "'MY_MATRIX'"),
+                ('foreach x = MMAs in def "ACME" # x : Pat<?, ?>;', "'ACME'"),
+                ("def : MMA_PAT<?>;", "this record"),
+            ]
+        ),
         (INSTRUCTIONS, "?>; }\n", "?>;\n", "does not end"),
         (INSTRUCTIONS, "Other.td", "NVPTXMatrixInstrs.td", "stand beside"),
         (LOWERING, "getTgtMem", "getMem", "no function getTgtMemIntrinsic"),
@@ -185,6 +194,46 @@ def test_a_strange_tree_is_refused_untouched(tree, name, old, new, message):
     status, _, err = mmagen("splice", tree)
     assert (status, contents(tree), (tree / "test").exists()) == (2, before, False)
     assert message in err
+
+
+def copies_in(tree):
+    return {path.name: path.read_text() for path in tree.rglob("*.before-mmagen*")}
+
+
+def test_only_what_git_could_not_restore_is_copied(tree):
+    git = [program("git"), "-C", tree.parent, "-c", "user.name=a", "-c", "user.email=a@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "tree"]):
+        run(*git, *step)
+    edited = FILES[INSTRUCTIONS] + "def ACME_MMA : WMMA_INSTR;\n"
+    written(tree / INSTRUCTIONS, edited)
+    status, _, err = mmagen("splice", tree, "--force")
+    assert status == 0
+    assert "NVPTXIntrinsics.td.before-mmagen" in err
+    assert "ACME_MMA" not in (tree / INSTRUCTIONS).read_text()
+    assert copies_in(tree) == {"NVPTXIntrinsics.td.before-mmagen": edited}
+
+
+def test_an_edited_table_is_copied_and_an_untouched_one_is_not(tree):
+    assert mmagen("splice", tree, "--stock").status == 0
+    before = copies_in(tree)
+    assert len(before) == 3  # there is no git here
+    table = tree / "lib/Target/NVPTX/NVPTXMatrixInstrs.td"
+    edited = written(table, table.read_text() + "// mine\n").read_text()
+    written(table.with_suffix(".td.before-mmagen"), "an older copy")
+    assert mmagen("splice", tree).status == 0
+    assert copies_in(tree) == before | {
+        "NVPTXMatrixInstrs.td.before-mmagen": "an older copy",
+        "NVPTXMatrixInstrs.td.before-mmagen-2": edited,
+    }
+
+
+def test_a_users_file_under_a_tables_name_is_refused(tree):
+    written(tree / "lib/Target/NVPTX/NVPTXMatrixInstrs.td", "def Mine;\n")
+    before = contents(tree)
+    status, _, err = mmagen("splice", tree)
+    assert status == 2
+    assert "NVPTXMatrixInstrs.td" in err
+    assert contents(tree) == before
 
 
 def test_a_folder_that_is_no_tree_is_refused(tmp_path):

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from support import ROOT, missing, mmagen, planted, run, written
+from support import clang_cuda, mmagen, nvcc, planted, run, written
 
 from emitters.job import Job, identifier
 from emitters.nvptx import cuda, wrappers
@@ -70,29 +70,6 @@ def source_for(catalog, forms, pair, folder):
     return written(folder / "use.cu", '#include "mmagen.cuh"\n' + "".join(callers(header, forms)))
 
 
-def clang_cuda(clang, source, target, *flags, check=True):
-    mode = [
-        "-x",
-        "cuda",
-        "--cuda-device-only",
-        "-nocudainc",
-        "-nocudalib",
-        "-Wno-unknown-cuda-version",
-    ]
-    return run(
-        clang,
-        *mode,
-        f"--cuda-gpu-arch={target}",
-        "-O1",
-        "-S",
-        "-o",
-        "-",
-        source,
-        *flags,
-        check=check,
-    )
-
-
 def through_clang(llvm, catalog, forms, pair, folder):
     source = source_for(catalog, forms, pair, folder)
     target, flags = pair[0], []
@@ -100,19 +77,6 @@ def through_clang(llvm, catalog, forms, pair, folder):
         target, flags = "sm_103a", ["-DMMAGEN_SM=107", "-DMMAGEN_FULL_SM=1073"]
     done = clang_cuda(llvm.bin / "clang++", source, target, "--cuda-feature=+ptx88", *flags)
     return retargeted(done.stdout, pair)
-
-
-def nvcc(source, *flags, check=True):
-    """Its outcome, with the PTX as its output."""
-    found = sorted(ROOT.glob(".tools/ptxas-13.5*/nvidia/*/bin/nvcc"))
-    if not found:
-        missing("nvcc is not installed; run 'make tools'")
-    output = written(source.with_suffix(".ptx"), "")
-    done = run(
-        found[0], "-std=c++17", "-ptx", "-rdc=true", *flags, source, "-o", output, check=check
-    )
-    done.stdout = output.read_text() if output.exists() else ""
-    return done
 
 
 def through_nvcc(llvm, catalog, forms, pair, folder):
@@ -192,10 +156,41 @@ def test_misuse_gives_a_readable_error(clang, catalog, tmp_path, change, target,
         assert message in done.stderr
 
 
-def test_nvcc_tells_a_family_from_a_plain_target(catalog, tmp_path):
-    source = source_for(catalog, [catalog["tcgen05.wait::ld.sync.aligned"]], PAIRS[2], tmp_path)
-    assert "tcgen05.wait::ld" in nvcc(source, "-arch=sm_100f").stdout
-    assert "needs sm_100f, sm_100a" in nvcc(source, "-arch=sm_100", check=False).stderr
+WAIT = "tcgen05.wait::ld.sync.aligned"
+FENCE = "wgmma.fence.sync.aligned"
+
+
+@pytest.mark.parametrize(
+    ("id", "target"), [(FENCE, "sm_90a"), (WAIT, "sm_100a"), (WAIT, "sm_100f")]
+)
+def test_nvcc_builds_an_object_and_its_plain_pass_traps(catalog, tmp_path, id, target):
+    source = source_for(catalog, [catalog[id]], PAIRS[2], tmp_path)
+    nvcc(source, f"-arch={target}", "-Werror=all-warnings", step="-c")
+    own, plain = (nvcc(source, f"-arch={each}").stdout for each in (target, target[:-1]))
+    assert id in own
+    assert "trap;" not in own
+    assert id not in plain
+    assert "trap;" in plain
+
+
+@pytest.mark.parametrize(
+    ("id", "flags"),
+    [
+        (FENCE, ["-arch=sm_80"]),
+        (FENCE, ["-arch=sm_100a"]),
+        (WAIT, ["-arch=sm_120"]),
+        ("tcgen05.shift.cta_group::1.down", ["-arch=sm_100f"]),
+        (WAIT, ["-arch=sm_100", "-DMMAGEN_PLAIN_PASS=0"]),
+    ],
+)
+def test_any_other_wrong_target_fails_to_compile(catalog, tmp_path, id, flags):
+    source = source_for(catalog, [catalog[id]], PAIRS[2], tmp_path)
+    assert f"{id} needs sm_" in nvcc(source, *flags, step="-c", check=False).stderr
+
+
+def test_clang_has_no_plain_pass(clang, catalog, tmp_path):
+    source = source_for(catalog, [catalog[FENCE]], PAIRS[1], tmp_path)
+    assert f"{FENCE} needs sm_90a" in clang_cuda(clang, source, "sm_90", check=False).stderr
 
 
 def test_the_flags_cut_the_wrappers_down(tmp_path):

@@ -101,6 +101,7 @@ registers:
   pred: {bits: 1, llvm: i1, prefix: p}
 spaces: {generic: 0, global: 1, shared: 3, tmem: 6}  # LLVM's address space numbers
 narrow_spaces: tmem  # its addresses have 32 bits
+small_spaces: shared  # its addresses may also be given in 32 bits, which is cheaper
 
 # How strictly ptxas reads an instruction.
 syntax:

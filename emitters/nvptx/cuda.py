@@ -6,15 +6,23 @@ from functools import cache
 from typing import NamedTuple
 
 from emitters.job import Files, Job, by_family, identifier
-from emitters.nvptx.inline_asm import constraint, effect, output_mark, wrapped
+from emitters.nvptx.inline_asm import (
+    AsmText,
+    Escapes,
+    constraint,
+    effect,
+    surround_opcode,
+    surround_with_scratch,
+    wrapped,
+)
 from emitters.nvptx.predicates import conditions, predicate_name, target_numbers, version_number
 from emitters.render import render
 from intrinsics import Form, Operand
-from intrinsics.dialects import ptx
 from intrinsics.family import Family
 from intrinsics.model import Requirement
 from intrinsics.prose import in_words, numbers
 
+ESCAPES = Escapes(percent="%%", new_line=r"\n\t")
 TYPES = {
     "b": "bool",
     "h": "unsigned short",
@@ -37,8 +45,7 @@ class Call(NamedTuple):
     immediates: list[str]
     checks: list[tuple[str, str]]
     parameters: str
-    before: str  # the opcode
-    after: str
+    text: AsmText
     outputs: str
     inputs: str
 
@@ -58,16 +65,19 @@ def _parameter(operand: Operand, family: Family, reads_only: bool) -> str:
     return f"{kind}{'&' * operand.result} {operand.name}"
 
 
-def _arguments(operand: Operand, family: Family, mark: str = "") -> list[str]:
+def _arguments(operand: Operand, family: Family) -> list[str]:
     code, values = constraint(operand), [operand.name]
     if operand.is_vector:
         values = [f"{operand.name}[{index}]" for index in range(operand.count)]
     elif operand.space and operand.bits == 64 and family.isa.spaces[operand.space]:
         values = [f"detail::to_{operand.space}({operand.name})"]
+        if operand.space in family.isa.small_spaces:
+            code, values = "r", [f"unsigned({values[0]})"]
     elif code == "b":  # nvcc has no constraint for a predicate
         code, values = "r", [f"unsigned({operand.name})"]
-    if operand.updated:
-        mark = mark.replace("=", "+")
+    mark = ""
+    if operand.result:
+        mark = "+" if operand.updated else "="
     return [f'"{mark}{code}"({value})' for value in values]
 
 
@@ -78,14 +88,16 @@ def _among(name: str, values: tuple[int, ...]) -> str:
 
 
 @cache
-def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool, mark: str) -> Call:
+def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool, overlaps: bool) -> Call:
     outputs, inputs = ([o for o in operands if o.result == result] for result in (True, False))
     place = {slot: f"%{n}" for n, slot in enumerate(s for o in outputs + inputs for s in o.slots)}
-    before = ""
+    setup = ""
     for name in (each.name for each in inputs if each.bits == 1):
-        before += f".reg .pred {name}; setp.ne.b32 {name}, {place[name]}, 0; "
+        setup += f".reg .pred {name}; setp.ne.b32 {name}, {place[name]}, 0; "
         place[name] = name
-    after = ptx.statement([ptx.enclose(o, [place[slot] for slot in o.slots]) for o in operands])
+    text = surround_opcode(operands, place, setup)
+    if overlaps:
+        text = surround_with_scratch(operands, place, setup, ESCAPES)
     immediates = [each for each in operands if each.kind == "immediate"]
     return Call(
         immediates=[each.name for each in immediates],
@@ -100,10 +112,9 @@ def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool, mark:
         parameters=", ".join(
             _parameter(each, family, reads_only) for each in operands if each not in immediates
         ),
-        before=before and "{ " + before,
-        after=after + " }" * bool(before),
-        outputs=", ".join(text for each in outputs for text in _arguments(each, family, mark)),
-        inputs=", ".join(text for each in inputs for text in _arguments(each, family)),
+        text=text,
+        outputs=", ".join(item for each in outputs for item in _arguments(each, family)),
+        inputs=", ".join(item for each in inputs for item in _arguments(each, family)),
     )
 
 
@@ -161,7 +172,7 @@ def functions(job: Job, forms: list[Form]) -> dict[str, object]:
                     _chip_guard(form),
                     in_words(form.availability),
                     effect(form) != "none",
-                    _call(form.operands, family, effect(form) == "read", output_mark(form)),
+                    _call(form.operands, family, effect(form) == "read", bool(form.overlaps)),
                 )
                 for form in members
             ]

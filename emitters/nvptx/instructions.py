@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from emitters.job import Files, Job, by_family, identifier
 from emitters.nvptx.predicates import conditions, predicate_name, require_distinct
 from emitters.render import render
-from intrinsics import Binding, Form, Operand
+from intrinsics import Form, Operand
 from intrinsics.dialects import ptx
 from intrinsics.family import Family
 from intrinsics.language.values import Candidate
@@ -99,14 +100,31 @@ def _dags(found: Signature) -> Dags:
     )
 
 
-def _record_body(binding: Binding) -> str:
+def _find_ties(form: Form) -> list[tuple[str, str]]:
+    """Return the input slots that should get the register of a result slot, each with that slot.
+
+    Early-clobber alone makes a loop copy D back to C, and ptxas does not always remove the copies.
+    So C is tied to D, unless some assembler gets even that wrong.
+    """
+    for result, source in product(form.operands, repeat=2):
+        alike = result.fragment and result.fragment == source.fragment
+        if alike and result.result and not source.result:
+            ties = list(zip(source.slots, result.slots, strict=True))
+            if not any((written, read) in form.clashes for read, written in ties):
+                return ties
+    return []
+
+
+def _record_body(form: Form) -> str:
     """Return what ends an instruction's record: its `let` statements, or a semicolon."""
-    lets = []
+    binding, lets = form.intrinsics[0], []
     if CONVERGENT_INSTRUCTION in binding.instruction_properties:
         lets.append("let isConvergent = true;")
     if EARLY_CLOBBER in binding.instruction_properties:
-        results = ", ".join(f"@earlyclobber ${slot.name}" for slot in binding.signature.results)
-        lets.append(f'let Constraints = "{results}";')
+        constraints = [f"@earlyclobber ${slot.name}" for slot in binding.signature.results]
+        constraints += [f"${source} = ${result}" for source, result in _find_ties(form)]
+        # TableGen takes no space after these commas.
+        lets.append(f'let Constraints = "{",".join(constraints)}";')
     return f" {{ {' '.join(lets)} }}" if lets else ";"
 
 
@@ -119,7 +137,7 @@ def _instruction(form: Form) -> Instruction:
         intrinsic=form.intrinsics[0].record,
         space=found.pointers[0].operand.space if found.pointers else None,
         dags=_dags(found),
-        body=_record_body(form.intrinsics[0]),
+        body=_record_body(form),
     )
 
 

@@ -6,13 +6,21 @@ from functools import cache
 from typing import NamedTuple
 
 from emitters.job import Files, Job, by_family, identifier
-from emitters.nvptx.inline_asm import constraint, effect, output_mark, wrapped
+from emitters.nvptx.inline_asm import (
+    AsmText,
+    Escapes,
+    constraint,
+    effect,
+    surround_opcode,
+    surround_with_scratch,
+    wrapped,
+)
 from emitters.render import render
 from intrinsics import Operand
-from intrinsics.dialects import ptx
 from intrinsics.isa import Isa
 from intrinsics.llvm import aggregate, ir_type, pointer_type
 
+ESCAPES = Escapes(percent="%", new_line=r"\0A\09")
 MEMORY = {
     "none": "willreturn memory(none)",
     "read": "willreturn memory(argmem: read)",
@@ -27,7 +35,7 @@ class Call(NamedTuple):
     returns: str
     parameters: str
     immediates: list[tuple[str, int]]  # each with a value that assembles
-    operands: str
+    text: AsmText
     constraints: list[str]
     arguments: str
 
@@ -39,20 +47,22 @@ def operand_type(operand: Operand, isa: Isa) -> str:
 
 
 @cache
-def _call(operands: tuple[Operand, ...], isa: Isa, mark: str) -> Call:
+def _call(operands: tuple[Operand, ...], isa: Isa, overlaps: bool) -> Call:
     outputs = [(each, slot) for each in operands if each.result for slot in each.slots]
     inputs = [(o, slot) for o in operands if o.updated or not o.result for slot in o.slots]
     place: dict[str, int] = {}
     for index, (_, slot) in enumerate([*outputs, *inputs]):
         place.setdefault(slot, index)
+    texts = {slot: f"${index}" for slot, index in place.items()}
+    text = surround_opcode(operands, texts)
+    if overlaps:
+        text = surround_with_scratch(operands, texts, "", ESCAPES)
     return Call(
         returns=aggregate([operand_type(each, isa) for each, _ in outputs]),
         parameters=", ".join(f"{operand_type(each, isa)} %{slot}" for each, slot in inputs),
         immediates=[(o.name, o.sample) for o in operands if o.kind == "immediate"],
-        operands=ptx.statement(
-            [ptx.enclose(each, [f"${place[slot]}" for slot in each.slots]) for each in operands]
-        ),
-        constraints=[mark + constraint(each) for each, _ in outputs]
+        text=text,
+        constraints=[f"={constraint(each)}" for each, _ in outputs]
         + [str(place[slot]) if each.updated else constraint(each) for each, slot in inputs],
         arguments=", ".join(
             f"{operand_type(each, isa)} %{slot}{'.value' * (each.kind == 'immediate')}"
@@ -68,7 +78,7 @@ def emit(job: Job) -> Files:
                 form,
                 identifier(form),
                 effect(form),
-                _call(form.operands, family.isa, output_mark(form)),
+                _call(form.operands, family.isa, bool(form.overlaps)),
             )
             for form in forms
         ]

@@ -12,7 +12,6 @@ TOKEN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 DEFINITION = re.compile(r"\b(?:class|multiclass|defm?|defset list \w+|^defvar) (\w+)")
-QUOTED_NAME = re.compile(r'^[^/\n]*\bdefm? +"(\w+)', re.MULTILINE)
 ANONYMOUS = re.compile(r"(?:let\b[^;{]*\bin[\s{]+)?defm?\s*:")
 # Everything hand-written rests on these classes.
 FOUNDATIONS = {"WMMA_REGS", "WMMA_INSTR"}
@@ -39,6 +38,13 @@ def _line_end(text: str, offset: int) -> int:
     return rest.end() if rest else offset
 
 
+def _as_name(token: str) -> str:
+    """Return a word without its quotes, as it may name a record. Other text names nothing."""
+    if re.fullmatch(r'"\w+"', token):
+        return token[1:-1]
+    return "?" if token[0] in '"[' else token
+
+
 def statements(text: str) -> Iterator[Statement]:
     """Top-level statements. Those inside `let TargetPrefix = ... in {` count as top-level."""
     tokens = [match for match in TOKEN.finditer(text) if not match["skip"]]
@@ -51,9 +57,10 @@ def statements(text: str) -> Iterator[Statement]:
         closed = word in ";}" and following not in ("else", "in", ";")
         included = head[0] == "include" and index > first
         if opens_prefix or depth < 0 or (depth == 0 and (closed or included)):
-            words = [each[0] for each in tokens[first : index + 1] if each[0][0] not in '"[']
+            texts = [each[0] for each in tokens[first : index + 1]]
+            words = [each for each in texts if each[0] not in '"[']
             end = _line_end(text, token.end())
-            defines = frozenset(DEFINITION.findall(" ".join(words)))
+            defines = frozenset(DEFINITION.findall(" ".join(map(_as_name, texts))))
             yield Statement(start, tokens[first].start(), end, frozenset(words), defines)
             start, first, depth = end, index + 1, 0
     if first < len(tokens):
@@ -64,8 +71,6 @@ def _describe_stranger(statement: Statement, text: str, upstream: Collection[str
     """Return what to call a statement that LLVM itself does not have, or None if LLVM may."""
     if strangers := sorted(statement.defines.difference(upstream)):
         return f"'{strangers[0]}'"
-    if named := QUOTED_NAME.search(text, statement.first, statement.end):
-        return f"'{named[1]}'"
     if ANONYMOUS.match(text, statement.first):  # LLVM's own all stand in loops
         return "this record"
     return None
@@ -91,8 +96,8 @@ def require_upstream_only(text: str, upstream: Collection[str]) -> None:
         if stranger := _describe_stranger(statement, text, {*upstream, *HELPERS}):
             raise Unrecognised(
                 statement.first,
-                f"{stranger} is built on the matrix classes, and would be removed with them. "
-                "State it in an overlay for --defs, and remove it here or pass --force",
+                f"{stranger} is built on the matrix classes, and would be removed with them; "
+                "state it in an overlay for --defs, and then remove it here or pass --force",
             )
 
 

@@ -15,14 +15,8 @@ PUNCTUATION = str.maketrans("{},", "   ")
 
 
 @cache
-def _clashes(form: Form) -> tuple[list[str], dict[tuple[str, str], list[OverlapRule]]]:
-    """Return the form's slots in order, and the rules against each pair of them."""
-    slots = {operand.name: operand.slots for operand in form.operands}
-    rules: dict[tuple[str, str], list[OverlapRule]] = {}
-    for rule in form.overlaps:
-        for pair in sorted(rule.find_clashes(form.attributes, slots)):
-            rules.setdefault(pair, []).append(rule)
-    return [slot for each in slots.values() for slot in each], rules
+def _slots(form: Form) -> tuple[str, ...]:
+    return tuple(slot for operand in form.operands for slot in operand.slots)
 
 
 def _with_later_targets(pairs: Availability) -> Availability:
@@ -44,13 +38,13 @@ def _describe_risk(rule: OverlapRule, pairs: Availability) -> str | None:
 
 def judge_overlaps(verdict: Verdict, form: Form, text: str) -> Verdict:
     """Return `verdict`, with an error or a warning if the operands in `text` overlap unsafely."""
-    slots, rules = _clashes(form)
+    slots = _slots(form)
     names = text.translate(PUNCTUATION).split()
     if not verdict.pairs or len(names) != len(slots) or len(set(names)) == len(names):
         return verdict
     register_in = dict(zip(slots, names, strict=True))
     broken: dict[OverlapRule, str] = {}
-    for (result, source), against in rules.items():
+    for (result, source), against in form.clashes.items():
         if register_in[result] == register_in[source]:
             for rule in against:
                 broken.setdefault(rule, f"{register_in[result][:40]} is both {result} and {source}")

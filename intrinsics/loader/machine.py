@@ -184,6 +184,7 @@ def build_isa(
         registers=registers,
         spaces={str(name): int(number) for name, number in record.get("spaces", {}).items()},
         narrow_spaces=frozenset(map(str, record.get("narrow_spaces", ()))),
+        small_spaces=frozenset(map(str, record.get("small_spaces", ()))),
         gpus=gpus,
         layout_evidence=evidence,
         syntax=_syntax(record.get("syntax", {}), scope),

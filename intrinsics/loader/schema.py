@@ -210,6 +210,7 @@ DOCUMENTS: dict[str, Fields] = {
             "registers": Table(VARIABLE, _REGISTER),
             "spaces": Table(VARIABLE, NUMBER),
             "narrow_spaces": Many(VARIABLE),
+            "small_spaces": Many(VARIABLE),
             "layout_evidence": Many(Fields({"says": TEXT}, {"targets": TARGETS})),
             "gpus": Table(TARGET, Many(TEXT)),
             "syntax": Fields(

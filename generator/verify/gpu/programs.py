@@ -17,6 +17,7 @@ import numpy as np
 from generator.verify.gpu.kernels import Kernel, Step
 from generator.verify.gpu.trials import ASYNCHRONOUS, Trial
 from intrinsics import Form, Operand
+from intrinsics.prose import counted
 
 TURNS = 2  # of a loop
 LANES_INSIDE = 8  # of each warp, that take the divergent branch
@@ -69,7 +70,8 @@ def _scenarios(form: Form) -> Iterator[Scenario]:
     }
     yield Scenario("beside a divergent branch", {}, divergent=True)
     accumulator = list(enumerate(inputs.get("c", ())))
-    yield Scenario("in a loop", {slot: index % count for index, slot in accumulator})
+    in_place = {slot: index % count for index, slot in accumulator}
+    yield Scenario("in a loop", in_place)
     # These lead a compiler to give a result the register of an input that is read late.
     if accumulator:
         shifted = {slot: (index - 1) % count for index, slot in accumulator}
@@ -78,6 +80,8 @@ def _scenarios(form: Form) -> Iterator[Scenario]:
         if name in inputs:
             backwards = {slot: n % count for n, slot in enumerate(reversed(inputs[name]))}
             yield Scenario(f"in a loop that passes D on as {name.upper()}", backwards)
+            if in_place and name == "a":  # one value then stands for two inputs
+                yield Scenario("in a loop that passes D on as both A and C", backwards | in_place)
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,7 @@ class Program:
         if not self.result:
             size = len(self.reference.image)
             wrong = sum(a != b for a, b in zip(reference_buffer[:size], buffer[:size], strict=True))
-            return f"{wrong} bytes of memory are wrong" if wrong else None
+            return f"memory differs in {counted(wrong, 'byte')}" if wrong else None
         group = self.call.group_of(self.result)
         wanted = self.reference.registers_in(reference_buffer, group)
         found = self.reference.registers_in(buffer, group)
