@@ -38,5 +38,7 @@ def _empty_rule(name: str) -> str:
 
 def depfile(targets: Iterable[Path], inputs: Iterable[Path]) -> bytes:
     names = [_escaped(path) for path in dict.fromkeys(path.absolute() for path in inputs)]
+    # Make takes a list of names for an assignment if the first has an `=`.
+    names.sort(key=lambda name: "=" in name)
     rule = " \\\n  ".join([" ".join(map(_escaped, targets)) + ":", *names])
     return os.fsencode("\n".join([rule, "", *map(_empty_rule, names), ""]))

@@ -17,6 +17,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_runtest_setup():
+    # As the command does, spare the collector from scanning the catalogs again and again.
+    gc.set_threshold(2_000_000)
+
+
 def pytest_sessionfinish():
     gc.freeze()  # a worker that takes seconds to free its catalogs is interrupted
 

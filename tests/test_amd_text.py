@@ -64,7 +64,7 @@ def test_what_the_assembler_prints_reads_back_as_its_form(llvm, amd):
     ("text", "wanted"),
     [
         (f"s_nop 0\n 1a2c: {OLD} a[0:3], v[0:1], v[2:3], 0 // D3CD\n{IU8} ; x", [True, True]),
-        (f"{OLD.upper()}_E64 acc[0:3], [v0, v1], v[2:3], 1.0 cbsz:1", [True]),
+        (f"{OLD.upper()}_E64 acc[0:3], [v0, v1], v[2:3], 1.0 blgp:1", [True]),
         (f"acc = {BUILTIN}(a, b, acc, 0, 0, 0);", [True]),
         (f'asm("s_nop 0\\n\\t{OLD} %0, %1, %2, %3\\n" : "=a"(d));', [True]),
         (f"{OLD} a[0:3], v[0:1], v[2:3]\n{OLD}6 v0, v1, v2, v3", [False, False]),

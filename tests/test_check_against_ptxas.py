@@ -82,7 +82,13 @@ def candidates(catalog, warp_level):
 
 @pytest.mark.parametrize(
     "pair",
-    [("sm_70", "6.2"), ("sm_75", "6.4"), ("sm_90a", "8.4"), ("sm_100a", "8.6"), ("sm_120f", "9.5")],
+    [
+        ("sm_70", "6.2"),
+        ("sm_90a", "8.4"),
+        ("sm_120f", "9.5"),
+        pytest.param(("sm_75", "6.4"), marks=pytest.mark.sweep),
+        pytest.param(("sm_100a", "8.6"), marks=pytest.mark.sweep),
+    ],
 )
 def test_a_sweep_of_candidates(candidates, assembler_for, pair):
     assert not disagreements(candidates, pair, assembler_for(pair[0]))

@@ -10,6 +10,7 @@ import yaml
 from support import ROOT, TOY_FAMILY, contents, mmagen, planted, written
 
 import intrinsics
+from intrinsics import lint
 
 SPARSE = "mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
 ORDERED = SPARSE.replace(".sp.", ".sp::ordered_metadata.")
@@ -143,10 +144,13 @@ def test_the_shipped_definitions_are_clean():
         ('---\nisa: ptx\ntargets: {sm_130: {since: "9.5"}}', "isolated-target"),
         ("---\nisa: amdgpu\ntargets: {gfx960/w64: {}}", "isolated-target"),
         ("---\npart: spare", "unused"),
+        ("overlaps: [{id: x, when: k == 3, written: {d: 0}, read: {c: 1}, because: x}]", "unused"),
         ("---\nrelease: 23\nlike: 22\nlacks: [{id: x, when: k == 3}]", "unused"),
     ],
 )
-def test_lint_findings(tmp_path, text, check):
+def test_lint_findings(tmp_path, monkeypatch, text, check):
+    # Building every layout takes most of lint's time, and has tests of its own.
+    monkeypatch.setattr(lint, "CHECKS", [each for each in lint.CHECKS if each is not lint._layouts])
     path = written(tmp_path / "overlay.yaml", f"family: mma.sp\n{text}\n")
     status, out, _ = mmagen("lint", "--defs", path, "--format", "json")
     assert (status, [finding["check"] for finding in json.loads(out)]) == (1, [check])

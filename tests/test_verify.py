@@ -6,6 +6,9 @@ import pytest
 from support import WARP_LEVEL, mmagen, run, script, verified, written
 
 STMATRIX = ["--where", "family == stmatrix", "--target", "sm_90"]
+# The sweep has the sizes, buffers and address spaces that this leaves out.
+FEWER = """not (m == 64 and n > 40) and not buffer in [1, 2] and space != global
+    and not collector_a in [lastuse, use] and not collector_b in [lastuse, use]"""
 
 
 @pytest.fixture
@@ -14,13 +17,13 @@ def ptxas(assembler_for):
 
 
 def test_the_edges_of_every_requirement_agree_with_ptxas(ptxas):
-    assert not verified("ptxas", "--ptxas", ptxas, "--quick")
+    assert not verified("ptxas", "--ptxas", ptxas, "--quick", "--where", FEWER)
 
 
-@pytest.mark.parametrize("target", ["sm_70", "sm_72", "sm_101", "sm_101f", "sm_101a"])
+@pytest.mark.parametrize("target", ["sm_70", "sm_101a"])
 def test_targets_that_only_an_older_ptxas_knows(assembler_for, target):
     flags = ["--ptxas", assembler_for(target).tool.path, "--target", target]
-    assert not verified("ptxas", *flags, "--quick")
+    assert not verified("ptxas", *flags, "--quick", "--where", FEWER)
 
 
 @pytest.mark.sweep

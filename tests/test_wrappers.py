@@ -164,7 +164,7 @@ FENCE = "wgmma.fence.sync.aligned"
     ("id", "target"), [(FENCE, "sm_90a"), (WAIT, "sm_100a"), (WAIT, "sm_100f")]
 )
 def test_nvcc_builds_an_object_and_its_plain_pass_traps(catalog, tmp_path, id, target):
-    source = source_for(catalog, [catalog[id]], PAIRS[2], tmp_path)
+    source = source_for(catalog, [catalog[id]], PAIRS[1 if id == FENCE else 2], tmp_path)
     nvcc(source, f"-arch={target}", "-Werror=all-warnings", step="-c")
     own, plain = (nvcc(source, f"-arch={each}").stdout for each in (target, target[:-1]))
     assert id in own
@@ -184,7 +184,7 @@ def test_nvcc_builds_an_object_and_its_plain_pass_traps(catalog, tmp_path, id, t
     ],
 )
 def test_any_other_wrong_target_fails_to_compile(catalog, tmp_path, id, flags):
-    source = source_for(catalog, [catalog[id]], PAIRS[2], tmp_path)
+    source = source_for(catalog, [catalog[id]], PAIRS[1 if id == FENCE else 2], tmp_path)
     assert f"{id} needs sm_" in nvcc(source, *flags, step="-c", check=False).stderr
 
 
