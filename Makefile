@@ -12,7 +12,7 @@ DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools g++ 
 # Each gets a folder of its own: together, they would settle on a validator that is too old.
 CONDA_PACKAGES := spirv-tools=2026 llvm-spirv-19
 
-.PHONY: generate test sweep bench lint tools clean
+.PHONY: generate test sweep golden bench lint tools clean
 
 generate: $(STAMP)
 
@@ -36,6 +36,10 @@ test: $(VENV)/.has-test
 # Every form on every (target, PTX version) pair.
 sweep: $(VENV)/.has-test
 	MMAGEN_REQUIRE_TOOLS=1 $(BIN)/python -m pytest -n auto --dist worksteal -m sweep
+
+# Writes the expected files of tests/golden again, after a change of output that is meant.
+golden: $(VENV)/.has-test
+	MMAGEN_UPDATE_GOLDEN=1 $(BIN)/python -m pytest -n auto -m '' tests/golden
 
 bench: $(VENV)/.has-run
 	$(BIN)/python benchmarks/speed.py

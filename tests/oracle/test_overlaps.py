@@ -5,20 +5,13 @@ import struct
 from itertools import product
 
 import pytest
-from support import mmagen, written
+from support import WITHOUT_OVERLAPS, mmagen, written
 
 import intrinsics
 from intrinsics.dialects import ptx
 
 FP8 = "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32"
 WMMA = "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32"
-WITHOUT_RULES = """\
-part: emulated-fp8
-remove: {overlaps: [emulated-fp8, emulated-fp8-in-place]}
----
-family: wmma.mma
-remove: {overlaps: [halves, tf32-steps, turing-f16-steps, turing-quarters]}
-"""
 
 
 def kernel(name, form, pair, overlap):
@@ -110,7 +103,7 @@ def test_the_rules_hold_for_every_multiply_on_every_target(catalog, assembler_fo
 
 
 def test_a_missing_rule_disagrees_with_the_machine_code(assembler_for, tmp_path):
-    catalog = intrinsics.load(written(tmp_path / "bare.yaml", WITHOUT_RULES))
+    catalog = intrinsics.load(written(tmp_path / "bare.yaml", WITHOUT_OVERLAPS))
     where = "family == mma and a == e4m3 and k == 32 and d == f32"
     assert len(find_disagreements(catalog, assembler_for, "sm_90a", where)) == 1
 

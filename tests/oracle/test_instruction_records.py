@@ -8,7 +8,7 @@ import pytest
 from support import mmagen, planted, program, run, written
 from test_intrinsic_records import RECORDS, include_folder
 
-TARGET = Path(__file__).parent / "data/Standalone.td"
+TARGET = Path(__file__).parents[1] / "data/Standalone.td"
 INSTRUCTIONS = "nvptx/NVPTXMatrixInstrs.td"
 MEMORY = "nvptx/NVPTXMatrixMemIntrinsics.inc"
 SPACES = {"0": "p0", "1": "p1", "3": "p3"}

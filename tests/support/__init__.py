@@ -18,7 +18,7 @@ import pytest
 
 from generator.cli import main
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 
 WARP_LEVEL = """family in [wmma.load, wmma.store, wmma.mma, mma, mma.sp, mma.block_scale,
     mma.sp.block_scale, ldmatrix, stmatrix, movmatrix]"""
@@ -53,6 +53,14 @@ opcode: "toy.{shape}[.{fast}].{a}"
 llvm:
   name: "llvm.nvvm.toy.{shape}[.{fast}].{a}"
   properties: [IntrNoMem]
+"""
+
+WITHOUT_OVERLAPS = """\
+part: emulated-fp8
+remove: {overlaps: [emulated-fp8, emulated-fp8-in-place]}
+---
+family: wmma.mma
+remove: {overlaps: [halves, tf32-steps, turing-f16-steps, turing-quarters]}
 """
 
 
@@ -93,6 +101,13 @@ def lit(llvm, folder, *params, bin=None):
     results = dict(re.findall(r"^(?=\w+: mmagen :: (\S+))(\w+)", done.stdout, re.M))
     assert results, done.stderr
     return results
+
+
+def assert_golden(path, text):
+    """`make golden` writes the text there instead, for a change that is meant."""
+    if os.environ.get("MMAGEN_UPDATE_GOLDEN"):
+        written(path, text)
+    assert text == path.read_text(encoding="utf-8"), "if this change is meant, run 'make golden'"
 
 
 def missing(reason):

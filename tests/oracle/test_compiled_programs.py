@@ -4,8 +4,7 @@ import json
 import re
 
 import pytest
-from support import mmagen, written
-from test_overlaps import WITHOUT_RULES
+from support import WITHOUT_OVERLAPS, mmagen, written
 
 import intrinsics
 from emitters.job import Job
@@ -74,7 +73,7 @@ def test_the_guards_keep_compilers_from_overlapping_registers(
     llvm, clang, catalog, assembler_for, tmp_path, guarded
 ):
     if not guarded:
-        catalog = intrinsics.load(written(tmp_path / "bare.yaml", WITHOUT_RULES))
+        catalog = intrinsics.load(written(tmp_path / "bare.yaml", WITHOUT_OVERLAPS))
     programs = programs_for(catalog, AT_RISK)
     for route in routes_for(catalog, assembler_for):
         rules = {each.split()[-1] for each in reasons_against(route.compile(programs, 120))}
