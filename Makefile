@@ -12,7 +12,7 @@ DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools g++ 
 # Each gets a folder of its own: together, they would settle on a validator that is too old.
 CONDA_PACKAGES := spirv-tools=2026 llvm-spirv-19
 
-.PHONY: generate test sweep golden bench lint tools clean
+.PHONY: generate test test-quick sweep golden bench lint tools clean
 
 generate: $(STAMP)
 
@@ -33,6 +33,10 @@ $(STAMP): $(VENV)/.has-run $(OUTPUTS)
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto --dist worksteal
 
+# Only the tests that need no outside program.
+test-quick: $(VENV)/.has-test
+	$(BIN)/python -m pytest -n auto --dist worksteal -m 'not tools and not sweep'
+
 # Every form on every (target, PTX version) pair.
 sweep: $(VENV)/.has-test
 	MMAGEN_REQUIRE_TOOLS=1 $(BIN)/python -m pytest -n auto --dist worksteal -m sweep
@@ -48,6 +52,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # ptxas, nvcc and nvdisasm go under .tools. LLVM comes from apt, unless MMAGEN_LLVM_BIN names another LLVM 22.
 # The SPIR-V tools come from conda-forge if micromamba is there, as Debian's are too old.
@@ -74,7 +79,7 @@ clean:
 $(VENV)/.has-run: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
-	$(BIN)/python -m compileall -q emitters generator intrinsics
+	$(BIN)/python -m compileall -q intrinsics mmagen
 	@touch $@
 
 $(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: $(VENV)/.has-run

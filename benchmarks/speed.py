@@ -18,10 +18,10 @@ from pathlib import Path
 import yaml
 
 import intrinsics
-from generator.depfile import PACKAGES
-from generator.tools import ToolError, find_llc, find_ptxas
-from generator.verify.assembler import kernel
 from intrinsics.loader.documents import SHIPPED
+from mmagen.io.depfile import PACKAGES
+from mmagen.toolchain.assembler import kernel
+from mmagen.toolchain.tools import ToolError, find_llc, find_ptxas
 
 ROUNDS = 7
 GROWTH = 10

@@ -1,12 +1,14 @@
 """The catalog of GPU matrix instructions. docs/api.md says what is public."""
 
+from intrinsics.analysis.lowering import Load, Lowering
+from intrinsics.base.errors import DefinitionError, Error, QueryError
 from intrinsics.catalog import Catalog
-from intrinsics.errors import DefinitionError, Error, QueryError
-from intrinsics.isa import Availability
-from intrinsics.layout import Layout, Place
-from intrinsics.loader.assemble import load
-from intrinsics.lowering import Load, Lowering
-from intrinsics.model import Binding, Form, Operand
+from intrinsics.loader.pipeline import load
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import Binding
+from intrinsics.model.isa import Availability
+from intrinsics.model.layout import Layout, Place
+from intrinsics.model.operand import Operand
 
 __all__ = [
     "Availability",

@@ -8,15 +8,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from intrinsics.errors import Caution, Problem, QueryError, Text, unknown_message
-from intrinsics.family import Family
-from intrinsics.isa import Availability, Isa
+from intrinsics.analysis.lowering import Lowering, is_tile_load, lowering
+from intrinsics.base.errors import Caution, Problem, QueryError, Text, unknown_message
+from intrinsics.base.nodes import Named
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
-from intrinsics.loader.documents import Named
-from intrinsics.lowering import Lowering, is_tile_load, lowering
-from intrinsics.model import Binding, Form
-from intrinsics.release import Release
+from intrinsics.model.family import Family
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import Binding
+from intrinsics.model.isa import Availability, Isa
+from intrinsics.model.release import Release
 
 
 @contextmanager

@@ -4,20 +4,31 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import support
 from hypothesis import settings
 from support import WARP_LEVEL, Llvm, missing, mmagen, program
 
 import intrinsics
-from generator.commands import choice
-from generator.tools import ToolError, find_llc, find_ptxas
-from generator.verify.assembler import Assembler
-from intrinsics.loader import assemble, documents
+from intrinsics.loader import documents, pipeline
+from mmagen.commands.shared import choice
+from mmagen.toolchain.assembler import Assembler
+from mmagen.toolchain.tools import ToolError, find_llc, find_ptxas
+
+TOOL_FIXTURES = {"llvm", "assembler_for", "browser"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
-def pytest_runtest_setup():
+@pytest.hookimpl(tryfirst=True)  # before -m chooses among them
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if TOOL_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.tools)
+
+
+def pytest_runtest_setup(item):
+    support.tools_allowed = bool(item.get_closest_marker("tools"))
     # As the command does, spare the collector from scanning the catalogs again and again.
     gc.set_threshold(2_000_000)
 
@@ -29,7 +40,7 @@ def pytest_sessionfinish():
 @pytest.fixture(scope="session", autouse=True)
 def shipped_definitions_are_read_once():
     """Commands that run inside this process share the catalog, which is immutable."""
-    real, shipped = assemble.load_part, documents.SHIPPED
+    real, shipped = pipeline.load_part, documents.SHIPPED
     remembered = cache(real)
 
     def load_part(defs, focus):
@@ -37,7 +48,7 @@ def shipped_definitions_are_read_once():
         return remembered((), focus) if unchanged else real(defs, focus)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (assemble, choice):
+        for module in (pipeline, choice):
             patch.setattr(module, "load_part", load_part)
         yield
 

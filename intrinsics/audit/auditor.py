@@ -10,14 +10,14 @@ from heapq import merge
 from operator import itemgetter
 from typing import NamedTuple
 
-from intrinsics.audit import scan_ir, scan_ptx, scan_source
+from intrinsics.analysis.describe import in_words
 from intrinsics.audit.judge import Judge, Verdict
 from intrinsics.audit.overlaps import judge_overlaps
-from intrinsics.audit.scan_ptx import DIGITS, GAP, Statement, registers
-from intrinsics.errors import QueryError
-from intrinsics.isa import Availability, version_key
+from intrinsics.audit.scan import cxx, llvm_ir, ptx
+from intrinsics.audit.scan.ptx import DIGITS, GAP, Statement, registers
+from intrinsics.base.errors import QueryError
 from intrinsics.language.values import Value
-from intrinsics.prose import in_words
+from intrinsics.model.isa import Availability, version_key
 
 Finding = tuple[int, Verdict]  # with its offset in the text
 Placed = tuple[int, Verdict, int]  # and that of its function
@@ -146,25 +146,25 @@ class Auditor:
         return verdict
 
     def ptx(self, text: str, *, bare_opcodes: bool = False) -> Iterator[Placed]:
-        for statement in scan_ptx.statements(text, self.judge.heads, registers()):
+        for statement in ptx.statements(text, self.judge.heads, registers()):
             if bare_opcodes and not (statement.operands or "").strip():
                 statement = statement._replace(operands=None)
             pairs = self.setting(statement.target, statement.version)
             yield statement.offset, self._statement(statement, pairs), statement.function
 
     def ll(self, text: str) -> Iterator[Placed]:
-        for item in scan_ir.items(text, self.judge.prefixes):
+        for item in llvm_ir.items(text, self.judge.prefixes):
             offset, target, version, function = item.place
             pairs = self.setting(target, version)
-            if isinstance(item, scan_ir.InlineAsm):
-                for each in scan_ptx.statements(item.text, self.judge.heads, registers(item.types)):
+            if isinstance(item, llvm_ir.InlineAsm):
+                for each in ptx.statements(item.text, self.judge.heads, registers(item.types)):
                     yield offset + each.offset, self._statement(each, pairs), function
             else:
                 call = partial(self.judge.call, item.name, item.returns, item.arguments)
                 yield offset, self._under(pairs, call), function
 
     def cuda(self, text: str) -> Iterator[Placed]:
-        for snippet in scan_source.snippets(text) if self.mention.search(text) else ():
+        for snippet in cxx.snippets(text) if self.mention.search(text) else ():
             if not snippet.is_asm:
                 if loose := self.loose_text.match(snippet.text):
                     reason = "it is in a string outside an asm statement"
@@ -172,7 +172,7 @@ class Auditor:
                     yield snippet.origin(loose.start(1)), Verdict(opcode, unchecked=reason), 0
                 continue
             known = registers(snippet.types)
-            for statement in scan_ptx.statements(snippet.text, self.judge.heads, known):
+            for statement in ptx.statements(snippet.text, self.judge.heads, known):
                 verdict = self._statement(statement, self.chosen)
                 if verdict.errors and snippet.guarded:
                     anywhere = self._statement(statement, self.isa.pairs())

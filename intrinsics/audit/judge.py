@@ -9,16 +9,20 @@ from functools import cache, cached_property, partial, reduce
 from math import log2
 from operator import or_
 
-from intrinsics.audit import calls, operands
-from intrinsics.audit.opcodes import Match, Opcodes
+from intrinsics.analysis.combinations import within_maxima
+from intrinsics.analysis.describe import targets_in_words, version_in_words
+from intrinsics.audit import operands
+from intrinsics.audit.resolve import calls
+from intrinsics.audit.resolve.opcodes import Match, Opcodes
+from intrinsics.base.errors import unknown_message
+from intrinsics.base.wording import listed, numbers
 from intrinsics.catalog import Catalog
 from intrinsics.dialects import Reader
-from intrinsics.errors import unknown_message
-from intrinsics.isa import Availability, version_key
-from intrinsics.model import Binding, Form, Requirement, Spelling
-from intrinsics.portable import within_maxima
-from intrinsics.prose import listed, numbers, targets_in_words, version_in_words
-from intrinsics.release import Release
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import Binding
+from intrinsics.model.isa import Availability, version_key
+from intrinsics.model.release import Release
+from intrinsics.model.requirement import Requirement, Spelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -288,7 +292,7 @@ class Judge:
             for form in forms
         }
         misfits: dict[Form, tuple[list[str], list[str]]] = dict.fromkeys(forms, ([], []))
-        reader = forms[0].isa.dialect
+        reader = forms[0].dialect
         if text and isinstance(reader, Reader) and name == forms[0].opcode:
             misfits = {
                 form: (

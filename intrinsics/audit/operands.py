@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from intrinsics.model import Form, Operand
-from intrinsics.prose import counted, listed, numbers
+from intrinsics.audit.scan.ptx import CONSTANT
+from intrinsics.base.wording import counted, listed, numbers
+from intrinsics.model.form import Form
+from intrinsics.model.operand import Operand
 
 OPERAND = re.compile(r"\s*(\{[^{}\[\]]*\}|\[[^{}\[\]]*\]|[^,{}\[\]]+)\s*(?:,|$)")
 NAME = re.compile(r"[%$A-Za-z_][\w$]*(\.[a-z])?", re.ASCII)
@@ -16,7 +18,6 @@ INTEGER = re.compile(
 )
 FLOAT = re.compile(r"-?(0[fFdD][0-9a-fA-F]+|[0-9]*\.[0-9]*([eE][-+]?[0-9]+)?)")
 REGISTER_TYPE = re.compile(r"[a-z]+(\d{1,3})(?:x(\d))?")
-CONSTANT = "constant"  # the type of an inline asm operand whose value the compiler fills in
 SINK = "_"
 
 # Gives a register's declared type, such as f32 or v4.b32, or None where that is not known.

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cache
 
+from intrinsics.analysis.describe import targets_in_words
 from intrinsics.audit.judge import Verdict
-from intrinsics.isa import Availability
-from intrinsics.model import Form
-from intrinsics.overlap import OverlapRule
-from intrinsics.prose import listed, targets_in_words
+from intrinsics.base.wording import listed
+from intrinsics.model.form import Form
+from intrinsics.model.isa import Availability
+from intrinsics.model.overlap import OverlapRule
 
 PUNCTUATION = str.maketrans("{},", "   ")
 

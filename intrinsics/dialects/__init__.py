@@ -5,26 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
+from typing import Protocol, cast, runtime_checkable
 
-if TYPE_CHECKING:
-    from intrinsics.isa import Pair
-    from intrinsics.model import Form
+from intrinsics.model.form import Dialect, Form
 
 NAMES = ("ptx", "amdgpu", "spirv")
-
-
-class Dialect(Protocol):
-    FOLDER: str  # of its outputs
-
-    def asm(self, form: Form) -> str:
-        """The instruction with a `$name` for each operand."""
-
-    def example(self, form: Form, opcode: str) -> str:
-        """A line that assembles."""
-
-    def llc_flags(self, pair: Pair) -> str:
-        """What makes llc compile for this target and version."""
 
 
 @runtime_checkable
@@ -42,5 +27,5 @@ class Reader(Protocol):
 
 
 @cache
-def dialect(name: str) -> Dialect:
+def find_dialect(name: str) -> Dialect:
     return cast(Dialect, import_module(f"{__name__}.{name}"))

@@ -6,13 +6,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
 
-from intrinsics.prose import counted
-
-if TYPE_CHECKING:
-    from intrinsics.isa import Pair
-    from intrinsics.model import Form
+from intrinsics.base.wording import counted
+from intrinsics.model.form import Form
+from intrinsics.model.isa import Pair
 
 FOLDER = "amdgpu"
 MODIFIER = re.compile(r"\b(\w+)\s*:\s*(\[[^\[\]]*\]|\w+)(?![\w\s]*\])")

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from intrinsics.isa import Pair
-    from intrinsics.model import Form, Operand
+from intrinsics.model.form import Form
+from intrinsics.model.isa import Pair
+from intrinsics.model.operand import Operand
 
 FOLDER = "nvptx"
 ADDRESS_PREFIXES = {32: "r", 64: "rd"}

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from intrinsics.isa import Pair
-    from intrinsics.model import Form
+from intrinsics.model.form import Form
+from intrinsics.model.isa import Pair
 
 FOLDER = "spirv"
 EXTENSIONS = ("SPV_KHR_cooperative_matrix", "SPV_KHR_bfloat16", "SPV_INTEL_joint_matrix")

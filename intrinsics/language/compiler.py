@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from intrinsics.errors import Location, Problem, Text, unknown
+from intrinsics.base.errors import Location, Problem, Text, unknown
 from intrinsics.language.syntax import MAX_DEPTH, Node, parse
 from intrinsics.language.values import (
     BOOLEAN,

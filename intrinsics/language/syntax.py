@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from intrinsics.errors import Problem, Text
+from intrinsics.base.errors import Problem, Text
 
 if TYPE_CHECKING:
     from lark import Lark, Token

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from intrinsics.errors import Problem, Text
+from intrinsics.base.errors import Problem, Text
 from intrinsics.language.compiler import compile_expression, holds
 from intrinsics.language.syntax import MAX_LENGTH
 from intrinsics.language.values import Expression, Scope, Values, memoised

@@ -9,18 +9,18 @@ from itertools import product
 from math import prod
 from types import MappingProxyType
 
-from intrinsics.errors import Problem, Problems, unknown
-from intrinsics.family import IntrinsicPattern
-from intrinsics.isa import Isa
+from intrinsics.base.errors import Problem, Problems, unknown
+from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import Expression, Scope, Values, memoised, variable
-from intrinsics.llvm import CONVERGENT, Signature, Slot, access
 from intrinsics.loader.clauses import condition, optional_template, template
 from intrinsics.loader.documents import flag
-from intrinsics.loader.nodes import Record
 from intrinsics.loader.operands import build_operands
 from intrinsics.loader.variables import axis
-from intrinsics.model import Operand
+from intrinsics.model.family import IntrinsicPattern
+from intrinsics.model.intrinsic import CONVERGENT, Signature, Slot, access
+from intrinsics.model.isa import Isa
+from intrinsics.model.operand import Operand
 
 MAX_VARIANTS = 16
 USUAL_POINTERS = {"read": ("ReadOnly", "NoCapture"), "write": ("WriteOnly", "NoCapture")}

@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from intrinsics.errors import Location, Problem
-from intrinsics.loader.nodes import Node, Record
+from intrinsics.base.errors import Location, Problem
+from intrinsics.base.nodes import Node, Record
 
 
 def _first_key(document: Node) -> Location:

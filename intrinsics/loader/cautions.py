@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from intrinsics.errors import Location, Problems, closest
-from intrinsics.loader.documents import Named
-from intrinsics.loader.nodes import mentions
-from intrinsics.model import Form
-from intrinsics.prose import counted, listed
+from intrinsics.base.errors import Location, Problems, closest
+from intrinsics.base.nodes import Named, mentions
+from intrinsics.base.wording import counted, listed
+from intrinsics.model.form import Form
 
 # A set or group that nothing uses may be meant for --where, so it must be this like a known name.
 LIKENESS = 0.8

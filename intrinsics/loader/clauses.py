@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from intrinsics.errors import Problems, Text
+from intrinsics.base.errors import Problems, Text
+from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.template import Template, compile_template
 from intrinsics.language.values import ALWAYS, BOOLEAN, Expression, Scope
 from intrinsics.loader.documents import need
-from intrinsics.loader.nodes import Record
 
 
 def condition(record: Record, key: str, scope: Scope, problems: Problems) -> Expression:

@@ -8,18 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from intrinsics.errors import Location, Problem, Problems, Source, Text, unknown
-from intrinsics.folders import walk_folders
+from intrinsics.base.errors import Location, Problem, Problems, Source, Text, unknown
+from intrinsics.base.folders import walk_folders
+from intrinsics.base.nodes import Named, Node, Record, read_documents, read_source
 from intrinsics.loader.merging import extended
-from intrinsics.loader.nodes import Node, Record, read_documents, read_source
 from intrinsics.loader.schema import DOCUMENTS, FORMAT_VERSION
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the definitions inside the package; a checkout has them beside it.
 SHIPPED = _PACKAGE / "defs" if (_PACKAGE / "defs").is_dir() else _PACKAGE.parent / "defs"
-
-
-Named = dict[str, dict[str, Record]]
 
 
 @dataclass

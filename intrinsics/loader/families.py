@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from intrinsics.errors import Problem, Problems, Text
-from intrinsics.family import Family, Quirk, Rule
-from intrinsics.isa import Isa
+from intrinsics.base.errors import Problem, Problems, Text
+from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Scope
 from intrinsics.loader.bindings import build_pattern
@@ -15,11 +14,12 @@ from intrinsics.loader.documents import flag, unique
 from intrinsics.loader.layouts import build_layouts
 from intrinsics.loader.machine import build_requirement, look_up, type_names
 from intrinsics.loader.merging import edited, joined
-from intrinsics.loader.nodes import Record
 from intrinsics.loader.operand_rules import build_constant_rule, build_overlap_rule
 from intrinsics.loader.operands import build_operands
 from intrinsics.loader.variables import Variables, with_sizes
-from intrinsics.model import Spelling
+from intrinsics.model.family import Family, Quirk, Rule
+from intrinsics.model.isa import Isa
+from intrinsics.model.requirement import Spelling
 
 
 def with_parts(record: Record, parts: Mapping[str, Record], problems: Problems) -> Record:

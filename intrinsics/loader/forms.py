@@ -9,13 +9,21 @@ from functools import cache
 from itertools import islice, product
 from types import MappingProxyType
 
-from intrinsics.errors import Problem, Problems
-from intrinsics.family import Family, Geometry, IntrinsicPattern
+from intrinsics.base.errors import Problem, Problems
+from intrinsics.dialects import find_dialect
 from intrinsics.language.template import Template
 from intrinsics.language.values import Candidate, Values
-from intrinsics.llvm import CONVERGENT, CONVERGENT_INSTRUCTION, EARLY_CLOBBER, Signature
-from intrinsics.model import Binding, Form
-from intrinsics.release import Release, availability_under
+from intrinsics.model.family import Family, Geometry, IntrinsicPattern
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import (
+    CONVERGENT,
+    CONVERGENT_INSTRUCTION,
+    EARLY_CLOBBER,
+    Binding,
+    Signature,
+)
+from intrinsics.model.release import Release
+from intrinsics.model.requirement import availability_under
 
 MAX_CANDIDATES = 1_000_000
 MAX_FORMS = 100_000
@@ -106,6 +114,7 @@ class Expansion:
             availability=availability,
             spellings=tuple([each for each in spellings if each.pattern.search(opcode)]),
             definition=family,
+            dialect=find_dialect(family.isa.dialect),
             at=geometry.at,
         )
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from intrinsics.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Expression, Kind, Scope, list_of, variable
-from intrinsics.layout import VARIABLES, LayoutRule
 from intrinsics.loader.clauses import condition
-from intrinsics.loader.nodes import Record
+from intrinsics.model.layout import VARIABLES, LayoutRule
 
 ZERO = Text.argument("0", "")
 

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
-from intrinsics.dialects import dialect
-from intrinsics.errors import Problem, Problems, Text, unknown
-from intrinsics.isa import Isa, Register, Syntax, Target, squeezed, version_key
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.nodes import Record
 from intrinsics.language.values import ElementType, Scope
 from intrinsics.loader.documents import need
-from intrinsics.loader.nodes import Record
-from intrinsics.model import Requirement
+from intrinsics.model.isa import Isa, Register, Syntax, Target, squeezed, version_key
+from intrinsics.model.requirement import Requirement
 
 Found = TypeVar("Found")
 BOUNDS = {
@@ -172,7 +171,7 @@ def build_isa(
     isa = Isa(
         name=str(record["isa"]),
         vendor=str(record.get("vendor", record["isa"])),
-        dialect=dialect(need(record, "dialect")),
+        dialect=str(need(record, "dialect")),
         triple=str(need(record, "triple")),
         first_bit=first_bit,
         lanes=int(need(record, "lanes")),

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from intrinsics.errors import Problem, Problems, Text, unknown
-from intrinsics.loader.nodes import Items, Record
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.nodes import Items, Record
 from intrinsics.loader.schema import NAMED_BY
 
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from intrinsics.constant_rule import ConstantRule, operand_variable
-from intrinsics.errors import Problems, Text, unknown
-from intrinsics.isa import Isa
+from intrinsics.base.errors import Problems, Text, unknown
+from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Expression, Scope, variable
 from intrinsics.loader.clauses import condition
 from intrinsics.loader.machine import build_requirement, target_names
-from intrinsics.loader.nodes import Record
-from intrinsics.overlap import VARIABLES, OverlapRule
+from intrinsics.model.constant_rule import ConstantRule, operand_variable
+from intrinsics.model.isa import Isa
+from intrinsics.model.overlap import VARIABLES, OverlapRule
 
 
 def _require_operands(names: Iterable[Text], operands: list[str], problems: Problems) -> None:

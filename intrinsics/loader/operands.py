@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from intrinsics.errors import Problem, Problems, Text, unknown
-from intrinsics.isa import Isa
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import (
     BOOLEAN,
@@ -20,12 +20,12 @@ from intrinsics.language.values import (
     list_of,
     memoised,
 )
-from intrinsics.llvm import FLOATS
 from intrinsics.loader.documents import flag
 from intrinsics.loader.machine import look_up
-from intrinsics.loader.nodes import Record
 from intrinsics.loader.schema import MATRIX_SIZES
-from intrinsics.model import Fragment, Operand
+from intrinsics.model.intrinsic import FLOATS
+from intrinsics.model.isa import Isa
+from intrinsics.model.operand import Fragment, Operand
 
 MAX_REGISTERS = 256
 KINDS = ("fragment", "register", "address", "immediate")

@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 
-from intrinsics.errors import Problem, Problems, unknown
-from intrinsics.isa import Isa
+from intrinsics.base.errors import Problem, Problems, unknown
+from intrinsics.base.nodes import Record
 from intrinsics.language.template import Template
 from intrinsics.language.values import INTEGER, Scope, variable
 from intrinsics.loader.clauses import condition, template
 from intrinsics.loader.documents import need, unique
 from intrinsics.loader.machine import build_requirement, look_up
 from intrinsics.loader.merging import joined
-from intrinsics.loader.nodes import Record
 from intrinsics.loader.schema import PREDICATES
-from intrinsics.release import Fault, Release
+from intrinsics.model.isa import Isa
+from intrinsics.model.release import Fault, Release
 
 
 def with_model(record: Record, releases: Mapping[str, Record]) -> Record:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from intrinsics.dialects import NAMES
-from intrinsics.llvm import INSTRUCTION_PROPERTIES, POINTER_ATTRIBUTES, PROPERTIES
-from intrinsics.loader.shapes import Choice, Fields, Many, Scalar, Shape, Table
+from intrinsics.loader.validators import Choice, Fields, Many, Scalar, Shape, Table
+from intrinsics.model.intrinsic import INSTRUCTION_PROPERTIES, POINTER_ATTRIBUTES, PROPERTIES
 
 FORMAT_VERSION = 1
 MATRIX_SIZES = ("rows", "cols", "bits", "matrices", "copies")

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from intrinsics.errors import Problem, Problems, Text, unknown
-from intrinsics.family import Geometry, dimensions
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.nodes import Items, Record
 from intrinsics.language.compiler import LITERALS, compile_expression
 from intrinsics.language.values import (
     INTEGER,
@@ -20,7 +20,7 @@ from intrinsics.language.values import (
     variable,
 )
 from intrinsics.loader.machine import type_names
-from intrinsics.loader.nodes import Items, Record
+from intrinsics.model.family import Geometry, dimensions
 
 MAX_ITEMS = 200
 SHAPE = re.compile(r"([a-z][1-9][0-9]{0,4})+")

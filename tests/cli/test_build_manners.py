@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, TOY_FAMILY, contents, mmagen, planted, program, run, written
 
-from generator.depfile import depfile
-from generator.manifest import MANIFEST
+from mmagen.io.depfile import depfile
+from mmagen.io.manifest import MANIFEST
 
 MMAGEN = Path(sys.executable).with_name("mmagen")
 SMALL = ["--where", "family == stmatrix"]
@@ -80,7 +80,7 @@ def test_check_names_what_is_stale_and_the_fix(tmp_path):
 
 
 def in_process(prelude, *arguments):
-    code = f"{prelude}\nfrom generator.cli import main\nraise SystemExit(main())"
+    code = f"{prelude}\nfrom mmagen.cli import main\nraise SystemExit(main())"
     return run(sys.executable, "-B", "-c", code, *arguments, check=False)
 
 
@@ -131,6 +131,7 @@ BUILD_FILES = {
 }
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("tool", BUILD_FILES)
 def test_a_depfile_tracks_edited_added_and_deleted_definitions(tmp_path, tool):
     written(tmp_path / BUILD_FILES[tool][0], BUILD_FILES[tool][1])
@@ -149,6 +150,7 @@ def test_a_depfile_tracks_edited_added_and_deleted_definitions(tmp_path, tool):
     assert "nvvm_toy" not in (tmp_path / TABLE).read_text()
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("tool", BUILD_FILES)
 @pytest.mark.parametrize("mark", ";|%=")
 def test_a_depfile_misses_no_change_under_an_odd_name(tmp_path, tool, mark):
@@ -174,6 +176,7 @@ def test_a_depfile_misses_no_change_under_an_odd_name(tmp_path, tool, mark):
         assert ran()
 
 
+@pytest.mark.tools
 def test_a_second_make_generate_starts_no_python(tmp_path):
     for name in ("Makefile", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
@@ -215,6 +218,7 @@ endforeach()
 """
 
 
+@pytest.mark.tools
 def test_cmake_and_ninja_rebuild_just_what_depends_on_an_edit(tmp_path):
     source, build = tmp_path / "my source", tmp_path / "my build"
     written(source / "CMakeLists.txt", CMAKE_LISTS)

@@ -30,7 +30,7 @@ def test_the_default_outputs_say_where_they_come_from(generated):
 
 def test_output_is_the_same_on_every_run(generated, tmp_path):
     environment = {**os.environ, "PYTHONHASHSEED": "7", "LC_ALL": "C"}
-    run(sys.executable, "-m", "generator", "generate", "-o", ".", cwd=tmp_path, env=environment)
+    run(sys.executable, "-m", "mmagen", "generate", "-o", ".", cwd=tmp_path, env=environment)
     assert contents(tmp_path) == contents(generated)
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import contents, mmagen, planted, program, run, written
 
-from generator.splice.tree import INSTRUCTIONS, INTRINSICS, LOWERING, TESTS
+from mmagen.splice.tree import INSTRUCTIONS, INTRINSICS, LOWERING, TESTS
 
 FILES = {
     INTRINSICS: """\
@@ -200,6 +200,7 @@ def copies_in(tree):
     return {path.name: path.read_text() for path in tree.rglob("*.before-mmagen*")}
 
 
+@pytest.mark.tools
 def test_only_what_git_could_not_restore_is_copied(tree):
     git = [program("git"), "-C", tree.parent, "-c", "user.name=a", "-c", "user.email=a@localhost"]
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "tree"]):

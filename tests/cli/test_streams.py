@@ -6,10 +6,11 @@ import sys
 import pytest
 from support import program, run, written
 
-MMAGEN = f"{shlex.quote(sys.executable)} -m generator"
+MMAGEN = f"{shlex.quote(sys.executable)} -m mmagen"
 BAD = "mma.sync.aligned.m16n8k8.row.col.s32.s8.s8.s32 {%r0}, {%r1}, {%r2}, {%r3};\n"
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [

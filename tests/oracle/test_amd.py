@@ -1,13 +1,16 @@
 """AMD's forms against llc, llvm-mc and the reference data."""
 
+import hashlib
 import json
 import re
+from itertools import product
 
 import pytest
 from support import AMD_CHIPS, amd_layouts, lit, mmagen, planted, run, verified, written
 from test_intrinsic_records import as_llvm_assigns, declarations
 
-from generator.verify.compiler import Call, module
+from intrinsics.dialects import find_dialect
+from mmagen.toolchain.compiler import Call, module
 
 MFMA = "llvm.amdgcn.mfma.f32.16x16x16f16"
 
@@ -78,7 +81,7 @@ def test_each_example_assembles_to_what_llc_selects(llvm, amd):
 
     for pair in amd.isa.bits:
         forms = [form for form in amd if pair in form.availability]
-        flags = amd.isa.dialect.llc_flags(pair).split()
+        flags = find_dialect(amd.isa.dialect).llc_flags(pair).split()
         text = "\n".join(form.example for form in forms)
         ours = run(llvm.bin / "llvm-mc", "-triple=amdgcn", *flags[1:], input=text).stdout
         calls = module([Call(form, form.intrinsics[0]) for form in forms])
@@ -143,6 +146,28 @@ def test_every_layout_equals_the_reference(amd, reference, name):
                         key,
                     )
     assert seen == {f for f in amd if any(t.startswith(f"{chip}/") for t, _ in f.availability)}
+
+
+# Taken when the test above passed. They guard the layouts where the reference data is absent.
+LAYOUT_DIGESTS = {
+    "gfx908": "38ef57833660bc30",
+    "gfx90a": "e971a788e89f3fa0",
+    "gfx942": "848381b1bf2aceda",
+    "gfx1100": "8c342c21e2c43f10",
+    "gfx1200": "57310b0b097628b2",
+}
+
+
+@pytest.mark.parametrize("chip", AMD_CHIPS.values())
+def test_every_layout_is_still_the_one_that_was_checked(amd, chip):
+    digest = hashlib.sha256()
+    for form in sorted(amd, key=lambda form: form.id):
+        if any(target.startswith(f"{chip}/") for target, _ in form.availability):
+            for operand, choices in form.layouts.items():
+                for values in product(*choices.values()):
+                    layout = form.layout(operand, **dict(zip(choices, values, strict=True)))
+                    digest.update(repr([form.id, operand, *map(tuple, layout.places)]).encode())
+    assert digest.hexdigest()[:16] == LAYOUT_DIGESTS[chip]
 
 
 @pytest.mark.parametrize(

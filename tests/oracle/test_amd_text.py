@@ -6,7 +6,8 @@ import re
 import pytest
 from support import mmagen, run, written
 
-from generator.verify.compiler import Call, module
+from intrinsics.dialects import find_dialect
+from mmagen.toolchain.compiler import Call, module
 
 OLD = "v_mfma_f32_16x16x16f16"
 BUILTIN = "__builtin_amdgcn_mfma_f32_16x16x16f16"
@@ -19,7 +20,7 @@ def explained(text, *flags):
 
 def assembled(llvm, amd, lines, pair):
     """The numbers of the lines that llvm-mc refuses, and how it prints the others."""
-    flags = ["-triple=amdgcn", *amd.isa.dialect.llc_flags(pair).split()[1:]]
+    flags = ["-triple=amdgcn", *find_dialect(amd.isa.dialect).llc_flags(pair).split()[1:]]
     done = run(llvm.bin / "llvm-mc", *flags, input="\n".join(lines), check=False)
     return {int(n) - 1 for n in re.findall(r"<stdin>:(\d+):\d+: error", done.stderr)}, done.stdout
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from support import mmagen
 
-from generator.verify.assembler import kernel
+from mmagen.toolchain.assembler import kernel
 
 MMA = "tcgen05.mma.cta_group::{}.kind::f16 [%r0], %rd0, %rd1, %r1, %p0;"
 WGMMA = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, "

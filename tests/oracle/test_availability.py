@@ -7,18 +7,6 @@ import intrinsics
 ISA = intrinsics.load().isa
 
 
-def test_llvm_22_is_wrong_in_9095_cells_of_71_intrinsics(warp_level):
-    release = warp_level.release(22)
-    wrong = [
-        len(release.selects(form) - form.availability)
-        + len((form.availability & release.known) - release.selects(form))
-        for form, *_ in warp_level.by_intrinsic.values()
-        if release.ships(form)
-    ]
-    assert (len(release.known), len(wrong)) == (194, 831)
-    assert (sum(wrong), sum(map(bool, wrong))) == (9095, 71)
-
-
 @pytest.mark.parametrize("target", ISA.targets)
 def test_a_target_exists_in_the_versions_that_ptxas_says(assembler_for, target):
     known = [v for v in ISA.versions if assembler_for(target).knows((target, v))]

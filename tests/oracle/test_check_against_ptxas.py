@@ -8,12 +8,12 @@ from contextlib import suppress
 import pytest
 from support import WARP_LEVEL, mmagen
 
-from generator.verify.assembler import CRASHED, FIRST_LINE, kernel
-from generator.verify.findings import representatives
+from intrinsics.base.errors import Problem
 from intrinsics.dialects.ptx import sample_operands
-from intrinsics.errors import Problem
-from intrinsics.family import dimensions
 from intrinsics.language.values import Candidate
+from intrinsics.model.family import dimensions
+from mmagen.toolchain.assembler import CRASHED, FIRST_LINE, kernel
+from mmagen.verify.findings import representatives
 
 DECLARED = ".reg .f16 %h<300>; .reg .f16x2 %hh<300>; .reg .s32 %s<300>; .reg .v4 .b32 %v;"
 

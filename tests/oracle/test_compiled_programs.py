@@ -7,11 +7,11 @@ import pytest
 from support import WITHOUT_OVERLAPS, mmagen, written
 
 import intrinsics
-from emitters.job import Job
-from generator.verify.gpu.compilers import Compilers
-from generator.verify.gpu.kernels import module
-from generator.verify.gpu.programs import LANES_INSIDE, plan_programs
-from generator.verify.gpu.trials import Planner
+from mmagen.emitters.common.job import Job
+from mmagen.verify.gpu.compilers import Compilers
+from mmagen.verify.gpu.kernels import module
+from mmagen.verify.gpu.programs import LANES_INSIDE, plan_programs
+from mmagen.verify.gpu.trials import Planner
 
 PAIR = ("sm_90a", "9.5")
 AT_RISK = """shape == m16n8k32 and family == mma and a == e4m3 and b == a and d == f32

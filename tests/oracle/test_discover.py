@@ -6,8 +6,8 @@ import pytest
 from support import ROOT, mmagen, written
 
 import intrinsics
-from generator.discover.overlay import condition, products
 from intrinsics.loader import documents
+from mmagen.discover.overlay import condition, products
 
 LATER = r"(sm_88|sm_107\w?|sm_110\w?)"
 CUTS = {

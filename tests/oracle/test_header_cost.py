@@ -5,7 +5,7 @@ import re
 import pytest
 from support import ROOT, clang_cuda, missing, mmagen, nvcc, planted, run, written
 
-from emitters.job import identifier
+from mmagen.emitters.common.job import identifier
 
 FP8 = "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32"
 WMMA = "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32"

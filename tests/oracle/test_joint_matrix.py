@@ -5,7 +5,7 @@ import re
 import pytest
 from support import AMD_CHIPS, ROOT, amd_layouts, mmagen, planted, run, written
 
-from emitters.sycl import portable
+from mmagen.emitters.portable.sycl import portable
 
 GEMM = ROOT / "examples/gemm.cpp"
 STRIDE = 37

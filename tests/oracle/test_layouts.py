@@ -5,15 +5,16 @@ import gzip
 import json
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from support import ROOT, mmagen, program, verified, written
 
 import intrinsics
-from generator.verify.findings import representatives
-from generator.verify.gpu import recording
-from generator.verify.gpu.kernels import module
-from generator.verify.gpu.trials import Planner
-from generator.verify.mlir import affine
+from mmagen.verify.findings import representatives
+from mmagen.verify.gpu import recording
+from mmagen.verify.gpu.kernels import module
+from mmagen.verify.gpu.trials import Planner
+from mmagen.verify.mlir import affine
 
 DENSE = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 SPARSE = "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
@@ -212,6 +213,22 @@ def test_a_sample_of_the_kernels_assembles_and_fails_unless_it_is_run(
     here = catalog.isa.just((target, "9.5"))
     assert assembler_for(target).binary(module([each.kernel for each in trials], here), target)
     assert all(each.fault(each.kernel.buffer()) for each in trials)
+
+
+def test_a_trial_takes_what_the_h100_gave_and_nothing_else(catalog, recorded):
+    planner = Planner(catalog.filter(target="sm_90a"))
+    entries = [entry for entry in recorded if entry["after"]]
+    assert len(entries) > 30
+    for entry in entries:
+        trials = planner.trials(catalog[entry["id"]])
+        trial = next(each for each in trials if each.constants == entry["constants"])
+        ((name, text),) = entry["after"].items()
+        words = np.frombuffer(bytes.fromhex(text), f"<u{trial.form.operand(name).bits // 8}")
+        words = words.astype(np.uint64).reshape(trial.kernel.lanes, -1)
+        trial.kernel.inputs[name] = words
+        assert not trial.fault(trial.kernel.buffer()), entry["id"]
+        words[5, 0] ^= np.uint64(1 << 14)
+        assert trial.fault(trial.kernel.buffer()).startswith("1 of "), entry["id"]
 
 
 def test_without_a_gpu_verify_says_so(monkeypatch):

@@ -6,8 +6,8 @@ import re
 import pytest
 from support import lit, missing, mmagen, planted, program, run, verified, written
 
-from emitters import spirv
-from generator.tools import find_program
+from mmagen.emitters.spirv import outputs as spirv
+from mmagen.toolchain.tools import find_program
 
 PRINTER = r"""
 #include <cstdio>
@@ -119,11 +119,13 @@ def published(reference):
     return found
 
 
+@pytest.mark.tools
 def test_intels_tables_equal_the_published_ones(tables, published):
     ours, theirs = ({k: v for k, v in each.items() if "intel" in k} for each in (tables, published))
     assert (ours, len(ours)) == (theirs, 18)
 
 
+@pytest.mark.tools
 def test_the_other_tables_differ_as_the_manual_says(tables, published):
     rows = set()
     for target in ("sm_70", "sm_72", "sm_80"):
@@ -161,5 +163,6 @@ def test_a_type_without_a_spirv_name_is_an_error_with_its_line(tmp_path):
     assert (status, "int4.yaml:3:5: error: s4 has no SPIR-V name" in err) == (2, True), err
 
 
+@pytest.mark.tools
 def test_every_amd_target_has_a_table(tables, everything):
     assert tables.keys() >= everything.isas["amdgpu"].targets.keys()

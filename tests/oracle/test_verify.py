@@ -85,9 +85,17 @@ def test_a_hung_or_wrong_tool_is_an_error(ptxas, tmp_path):
     assert mmagen("verify", "llvm", "--llc", ptxas).status == 2
 
 
-def test_llvm_22_has_71_faulty_warp_level_intrinsics(llvm):
+def test_llvm_22_has_71_faulty_warp_level_intrinsics(llvm, warp_level):
     groups = verified("llvm", "--llc", llvm.bin, "--quick", "--where", WARP_LEVEL)
     assert sorted(len(group["names"]) for group in groups) == [2, 4, 4, 4, 9, 48]
+    # Those that llc gets wrong are just those that the release's record says.
+    release = warp_level.release(22)
+    recorded = {
+        name
+        for name, (form, *_) in warp_level.by_intrinsic.items()
+        if release.ships(form) and release.selects(form) != form.availability & release.known
+    }
+    assert {name for group in groups for name in group["names"]} == recorded
 
 
 def test_llvm_22_emits_six_sparse_fp4_intrinsics_too_early(llvm):

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 from support import clang_cuda, mmagen, nvcc, planted, run, written
 
-from emitters.job import Job, identifier
-from emitters.nvptx import cuda, wrappers
-from generator.verify.findings import representatives
+from mmagen.emitters.common.job import Job, identifier
+from mmagen.emitters.nvptx import cuda, wrappers
+from mmagen.verify.findings import representatives
 
 # Between them these have every form. Neither llc 22 nor clang 22 knows the last two.
 PAIRS = [

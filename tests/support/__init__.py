@@ -16,9 +16,10 @@ from unittest import mock
 
 import pytest
 
-from generator.cli import main
+from mmagen.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
+tools_allowed = False  # whether the running test has the mark `tools`
 
 WARP_LEVEL = """family in [wmma.load, wmma.store, wmma.mma, mma, mma.sp, mma.block_scale,
     mma.sp.block_scale, ldmatrix, stmatrix, movmatrix]"""
@@ -117,6 +118,7 @@ def missing(reason):
 
 
 def program(name):
+    assert tools_allowed, f"mark this test with pytest.mark.tools, as it needs {name}"
     return shutil.which(name) or missing(f"{name} is not installed")
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from intrinsics.errors import Problem, Text
+from intrinsics.base.errors import Problem, Text
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.template import compile_template
 

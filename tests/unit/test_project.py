@@ -6,21 +6,9 @@ import shutil
 import sys
 
 import pytest
-from support import ROOT, contents, program, run
+from support import ROOT, contents, program, run, written
 
-LAYERS = ["intrinsics", "emitters", "generator"]
-
-
-@pytest.mark.parametrize("layer", LAYERS[:2])
-def test_imports_run_one_way(layer):
-    imported = set()
-    for path in (ROOT / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.split(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                imported.add(node.module.split(".")[0])
-    assert imported & set(LAYERS) == set(LAYERS[: LAYERS.index(layer) + 1])
+PACKAGES = ["intrinsics", "mmagen"]
 
 
 def test_no_python_names_a_shape_a_type_or_a_target(everything):
@@ -31,17 +19,18 @@ def test_no_python_names_a_shape_a_type_or_a_target(everything):
         "bf16",
         *catalog.isa.registers,
     }
-    for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
+    for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 assert node.value not in facts, path
                 assert not re.fullmatch(r"m\d+n\d+(k\d+)?", node.value), path
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_generates_the_same_files(generated, tmp_path, source):
     copy = tmp_path / "copy"
-    for name in (*LAYERS, "defs"):
+    for name in (*PACKAGES, "defs"):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
@@ -65,5 +54,12 @@ def test_an_installed_copy_generates_the_same_files(generated, tmp_path, source)
         requirement = f"git+{copy.as_uri()}"
     run(*pip, "install", "--no-compile", requirement)
     shutil.rmtree(copy)
-    run(tmp_path / "venv/bin/mmagen", "generate", "-o", "out", cwd=tmp_path)
+    (record,) = tmp_path.glob("venv/lib/*/site-packages/mmagen-*/RECORD")
+    top_level = {line.partition("/")[0] for line in record.read_text().splitlines()}
+    assert top_level == {*PACKAGES, record.parent.name, ".."}  # the last leads to the command
+    # A user's own modules must not be taken for ours.
+    for name in ("generator.py", "emitters.py"):
+        written(tmp_path / name, "raise SystemExit('the wrong module')")
+    assert run(tmp_path / "venv/bin/mmagen", "--version").stdout.startswith("mmagen ")
+    run(tmp_path / "venv/bin/python", "-m", "mmagen", "generate", "-o", "out", cwd=tmp_path)
     assert contents(tmp_path / "out") == contents(generated)

@@ -1,1 +1,0 @@
-"""The program: command line, writing files and running outside tools."""

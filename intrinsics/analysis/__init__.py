@@ -1,0 +1,1 @@
+"""Facts that follow from forms: formulas for layouts, portable multiplies, and descriptions."""

@@ -1,0 +1,206 @@
+"""What a compiler needs of a layout: closed formulas, vector registers, and the loads that fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from intrinsics.language.values import ElementType
+from intrinsics.model.form import Form
+from intrinsics.model.layout import Layout
+from intrinsics.model.operand import Operand
+
+ROW_BITS = 128  # a loaded row starts at a multiple of this
+ORDERS = ("row_major", "col_major")
+
+
+class Term(NamedTuple):
+    """factor * (variable // divisor % modulus)"""
+
+    variable: int  # 0 for the lane, 1 for the element
+    divisor: int
+    modulus: int | None
+    factor: int
+
+    def at(self, number: int) -> int:
+        quotient = number // self.divisor
+        return self.factor * (quotient % self.modulus if self.modulus else quotient)
+
+
+@dataclass(frozen=True)
+class Formula:
+    terms: tuple[Term, ...]
+
+    def text(self, names: Sequence[str], divide: str = "/", modulo: str = "%") -> str:
+        texts = []
+        for variable, divisor, modulus, factor in self.terms:
+            steps = [f"{divide} {divisor}"] * (divisor > 1)
+            steps += [f"{modulo} {modulus}"] * bool(modulus) + [f"* {factor}"] * (factor != 1)
+            texts.append(" ".join([names[variable], *steps]))
+        return " + ".join(texts) or "0"
+
+
+def fitted(table: Mapping[tuple[int, int], int]) -> Formula | None:
+    """A formula for a function of (lane, element) to which each bit adds its own share."""
+    terms: list[Term] = []
+    shares = []
+    for variable in (0, 1):
+        top = max(key[variable] for key in table).bit_length()
+        for bit in range(top):
+            factor = table.get((0, 1 << bit) if variable else (1 << bit, 0), 0)
+            last = terms[-1] if terms and terms[-1].variable == variable else None
+            modulus = 2
+            if last and last.modulus and last.divisor * last.modulus == 1 << bit:
+                modulus = 2 * last.modulus if last.factor * last.modulus == factor else 2
+            first = terms.pop() if modulus > 2 else Term(variable, 1 << bit, 2, factor)
+            terms += [first._replace(modulus=modulus if bit + 1 < top else None)] * bool(factor)
+        own = [each for each in terms if each.variable == variable]
+        shares.append([sum(each.at(number) for each in own) for number in range(1 << top)])
+    exact = all(shares[0][lane] + shares[1][n] == value for (lane, n), value in table.items())
+    return Formula(tuple(terms)) if exact else None
+
+
+@cache
+def formulas(layout: Layout) -> tuple[Formula, ...]:
+    """For the row, the column and the block; none where some lanes or elements hold nothing."""
+    last = layout.places[-1] if layout.places else None
+    if not last or len(layout.places) != layout.lanes * (last.element + 1):
+        return ()
+    found = [fitted({place[:2]: place[at] for place in layout.places}) for at in (-3, -2, -1)]
+    return tuple(filter(None, found)) if all(found) else ()
+
+
+def affine_map(variables: Sequence[str], results: Iterable[Formula]) -> str:
+    texts = [each.text(variables, "floordiv", "mod") for each in results]
+    return f"affine_map<({', '.join(variables)}) -> ({', '.join(texts)})>"
+
+
+@dataclass(frozen=True)
+class Load:
+    """The tile load that fills an operand from a plain matrix in memory."""
+
+    form: Form
+    tiles: int
+    transpose: bool
+    # For each lane that supplies an address: the line in memory, and the element within it.
+    addresses: Mapping[int, tuple[int, int]] = field(repr=False)
+    # Where the type is narrower than its place in a register, each value lies this many bits up.
+    # It must lie so in memory too, unless the load unpacks it; then shift after loading.
+    shift: int = 0
+
+    @property
+    def lane_map(self) -> str | None:
+        """`addresses` as an affine map."""
+        tables = ({(lane, 0): at[i] for lane, at in self.addresses.items()} for i in (0, 1))
+        found = list(filter(None, map(fitted, tables)))
+        return affine_map(["laneId"], found) if len(found) == 2 else None
+
+
+@cache
+def _addresses(
+    wanted: Layout, order: str, loaded: Layout, rows: Layout
+) -> dict[int, tuple[int, int]]:
+    """Empty unless the elements that come from each loaded row lie side by side in memory."""
+    sources = {(p.lane, p.register, p.bit // loaded.bits): p for p in loaded.places}
+    starts: dict[tuple[int, int, int], tuple[int, int]] = {}
+    for place in wanted.places:
+        line, index = (place.row, place.col) if order == ORDERS[0] else (place.col, place.row)
+        warp, lane = divmod(place.lane, loaded.lanes)
+        for skip in range(0, wanted.bits, loaded.bits):
+            slot, within = divmod(place.bit - place.bit % wanted.bits + skip, loaded.bits)
+            source = sources[lane, place.register, slot]
+            start = line, index * wanted.bits + skip - within - source.col * loaded.bits
+            key = warp, source.block, source.row
+            if starts.setdefault(key, start) != start or start[1] % ROW_BITS:
+                return {}
+    return {
+        warp * loaded.lanes + p.lane: (starts[key][0], starts[key][1] // wanted.bits)
+        for warp in range(wanted.lanes // loaded.lanes)
+        for p in rows.places
+        for key in [(warp, p.block, p.row)]
+    }
+
+
+def is_tile_load(form: Form) -> bool:
+    """Whether it fills registers from rows whose addresses the lanes supply."""
+    if len(form.operands) != 2 or not form.definition.layouts:
+        return False
+    result, address = form.operands
+    if not (result.result and result.fragment and address.space and len(form.layouts) == 2):
+        return False
+    return bool(form.isa.spaces[address.space])
+
+
+def _loaded_type(loader: Form) -> ElementType:
+    fragment = loader.operands[0].fragment
+    return loader.definition.scope.types[fragment.type if fragment else ""]
+
+
+def _fitting_loads(form: Form, operand: Operand, loaders: Iterable[Form]) -> dict[str, Load]:
+    """Return, for each order in memory, the first of `loaders` that fills the operand."""
+    layout = form.layout(operand.name)
+    if layout.blocks > 1 or operand.result or not layout.places:
+        return {}
+    loads: dict[str, Load] = {}
+    for loader in loaders:
+        result, address = loader.operands
+        if (result.count, result.bits) != (operand.count, operand.bits):
+            continue
+        if not loader.availability & form.availability:
+            continue
+        loaded, rows = loader.layout(result.name), loader.layout(address.name)
+        transposed = loaded.places[1].row != loaded.places[0].row
+        shift = layout.places[0].bit % layout.bits
+        for order in ORDERS:
+            if addresses := _addresses(layout, order, loaded, rows):
+                loads.setdefault(order, Load(loader, loaded.blocks, transposed, addresses, shift))
+    return {order: loads[order] for order in ORDERS if order in loads}
+
+
+@dataclass(frozen=True)
+class Lowering:
+    """A fragment in MLIR's terms, where a register is a vector of neighbouring elements."""
+
+    register_type: str
+    elements_per_register: int
+    register_bits: int
+    registers: int
+    tile_bits: int  # of a row, that the first register covers among all lanes
+    lane_map: str | None  # B is indexed (n, k)
+    loads: Mapping[str, Load]  # by the order in memory
+    # For a padded type, the loads that read it packed and pad it themselves.
+    packed_loads: Mapping[str, Load] = field(default_factory=dict)
+
+
+def lowering(form: Form, name: str, loaders: Sequence[Form]) -> Lowering | None:
+    operand = form.operand(name)
+    if not operand.fragment:
+        return None
+    layout, element = form.layout(name), form.definition.scope.types[operand.fragment.type]
+    order = (1, 0, 2) if name == "b" else (0, 1, 2)
+    own = [[place[-3:][at] for at in order] for place in layout.lane(0)]
+    # Those of its first elements that follow one another in a row.
+    run = next((n for n, at in enumerate(own) if at != [own[0][0], own[0][1] + n, 0]), len(own))
+    row = {p[-3:][order[1]] for p in layout.places if p.element < run and not p[-3:][order[0]]}
+    scalar = (layout.bits == element.bits and element.names.get("mlir")) or f"i{layout.bits}"
+    plain = [each for each in loaders if not _loaded_type(each).packed_bits]
+    unpacking = [
+        each
+        for each in loaders
+        if (_loaded_type(each).packed_bits, _loaded_type(each).bits) == (element.bits, layout.bits)
+        and _loaded_type(each).encoding == "raw"
+    ]
+    found = formulas(layout)
+    results = [found[at] for at in order[: 2 + (layout.blocks > 1)]] if found else []
+    return Lowering(
+        register_type=f"vector<{run}x{scalar}>",
+        elements_per_register=run,
+        register_bits=run * layout.bits,
+        registers=len(own) // run,
+        tile_bits=len(row) * layout.bits,
+        lane_map=affine_map(["laneId", "valueId"], results) if results else None,
+        loads=_fitting_loads(form, operand, plain),
+        packed_loads=_fitting_loads(form, operand, unpacking),
+    )

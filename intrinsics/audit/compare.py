@@ -1,0 +1,196 @@
+"""What `diff` compares: the forms of a target, a version, a release or a saved catalog."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, NamedTuple
+
+from intrinsics.base.errors import Error
+from intrinsics.catalog import Catalog
+from intrinsics.language.values import Values
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import CONVERGENT, CONVERGENT_INSTRUCTION, EARLY_CLOBBER
+from intrinsics.model.isa import Availability, Pair
+
+SCHEMA_VERSION = 1  # of catalog.json
+MAX_SAVED_BYTES = 200_000_000
+# The properties that keep a compiler from giving wrong numbers, by their names in a diff.
+SAFEGUARDS = {
+    CONVERGENT: "convergent",
+    CONVERGENT_INSTRUCTION: "convergent-instruction",
+    EARLY_CLOBBER: "early-clobber",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    family: str
+    attributes: Values
+    pairs: frozenset[Pair]
+    operands: tuple[tuple[object, ...], ...]
+    intrinsics: tuple[str, ...]
+    properties: tuple[str, ...] | None = None  # a saved catalog does not have them
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An empty target or version in a pair means that the two sides differ in just that."""
+
+    label: str
+    pairs: frozenset[Pair]
+    entries: Mapping[str, Entry] = field(repr=False)
+
+    def viewed(
+        self, label: str, chosen: frozenset[Pair], *, targets: bool, versions: bool
+    ) -> Snapshot:
+        """Only these pairs. False blanks that half of each, to line it up with the other side."""
+
+        @cache
+        def view(pairs: frozenset[Pair]) -> frozenset[Pair]:
+            return frozenset((t * targets, v * versions) for t, v in pairs & chosen)
+
+        entries = {
+            id: replace(entry, pairs=view(entry.pairs))
+            for id, entry in self.entries.items()
+            if view(entry.pairs)
+        }
+        return Snapshot(label, view(self.pairs), entries)
+
+
+def own_attributes(form: Form) -> Values:
+    """The shape, types and axes, without the names that the definitions derive from them."""
+    hidden = form.definition.lets
+    return {k: v for k, v in form.attributes.items() if k not in hidden and k != "family"}
+
+
+def of_catalog(label: str, catalog: Catalog, known: Sequence[Availability]) -> Snapshot:
+    pairs, mask = cache(frozenset[Pair]), sum(each.mask for each in known)
+    entries = {
+        form.id: Entry(
+            form.family,
+            own_attributes(form),
+            pairs(Availability(form.isa, form.availability.mask & mask)),
+            tuple(
+                (o.name, o.kind, o.count, o.register and o.register.name, o.values)
+                for o in form.operands
+            ),
+            tuple(binding.name for binding in form.intrinsics),
+            tuple(p for b in form.intrinsics for p in (*b.properties, *b.instruction_properties)),
+        )
+        for form in catalog
+    }
+    return Snapshot(label, frozenset(pair for each in known for pair in each), entries)
+
+
+def _saved(label: str, document: Any) -> Snapshot:
+    versions = list(document["versions"])
+
+    def between(first: str | None, last: str | None) -> list[str]:
+        if first is None:  # the target has no versions
+            return [""]
+        return versions[versions.index(first) : versions.index(last or versions[-1]) + 1]
+
+    @cache
+    def expanded(text: str) -> frozenset[Pair]:
+        return frozenset(
+            (str(target), str(version))
+            for target, ranges in json.loads(text).items()
+            for first, last in ranges
+            for version in between(first, last)
+        )
+
+    entries = {
+        str(form["id"]): Entry(
+            str(form["family"]),
+            {
+                k: v if v is None or isinstance(v, int) else str(v)
+                for k, v in form["attributes"].items()
+            },
+            expanded(json.dumps(form["requires"])),
+            tuple(
+                (
+                    o["name"],
+                    o["kind"],
+                    o.get("count", 1),
+                    o.get("register"),
+                    tuple(o.get("values", ())),
+                )
+                for o in form["operands"]
+            ),
+            tuple(str(binding["name"]) for binding in form["intrinsics"]),
+        )
+        for form in document["forms"]
+    }
+    return Snapshot(label, expanded(json.dumps(document["targets"])), entries)
+
+
+def of_saved(label: str, data: bytes) -> Snapshot:
+    if len(data) > MAX_SAVED_BYTES:
+        raise Error(f"{label}: a saved catalog may have at most {MAX_SAVED_BYTES:,} bytes")
+    try:
+        document = json.loads(data)
+        if document["schema_version"] != SCHEMA_VERSION:
+            raise Error(f"{label}: this mmagen reads catalogs of schema version {SCHEMA_VERSION}")
+        return _saved(label, document)
+    except json.JSONDecodeError as error:
+        raise Error(f"{label}:{error.lineno}:{error.colno}: bad JSON: {error.msg}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        raise Error(f"{label}:1: this is not a catalog.json written by 'mmagen generate'") from None
+
+
+class Change(NamedTuple):
+    kind: str  # added, removed, gained, lost, operands, intrinsics, a safeguard or not- and one
+    id: str
+    entry: Entry
+    pairs: frozenset[Pair] = frozenset()
+
+
+def _safeguard_changes(before: Entry, after: Entry) -> Iterator[str]:
+    if before.properties is None or after.properties is None:
+        return
+    for name, kind in SAFEGUARDS.items():
+        if name in after.properties and name not in before.properties:
+            yield kind
+        elif name in before.properties and name not in after.properties:
+            yield f"not-{kind}"
+
+
+def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
+    """A form gains or loses only pairs that both sides know."""
+    common = old.pairs & new.pairs
+    for id, entry in new.entries.items():
+        if id not in old.entries:
+            yield Change("added", id, entry)
+            continue
+        before = old.entries[id]
+        if before.pairs != entry.pairs:
+            for kind, pairs in (
+                ("gained", entry.pairs - before.pairs),
+                ("lost", before.pairs - entry.pairs),
+            ):
+                if pairs & common:
+                    yield Change(kind, id, entry, pairs & common)
+        for kind in ("operands", "intrinsics"):
+            if getattr(before, kind) != getattr(entry, kind):
+                yield Change(kind, id, entry)
+        for kind in _safeguard_changes(before, entry):
+            yield Change(kind, id, entry)
+    for id, entry in old.entries.items():
+        if id not in new.entries:
+            yield Change("removed", id, entry)
+
+
+def renames(found: Sequence[Change]) -> dict[str, str]:
+    """Old id to new id, where one intrinsic gives the same operation under another mnemonic."""
+
+    def operation(entry: Entry) -> object:
+        # A later chip may take fewer values for an immediate, which are an operand's last item.
+        operands = tuple(operand[:-1] for operand in entry.operands)
+        return entry.intrinsics, operands, *(entry.attributes.get(name) for name in "abd")
+
+    added = {operation(c.entry): c.id for c in found if c.kind == "added" and c.entry.intrinsics}
+    removed = (each for each in found if each.kind == "removed")
+    return {c.id: added[operation(c.entry)] for c in removed if operation(c.entry) in added}

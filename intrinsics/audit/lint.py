@@ -1,0 +1,158 @@
+"""Faults in definitions that load: records that have no effect, and forms that exist nowhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+
+from intrinsics.base.errors import Caution, Location
+from intrinsics.base.nodes import Record, mentions
+from intrinsics.base.wording import listed
+from intrinsics.catalog import Catalog
+from intrinsics.model.constant_rule import ConstantRule
+from intrinsics.model.overlap import OverlapRule
+from intrinsics.model.requirement import Requirement, availability_under
+
+
+def _rules(catalog: Catalog) -> Iterator[Caution]:
+    """A part's rule is of use if any one of its families needs it."""
+    ids = {rule.at: rule.id for family in catalog.families.values() for rule in family.rules}
+    overlaps: dict[Location, set[str]] = {}
+    needed: set[Location] = set()
+    for family in catalog.families.values():
+        for broken in {tuple(family.broken_rules(values)) for _, values in family.candidates()}:
+            for rule in broken:
+                overlaps.setdefault(rule.at, set()).update(each.id for each in broken)
+            needed.update(rule.at for rule in broken if len(broken) == 1)
+    for at, id in ids.items():
+        if at not in overlaps:
+            yield Caution(at, "idle-rule", f"rule '{id}' rejects nothing")
+        elif at not in needed:
+            others = listed((f"'{each}'" for each in sorted(overlaps[at] - {id})), "or")
+            yield Caution(
+                at, "shadowed-rule", f"rule '{id}' rejects only what {others} rejects too"
+            )
+
+
+def _requirements(catalog: Catalog) -> Iterator[Caution]:
+    families = catalog.families.values()
+    ids = {each.at: each.id for family in families for _, each in family.requirements}
+    matched, needed = set(), set()
+    for gates in {form.requirements for form in (*catalog, *catalog.unavailable)}:
+        for requirement in gates:
+            others: tuple[Requirement, ...] = tuple(
+                each for each in gates if each is not requirement
+            )
+            matched.add(requirement.at)
+            isa = requirement.availability.isa
+            if availability_under(isa, others) != availability_under(isa, gates):
+                needed.add(requirement.at)
+    for at, id in ids.items():
+        if at not in matched:
+            yield Caution(at, "idle-requirement", f"requirement '{id}' matches no form")
+        elif at not in needed:
+            yield Caution(
+                at, "implied-requirement", f"requirement '{id}' changes no form's availability"
+            )
+    used = {each.requirement.at for form in catalog for each in form.spellings}
+    for limit in (each.requirement for family in families for each in family.spellings):
+        if limit.at not in used:
+            yield Caution(limit.at, "unused", f"spelling '{limit.id}' matches no form")
+
+
+def _operand_rules(catalog: Catalog) -> Iterator[Caution]:
+    used = {rule.at for form in catalog for rule in form.overlaps}
+    used |= {rule.at for form in catalog for rule in form.constant_rules}
+    for family in catalog.families.values():
+        rules: list[OverlapRule | ConstantRule] = [*family.overlaps, *family.constant_rules]
+        for rule in rules:
+            if rule.at not in used:
+                yield Caution(rule.at, "unused", f"'{rule.id}' matches no form")
+
+
+def _forms(catalog: Catalog) -> Iterator[Caution]:
+    fruitful = {form.at for form in (*catalog, *catalog.unavailable)}
+    for family in catalog.families.values():
+        for geometry in family.geometries:
+            if geometry.at not in fruitful:
+                yield Caution(
+                    geometry.at, "empty-geometry", "the rules leave this geometry no form"
+                )
+
+
+def _layouts(catalog: Catalog) -> Iterator[Caution]:
+    faults: dict[Location, Caution] = {}
+    idle = {rule.at: rule for family in catalog.families.values() for rule in family.layouts}
+    for form in catalog:
+        family = form.definition
+        for name, rule in form.layout_rules.items():
+            idle.pop(rule.at, None)
+            legal = form.layouts[name]
+            for values in product(*legal.values()):
+                chosen = dict(zip(legal, values, strict=True))
+                if fault := form.layout(name, **chosen).fault:
+                    setting = "".join(f", with {key} = {value}," for key, value in chosen.items())
+                    message = f"in {form.id}, the layout of {name}{setting} {fault}"
+                    faults.setdefault(rule.at, Caution(rule.at, "layout-coverage", message))
+        bare = [o.name for o in form.operands if o.fragment and o.name not in form.layout_rules]
+        if bare and family.layouts and not family.no_layout:
+            message = f"operand {bare[0]} of {form.id} has no layout"
+            faults.setdefault(form.at, Caution(form.at, "missing-layout", message))
+    yield from faults.values()
+    for at, rule in idle.items():
+        yield Caution(at, "unused", f"layout '{rule.id}' matches no form")
+
+
+def _targets(catalog: Catalog) -> Iterator[Caution]:
+    for name, entry in list(catalog.documents["isa"][catalog.isa.name]["targets"].items())[1:]:
+        if not entry.get("extends"):
+            message = f"'{name}' extends no target, so no range with '+' includes it"
+            yield Caution(name.at, "isolated-target", message)
+    served = {target for each in {form.availability for form in catalog} for target, _ in each}
+    for isa in (each for each in catalog.isas.values() if each is not catalog.isa):
+        for name in catalog.documents["isa"][isa.name]["targets"]:
+            if name not in served:
+                yield Caution(name.at, "isolated-target", f"'{name}' has no form")
+
+
+def _releases(catalog: Catalog) -> Iterator[Caution]:
+    for release in catalog.releases.values():
+        forms = [*(release.originals.values() if release.originals else catalog), *release.phantoms]
+        tests = [(name.at, name, when) for name, when in release.lacks.items()]
+        for at, id, when in tests + [(each.at, each.id, each.when) for each in release.faults]:
+            if not any(when.evaluate(form.attributes) for form in forms):
+                yield Caution(at, "unused", f"'{id}' matches no form")
+
+
+def _records(catalog: Catalog) -> Iterator[Caution]:
+    named = catalog.documents
+    records = [record for kind in named.values() for record in kind.values()]
+    words = {word for record in records for word in mentions(record)} | {
+        "undocumented",
+        "portable",
+    }
+    words |= {o.register.name for form in catalog for o in form.operands if o.register}
+    tables = {
+        "types": "element type",
+        "sets": "set",
+        "groups": "group",
+        "registers": "register",
+        "let": "name",
+    }
+    for record in records:
+        for key, noun in tables.items():
+            for name in record[key] if isinstance(record.get(key), Record) else ():
+                if name not in words:
+                    yield Caution(name.at, "unused", f"{noun} '{name}' is never used")
+
+
+CHECKS = (_rules, _requirements, _operand_rules, _forms, _layouts, _targets, _releases, _records)
+
+
+def lint(catalog: Catalog) -> list[Caution]:
+    findings = [each for check in CHECKS for each in check(catalog)]
+    # Loading has found some already, and may have said more about them.
+    known = {(each.at, each.check) for each in catalog.warnings}
+    more = (each for each in findings if (each.at, each.check) not in known)
+    found = dict.fromkeys([*catalog.warnings, *more])
+    return sorted(found, key=lambda each: (each.at.source.name, each.at.line, each.at.column))

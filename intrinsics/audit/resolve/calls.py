@@ -1,0 +1,100 @@
+"""Which form a call of an intrinsic means, and what is wrong with its arguments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Container
+
+from intrinsics.base.wording import counted, listed, numbers
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import Binding, Slot, pointer_type
+
+MAX_NAME = 300
+BOOLEANS = {"false": 0, "true": 1}
+OVERLOAD = re.compile(r"\.(p\d{1,8})(?:(?:v\d+)?[if]\d+)?$|\.((?:v\d+)?(?:i|f|bf)\d+)$")
+
+Way = tuple[Form, Binding]
+
+
+def split_overload(written: str, known: Container[str]) -> tuple[str, str]:
+    name, overload = written[:MAX_NAME], ""
+    while name not in known and (found := OVERLOAD.search(name)):
+        name, overload = name[: -len(found[0])], f".{found[1] or found[2]}{overload}"
+    return name, overload
+
+
+def overload_fault(ways: list[Way], overload: str, arguments: list[str] | None) -> str:
+    """Where there are arguments, LLVM goes by their types and mends a wrong suffix."""
+    known = dict.fromkeys(binding.signature.overload for _, binding in ways)
+    if spaces := [each[2:] for each in known if each.startswith(".p")]:
+        pointers = [each for each in map(_ir_type, arguments or ()) if each.startswith("ptr")]
+        stated = re.sub(r"\D", "", pointers[0]) or "0" if pointers else overload[2:]
+        wrong = bool(stated) and stated not in spaces
+        return f"takes address space {listed(spaces, 'or')}, not {stated}" * wrong
+    wrong = bool(overload) and arguments is None and overload not in known
+    return f"takes {listed(known, 'or')}, not {overload}" * wrong
+
+
+def best_way(
+    ways: list[Way], overload: str, arguments: list[str] | None, available: Callable[[Form], bool]
+) -> Way:
+    def misfit(way: Way) -> tuple[int, bool, bool, int]:
+        form, binding = way
+        faults = 0 if arguments is None else len(argument_faults(binding, arguments))
+        other_overload = overload not in ("", binding.signature.overload)
+        # A call that fits two forms means the one that fixes more of its arguments.
+        fixed = len(binding.immediates) if arguments and not faults else 0
+        return faults, other_overload, not available(form), -fixed
+
+    return min(ways, key=misfit)
+
+
+def _ir_type(argument: str) -> str:
+    """The type that an argument starts with. A typed pointer counts as `ptr`."""
+    if re.match(r"ptr\b|.*\*", argument):
+        space = re.search(r"addrspace\((\d{1,8})\)|$", argument)
+        return pointer_type(int(space[1] or 0) if space else 0)
+    return argument[: argument.find(">") + 1] if argument[:1] == "<" else argument.split(" ")[0]
+
+
+def _fits(written: str, slot: Slot, binding: Binding) -> bool:
+    """LLVM takes any integer for an overloaded one, and spare words beside a format flag."""
+    if slot.overloaded and slot.operand.kind == "register":
+        return bool(re.fullmatch(r"i(8|16|32|64)", written))
+    if f"{slot.name}_format" in binding.immediates:
+        words = re.fullmatch(r"<([0-9]{1,2}) x i32>", written)
+        return bool(words and int(words[1]) >= slot.registers)
+    return written == slot.ir_type
+
+
+def _constant(argument: str) -> int | None:
+    text = argument.rpartition(" ")[2][:40]
+    return int(text) if re.fullmatch(r"-?[0-9]+", text) else BOOLEANS.get(text)
+
+
+def known_constants(binding: Binding, arguments: list[str]) -> dict[str, int]:
+    """Return, by name, the arguments that are integer constants."""
+    pairs = zip(binding.signature.arguments, arguments, strict=False)
+    numbers = {slot.name: _constant(argument) for slot, argument in pairs}
+    return {name: number for name, number in numbers.items() if number is not None}
+
+
+def argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
+    slots = binding.signature.arguments
+    if len(slots) != len(arguments):
+        return [f"expected {counted(len(slots), 'argument')}, not {len(arguments)}"]
+    faults = []
+    for number, (slot, argument) in enumerate(zip(slots, arguments, strict=True), 1):
+        what, text = f"argument {number} ({slot.name})", argument.rpartition(" ")[2][:40]
+        if not _fits(_ir_type(argument), slot, binding):
+            faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
+        elif slot.operand.kind == "immediate" or slot.name in binding.immediates:
+            legal = slot.operand.values
+            value = _constant(argument)
+            if value is None or (legal and value not in legal):
+                faults.append(
+                    f"{what} must be {numbers(legal) if legal else 'a constant'}, not {text}"
+                )
+            elif binding.immediates.get(slot.name, value) != value:
+                faults.append(f"no instruction has {text} as {what} along with the others")
+    return faults

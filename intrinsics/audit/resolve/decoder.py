@@ -1,0 +1,159 @@
+"""Runs a family's opcode template backwards, to say why an opcode is none of its forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, product
+from typing import NamedTuple
+
+from intrinsics.analysis.describe import folded
+from intrinsics.base.errors import Problem
+from intrinsics.base.wording import listed, shown
+from intrinsics.language.template import Template
+from intrinsics.language.values import Candidate, Value
+from intrinsics.model.family import Family, dimensions
+
+MAX_OPTIONS = 20_000  # of one qualifier
+MAX_READINGS = 200
+SHOWN_CHOICES = 6
+
+Setting = Mapping[str, Value]
+
+
+class Qualifier(NamedTuple):
+    """One place in the template: the settings that give each text, by the text's first word."""
+
+    options: dict[str, list[tuple[list[str], Setting]]]
+    absent: list[Setting]
+    description: str
+
+
+class Reading(NamedTuple):
+    values: Setting
+    missing: tuple[Qualifier, ...]
+    extra: tuple[str, ...]
+
+
+def _agree(values: Setting, setting: Setting) -> bool:
+    return all(values.get(name, value) == value for name, value in setting.items())
+
+
+class Decoder:
+    def __init__(self, family: Family) -> None:
+        self.family = family
+        self.ordered = family.isa.syntax.ordered
+        self.domains, self.typed = family.domains, family.typed
+        self.letters = list(dimensions(str(self.domains.get("shape", [""])[0])))
+        self.qualifiers = [self._qualifier(each) for each in family.opcode.split(".")]
+        self.words = {
+            w for each in self.qualifiers for o in each.options.values() for ws, _ in o for w in ws
+        }
+
+    def _qualifier(self, template: Template) -> Qualifier:
+        reads = {"shape" if name in self.letters else name for name in template.reads}
+        names = [name for name in self.domains if name in reads]
+        # Any type may be written where a type belongs. The geometries judge it later.
+        domains = [self.family.scope.types if n in self.typed else self.domains[n] for n in names]
+        found = Qualifier({}, [], "")
+        for values in islice(product(*domains), MAX_OPTIONS):
+            setting = dict(zip(names, values, strict=True))
+            with suppress(Problem):
+                words = template.render(self._candidate(setting)).strip(".").split(".")
+                if words[0]:
+                    found.options.setdefault(words[0], []).append((words, setting))
+                else:
+                    found.absent.append(setting)
+        if set(names) & {"shape", *self.typed}:
+            noun = "a shape" if "shape" in names else f"the type of {names[-1].upper()}"
+            return found._replace(description="a type" if names == ["type"] else noun)
+        texts = ["." + ".".join(each[0][0]) for each in found.options.values()]
+        return found._replace(description=listed(texts[:SHOWN_CHOICES], "or"))
+
+    def _candidate(self, values: Setting) -> Candidate:
+        sizes = dimensions(str(values.get("shape", "")))
+        return Candidate({"family": self.family.name, **sizes, **values})
+
+    def is_shape(self, word: str) -> bool:
+        sizes = dimensions(word) if len(word) < 30 else {}
+        spelt = "".join(f"{letter}{size}" for letter, size in sizes.items())
+        return bool(sizes) and list(sizes) == self.letters and spelt == word
+
+    def _without(self, words: Sequence[str], taken: list[str]) -> list[str] | None:
+        """What is left, or None if a word is absent or another of its group stands before it."""
+        rest = list(words)
+        for word in taken:
+            if word not in rest:
+                return None
+            group = self.ordered.get(word)
+            if group and any(self.ordered.get(each) == group for each in rest[: rest.index(word)]):
+                return None
+            rest.remove(word)
+        return rest
+
+    def _readings(
+        self, index: int, words: Sequence[str], values: Setting, missing: tuple[Qualifier, ...]
+    ) -> Iterator[Reading]:
+        if index == len(self.qualifiers):
+            yield Reading(values, missing, tuple(words))
+            return
+        qualifier = self.qualifiers[index]
+        options = [
+            each for word in dict.fromkeys(words) for each in qualifier.options.get(word, ())
+        ]
+        if qualifier.description == "a shape" and not options:
+            options = [([word], {"shape": word}) for word in words if self.is_shape(word)]
+        matched = []
+        for taken, setting in options:
+            if _agree(values, setting) and (rest := self._without(words, taken)) is not None:
+                matched.append(taken[0])
+                yield from self._readings(index + 1, rest, {**values, **setting}, missing)
+        # A word that has a fixed place in its group may belong to a later qualifier.
+        if matched and not (qualifier.absent and matched[0] in self.ordered):
+            return
+        if absent := [each for each in qualifier.absent if _agree(values, each)]:
+            implied = {k: v for k, v in absent[0].items() if all(each[k] == v for each in absent)}
+            yield from self._readings(index + 1, words, {**values, **implied}, missing)
+        elif not matched:
+            yield from self._readings(index + 1, words, values, (*missing, qualifier))
+
+    def read(self, words: Sequence[str]) -> Reading:
+        """The reading that leaves the least out and the least over."""
+        readings = islice(self._readings(0, words, {}, ()), MAX_READINGS)
+        return min(readings, key=lambda each: len(each.missing) + len(each.extra))
+
+    def objections(self, values: Setting) -> list[str]:
+        """Why these values are no form: no geometry spans them, or they break rules."""
+        geometries, reasons = list(self.family.geometries), []
+        narrowing = [
+            name
+            for name in self.domains
+            if name != "shape"
+            and name not in self.typed
+            and len({each.choices[name] for each in geometries}) > 1
+        ]
+        given: list[str] = []
+        for name in (name for name in [*narrowing, *self.typed, "shape"] if name in values):
+            fitting = [each for each in geometries if values[name] in each.choices[name]]
+            label = name.upper() if name in self.typed and len(name) == 1 else name
+            if not fitting:
+                choices = dict.fromkeys(v for each in geometries for v in each.choices[name])
+                texts = folded(map(str, choices)) if name == "shape" else map(shown, choices)
+                context = f" with {listed(given, 'and')}" if given else ""
+                reasons.append(
+                    f"{self.family.name}{context} takes {label} = "
+                    f"{listed(texts, 'or')}, not {shown(values[name])}"
+                )
+                break
+            if len(fitting) < len(geometries):
+                given.append(f"{label} = {shown(values[name])}")
+            geometries = fitting
+        known = self._candidate({k: v[0] for k, v in geometries[0].choices.items()} | dict(values))
+        written = self._candidate(values).keys()
+        for rules, wrong in ((self.family.rules, False), (self.family.loopholes, True)):
+            for rule in rules:
+                with suppress(Problem):  # outside the geometries, a quotient need not be whole
+                    if rule.require.reads <= written and rule.require.evaluate(known) == wrong:
+                        because = " ".join(rule.because.render(known).split())
+                        reasons.append(f"{because} [{rule.id}]")
+        return reasons

@@ -1,0 +1,1 @@
+"""Scanners that find the matrix instructions in PTX, LLVM IR and C++."""

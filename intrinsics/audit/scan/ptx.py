@@ -1,0 +1,103 @@
+"""Finds the matrix instructions, directives and register declarations in PTX text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+MAX_STATEMENT = 20_000
+GAP = "\x01"  # stands for text that a macro or a variable supplies
+CONSTANT = "constant"  # the type of an inline asm operand whose value the compiler fills in
+NOISE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)
+DIGITS = str.maketrans("", "", "0123456789")
+DECLARATION = re.compile(r"((?:\s*\.\w+)+)(.*)", re.DOTALL)
+
+
+class Registers:
+    """The types that a function declares. A name declared with two types has none."""
+
+    def __init__(self, types: dict[str, str | None]) -> None:
+        self.types = types  # `%r<>` stands for %r0, %r1, ...
+        stems: dict[str, set[str | None]] = {}
+        for name, found in types.items():
+            stems.setdefault(name.removesuffix("<>").translate(DIGITS), set()).add(found)
+        self.digits_matter = any(len(each) > 1 for each in stems.values())
+
+    def __call__(self, name: str) -> str | None:
+        base, _, component = name.partition(".")
+        names = (base, base.rstrip("0123456789") + "<>")
+        declared = {self.types[each] for each in names if each in self.types}
+        found = declared.pop() if len(declared) == 1 else None
+        return found.rpartition(".")[2] if found and component else found
+
+
+def _declare(text: str, types: dict[str, str | None]) -> None:
+    if match := DECLARATION.match(text):
+        found = "".join(match[1].split())[1:]
+        for name in re.sub(r"<[^>]*>", "<>", match[2]).replace(",", " ").split():
+            types[name] = found if types.get(name, found) == found else None
+
+
+@cache
+def registers(types: frozenset[tuple[str, str | None]] = frozenset()) -> Registers:
+    """One object for equal declarations, so that verdicts can be shared among functions."""
+    return Registers(dict(types))
+
+
+class Statement(NamedTuple):
+    offset: int
+    opcode: str
+    operands: str | None  # None to judge the opcode alone
+    registers: Registers
+    target: str | None
+    version: str | None
+    function: int  # where it starts
+
+
+@cache
+def _pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(
+        rf"""(?<![\w.$%])(?P<opcode>(?:{"|".join(map(re.escape, heads))})
+               (?:\s*\.[\w:{GAP}]+|(?:{GAP}|[%$]\d+(?![\d\s]*[,;]))[\w:]*){{1,64}})
+               (?P<operands>[^;]{{0,{MAX_STATEMENT}}})
+          | \.(?: reg\b(?P<declared>[^;()]{{0,{MAX_STATEMENT}}})(?P<ended>;?)
+                | (?P<directive>version|target)[ \t]+(?P<value>[\w.]+)
+                | (?P<function>entry|func)\b)""",
+        re.VERBOSE | re.ASCII,
+    )
+
+
+def without_comments(text: str) -> str:
+    """The same offsets and lines, with comments and strings blanked."""
+    return NOISE.sub(
+        lambda match: "\n".join(" " * len(line) for line in match[0].split("\n")), text
+    )
+
+
+def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[Statement]:
+    """`outer` are the names known before any declaration, such as inline asm's operands."""
+    known: Registers | None = outer
+    types = dict(outer.types)
+    directives: dict[str, str] = {}
+    function = 0
+    for match in _pattern(tuple(heads)).finditer(without_comments(text)):
+        if opcode := match["opcode"]:
+            known = known or registers(frozenset(types.items()))
+            yield Statement(
+                match.start(),
+                "".join(opcode.split()),
+                match["operands"],
+                known,
+                directives.get("target"),
+                directives.get("version"),
+                function,
+            )
+        elif match["directive"]:
+            directives[match["directive"]] = match["value"]
+        elif match["function"]:
+            known, types, function = outer, dict(outer.types), match.start()
+        elif match["ended"]:  # otherwise it is a parameter
+            _declare(match["declared"], types)
+            known = None

@@ -1,0 +1,1 @@
+"""What every other layer uses: errors, YAML with positions, folders and wording."""

@@ -1,0 +1,1 @@
+"""The immutable records that the definitions become, from an instruction set to a form."""

@@ -1,0 +1,168 @@
+"""A checked family definition, and the enumeration of its candidates."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from math import prod
+
+from intrinsics.base.errors import Location
+from intrinsics.language.template import Template
+from intrinsics.language.values import ELEMENT_TYPE, Candidate, Expression, Scope, Value, Values
+from intrinsics.model.constant_rule import ConstantRule
+from intrinsics.model.intrinsic import Signature
+from intrinsics.model.isa import Isa
+from intrinsics.model.layout import LayoutRule
+from intrinsics.model.operand import Operand
+from intrinsics.model.overlap import OverlapRule
+from intrinsics.model.requirement import Requirement, Spelling
+
+
+@cache
+def dimensions(shape: str) -> dict[str, int]:
+    """m16n8k8 gives the variables m, n and k."""
+    return {letter: int(size) for letter, size in re.findall(r"([a-z])([0-9]+)", shape)}
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """The values that one record allows for every variable of its family."""
+
+    choices: Mapping[str, tuple[Value, ...]]
+    at: Location
+
+    @property
+    def size(self) -> int:
+        return prod(map(len, self.choices.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    id: str
+    require: Expression
+    because: Template
+    at: Location
+
+
+@dataclass(frozen=True, eq=False)
+class Quirk:
+    """A requirement that only some releases of the assembler make."""
+
+    when: Expression
+    toolkits: tuple[str, ...]
+    requirement: Requirement
+
+
+@dataclass(frozen=True, eq=False)
+class IntrinsicPattern:
+    """How LLVM names, calls and prints the forms of a family."""
+
+    variants: tuple[Values, ...]  # one for each intrinsic that may reach a form
+    when: Expression
+    name: Template
+    record: Template | None
+    builtin_suffix: Template | None  # None where clang names its builtins otherwise
+    builtin_omits: Mapping[str, Expression]  # by argument: when clang's builtin lacks it
+    prints: Template | None  # where llc orders the qualifiers differently
+    properties: tuple[str, ...]
+    properties_when: Mapping[str, Expression]
+    signature: Callable[[Values], Signature]
+    flags: Callable[[Values], Mapping[str, int]]
+    upstream: bool  # LLVM keeps its own TableGen records
+    spacing: Mapping[str, str]  # the white space before an operand
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Family:
+    name: str
+    manual: str
+    isa: Isa
+    scope: Scope
+    axes: Mapping[str, Location]
+    ranged: str  # the letters of the shape that run through a range of sizes
+    uniform: tuple[str, ...]  # the axes that may have only one value in a function
+    lets: Mapping[str, Expression]
+    geometries: tuple[Geometry, ...]
+    rules: tuple[Rule, ...]
+    loopholes: tuple[Rule, ...]  # each holds for what ptxas takes although it is no instruction
+    requirements: tuple[tuple[Expression, Requirement], ...]
+    quirks: tuple[Quirk, ...]
+    spellings: tuple[Spelling, ...]
+    operands: Callable[[Values], tuple[Operand, ...]]
+    constant_rules: tuple[ConstantRule, ...]
+    overlaps: tuple[OverlapRule, ...]
+    layouts: tuple[LayoutRule, ...]  # a later one wins
+    no_layout: str  # why its fragments have none
+    # Beside untyped ones, the registers that may hold a type. A type not listed takes any.
+    typed_registers: Mapping[str, tuple[str, ...]]
+    opcode: Template
+    fixed_words: Expression  # how many words at the start of the opcode cannot move
+    suffix: Template | None
+    modifiers: Template | None  # after the operands
+    llvm: IntrinsicPattern | None
+    at: Location
+    overlaid: bool = False  # so what was verified of the shipped one need not hold
+
+    @cached_property
+    def domains(self) -> dict[str, tuple[Value, ...]]:
+        """The values that any geometry allows for each variable."""
+        domains: dict[str, tuple[Value, ...]] = {}
+        for geometry in self.geometries:
+            for name, values in geometry.choices.items():
+                domains[name] = tuple(dict.fromkeys([*domains.get(name, ()), *values]))
+        return domains
+
+    @cached_property
+    def typed(self) -> tuple[str, ...]:
+        """The variables that hold element types."""
+        return tuple(n for n in self.domains if self.scope.names[n].kind.noun == ELEMENT_TYPE)
+
+    def candidates(self, rules: Sequence[Expression] = ()) -> Iterator[tuple[Geometry, Candidate]]:
+        """The candidates that pass `rules`. A rule prunes as soon as its variables are set."""
+        for geometry in self.geometries:
+            if not geometry.size:
+                continue
+            steps = [_settings(name, values) for name, values in geometry.choices.items()]
+            start: dict[str, Value] = {"family": self.name}
+            for settings in steps:
+                start |= settings[0]
+            steps = [settings for settings in steps if len(settings) > 1]
+            unset = {name for settings in steps for name in settings[0]}
+            partial: Iterator[dict[str, Value]] = iter([start])
+            waiting = list(rules)
+            steps.insert(0, [{}])  # for the rules that are decided from the start
+            for settings in steps:
+                unset -= settings[0].keys()
+                partial = _extended(partial, settings)
+                for rule in [rule for rule in waiting if not rule.reads & unset]:
+                    waiting.remove(rule)
+                    partial = filter(rule.evaluate, partial)
+            for values in partial:
+                yield geometry, Candidate(values)
+
+    def completed(self, values: Candidate) -> Candidate:
+        """Add the `let` names, so that `where` can use them. Lists stay private."""
+        for name, let in self.lets.items():
+            if not let.kind.item:
+                values[name] = let.evaluate(values)
+        return values
+
+    def is_loophole(self, values: Values) -> bool:
+        return any(each.require.evaluate(values) for each in self.loopholes)
+
+    def broken_rules(self, values: Values) -> list[Rule]:
+        return [rule for rule in self.rules if not rule.require.evaluate(values)]
+
+
+def _settings(name: str, values: tuple[Value, ...]) -> list[dict[str, Value]]:
+    if name == "shape":
+        return [{name: shape, **dimensions(str(shape))} for shape in values]
+    return [{name: value} for value in values]
+
+
+def _extended(
+    partial: Iterator[dict[str, Value]], settings: list[dict[str, Value]]
+) -> Iterator[dict[str, Value]]:
+    return ({**values, **setting} for values in partial for setting in settings)

@@ -1,0 +1,170 @@
+"""A form: one concrete instruction, and what belongs to it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Protocol
+
+from intrinsics.base.errors import DefinitionError, Location, Problem, QueryError, unknown_message
+from intrinsics.language.values import Values
+from intrinsics.model.constant_rule import ConstantRule
+from intrinsics.model.family import Family, Quirk
+from intrinsics.model.intrinsic import Binding
+from intrinsics.model.isa import Availability, Isa, Pair
+from intrinsics.model.layout import Layout, LayoutRule
+from intrinsics.model.operand import Operand
+from intrinsics.model.overlap import OverlapRule
+from intrinsics.model.requirement import Requirement, Spelling, spelt_in
+
+NO_MATRIX = "it has no matrix in registers with a known one"
+
+
+class Dialect(Protocol):
+    """A vendor's syntax. Each module of `intrinsics.dialects` has these members."""
+
+    FOLDER: str  # of its outputs
+
+    def asm(self, form: Form) -> str:
+        """The instruction with a `$name` for each operand."""
+
+    def example(self, form: Form, opcode: str) -> str:
+        """A line that assembles."""
+
+    def llc_flags(self, pair: Pair) -> str:
+        """What makes llc compile for this target and version."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Form:
+    id: str
+    opcode: str
+    attributes: Values
+    operands: tuple[Operand, ...]
+    intrinsics: tuple[Binding, ...]
+    requirements: tuple[Requirement, ...]
+    availability: Availability
+    spellings: tuple[Spelling, ...]
+    definition: Family
+    dialect: Dialect
+    at: Location  # of its geometry
+
+    def __repr__(self) -> str:
+        return f"<Form {self.id}>"
+
+    @property
+    def family(self) -> str:
+        return self.definition.name
+
+    @property
+    def isa(self) -> Isa:
+        return self.definition.isa
+
+    @property
+    def builtins(self) -> list[str]:
+        return [each.builtin for each in self.intrinsics if each.builtin]
+
+    @property
+    def aliases(self) -> tuple[str, ...]:
+        """Its opcode and its builtins, which other forms may share."""
+        return self.opcode, *self.builtins
+
+    def operand(self, name: str) -> Operand:
+        return next(each for each in self.operands if each.name == name)
+
+    @property
+    def undocumented(self) -> bool:
+        return bool(self.attributes["undocumented"])
+
+    @property
+    def needs_records(self) -> bool:
+        """Whether its intrinsic's TableGen records are ours to write."""
+        llvm = self.definition.llvm
+        return bool(self.intrinsics and llvm and not llvm.upstream)
+
+    @property
+    def asm(self) -> str:
+        """The instruction with a `$name` for each register."""
+        return self.dialect.asm(self)
+
+    @property
+    def example(self) -> str:
+        return self.example_in(self.availability)
+
+    def opcode_in(self, pairs: Availability) -> str:
+        """The opcode as it must be written on these pairs."""
+        return spelt_in(self.opcode, self.spellings, pairs)
+
+    def printed_in(self, pairs: Availability) -> str:
+        """The opcode as llc prints it."""
+        llvm = self.definition.llvm
+        return (
+            llvm.prints.render(self.attributes) if llvm and llvm.prints else self.opcode_in(pairs)
+        )
+
+    @cached_property
+    def layouts(self) -> Mapping[str, Mapping[str, tuple[int, ...]]]:
+        """The operands that have a layout, each with the choices that it depends on."""
+        rules = self.layout_rules.items()
+        return MappingProxyType({name: rule.choices(self.attributes) for name, rule in rules})
+
+    @cached_property
+    def layout_rules(self) -> dict[str, LayoutRule]:
+        rules = [each for each in self.definition.layouts if each.when.evaluate(self.attributes)]
+        return {o.name: rule for o in self.operands for rule in rules if rule.describes(o)}
+
+    def layout(self, operand: str, **choices: int) -> Layout:
+        """A choice that is left out takes its first value."""
+        if not self.layout_rules:
+            raise QueryError(f"{self.id} has no layout: {self.layout_evidence or NO_MATRIX}")
+        if operand not in self.layout_rules:
+            raise QueryError(unknown_message("operand with a layout", operand, self.layout_rules))
+        described = self.operand(operand)
+        # Metadata and addresses have no fragment, and are spread over the lanes of those that do.
+        fragments = (each.fragment for each in (described, *self.operands) if each.fragment)
+        lanes = next((fragment.lanes for fragment in fragments), self.isa.lanes)
+        try:
+            return self.layout_rules[operand].layout(self.attributes, described, lanes, choices)
+        except Problem as problem:
+            problem.message += f" (for {self.id}, from {self.at})"
+            raise DefinitionError([problem]) from None
+
+    @property
+    def layout_evidence(self) -> str:
+        """How the layouts are known, or why there are none. Empty if no matrix is in registers."""
+        if not self.layout_rules:
+            return self.definition.no_layout
+        if self.definition.overlaid:
+            return "not checked, as an overlay adds or changes this family"
+        targets, evidence = {t for t, _ in self.availability}, self.isa.layout_evidence
+        return next((says for says, where in evidence.items() if where & targets), "not checked")
+
+    @property
+    def quirks(self) -> list[Quirk]:
+        return [each for each in self.definition.quirks if each.when.evaluate(self.attributes)]
+
+    @cached_property
+    def constant_rules(self) -> tuple[ConstantRule, ...]:
+        rules = self.definition.constant_rules
+        return tuple(rule for rule in rules if rule.when.evaluate(self.attributes))
+
+    @cached_property
+    def overlaps(self) -> tuple[OverlapRule, ...]:
+        """The ways in which it goes wrong, on some target, if a result is also an input."""
+        rules = self.definition.overlaps
+        return tuple(rule for rule in rules if rule.applies(self.attributes, self.availability))
+
+    @cached_property
+    def clashes(self) -> Mapping[tuple[str, str], tuple[OverlapRule, ...]]:
+        """For each result slot and input slot that must differ, the rules that say so."""
+        slots = {operand.name: operand.slots for operand in self.operands}
+        found: dict[tuple[str, str], tuple[OverlapRule, ...]] = {}
+        for rule in self.overlaps:
+            for pair in sorted(rule.find_clashes(self.attributes, slots)):
+                found[pair] = (*found.get(pair, ()), rule)
+        return MappingProxyType(found)
+
+    def example_in(self, pairs: Availability) -> str:
+        return self.dialect.example(self, self.opcode_in(pairs))

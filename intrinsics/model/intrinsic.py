@@ -1,0 +1,187 @@
+"""An LLVM intrinsic that reaches a form: its types, its signature and its attributes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from intrinsics.model.operand import Operand
+
+FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
+POINTER_ATTRIBUTES = {
+    "ReadOnly": "readonly",
+    "WriteOnly": "writeonly",
+    "NoCapture": "captures(none)",
+}
+# In the order in which LLVM prints them. Every intrinsic is nounwind.
+FUNCTION_ATTRIBUTES = {
+    "IntrConvergent": "convergent",
+    "IntrNoCallback": "nocallback",
+    "IntrNoCreateUndefOrPoison": "nocreateundeforpoison",
+    "IntrNoFree": "nofree",
+    "IntrNoSync": "nosync",
+    "": "nounwind",
+    "IntrWillReturn": "willreturn",
+}
+ACCESSES = {"IntrNoMem": "none", "IntrReadMem": "read", "IntrWriteMem": "write"}
+LOCATIONS = {
+    "IntrArgMemOnly": ("argmem",),
+    "IntrInaccessibleMemOnly": ("inaccessiblemem",),
+    "IntrInaccessibleMemOrArgMemOnly": ("argmem", "inaccessiblemem"),
+}
+SIDE_EFFECTS = "IntrHasSideEffects"
+PROPERTIES = (*ACCESSES, *LOCATIONS, *filter(None, FUNCTION_ATTRIBUTES), SIDE_EFFECTS)
+CONVERGENT = "IntrConvergent"
+# What an instruction's record can say, by TableGen's names.
+CONVERGENT_INSTRUCTION = "isConvergent"
+EARLY_CLOBBER = "earlyclobber"  # no result shares a register with an input
+INSTRUCTION_PROPERTIES = (CONVERGENT_INSTRUCTION, EARLY_CLOBBER)
+
+
+def split_vector(value_type: str) -> tuple[int, str]:
+    """v2f16 is 2 of f16, and i32 is 1 of i32."""
+    match = re.fullmatch(r"v([0-9]+)(\w+)", value_type)
+    return (int(match[1]), match[2]) if match else (1, value_type)
+
+
+@cache
+def ir_type(value_type: str) -> str:
+    count, scalar = split_vector(value_type)
+    scalar = FLOATS.get(scalar, scalar)
+    return scalar if count == 1 else f"<{count} x {scalar}>"
+
+
+def pointer_type(address_space: int) -> str:
+    return f"ptr addrspace({address_space})" if address_space else "ptr"
+
+
+def aggregate(types: list[str]) -> str:
+    """The type of a function that returns all of these."""
+    if len(types) > 1:
+        return f"{{ {', '.join(types)} }}"
+    return types[0] if types else "void"
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """One argument or result of an intrinsic."""
+
+    name: str
+    operand: Operand
+    address_space: int | None = None
+    pointer_properties: tuple[str, ...] = ()
+    registers: int = 1  # more where one vector carries the whole operand
+    ranged: bool = False  # LLVM's verifier knows its bounds
+    overloaded: bool = False
+
+    @cached_property
+    def value_type(self) -> str:
+        if self.address_space is not None:
+            return f"p{self.address_space}"
+        if not self.operand.register:
+            return self.operand.llvm or "i32"
+        scalar = self.operand.llvm or split_vector(self.operand.register.llvm)[1]
+        count = self.registers * self.operand.bits // int(scalar.lstrip("ibf"))
+        return f"v{count}{scalar}" if count > 1 else scalar
+
+    @cached_property
+    def ir_type(self) -> str:
+        if self.address_space is not None:
+            return pointer_type(self.address_space)
+        return ir_type(self.value_type)
+
+    @cached_property
+    def tablegen_type(self) -> str:
+        if self.address_space is not None:
+            return "llvm_anyptr_ty"
+        name = self.value_type
+        return f"llvm_{name if name == 'f16' or name not in FLOATS else FLOATS[name]}_ty"
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """Of an immediate; the upper one is excluded."""
+        return min(self.operand.values), max(self.operand.values) + 1
+
+    @cached_property
+    def declared(self) -> str:
+        words = [self.ir_type, *map(POINTER_ATTRIBUTES.__getitem__, self.pointer_properties)]
+        words += ["immarg"] * (self.operand.kind == "immediate")
+        words += ["range({} {}, {})".format(self.ir_type, *self.bounds)] if self.ranged else []
+        return " ".join(words)
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    results: tuple[Slot, ...]
+    arguments: tuple[Slot, ...]
+
+    @cached_property
+    def pointers(self) -> list[Slot]:
+        return [slot for slot in self.arguments if slot.address_space is not None]
+
+    @cached_property
+    def immediates(self) -> list[Slot]:
+        return [slot for slot in self.arguments if slot.operand.kind == "immediate"]
+
+    @cached_property
+    def overload(self) -> str:
+        slots = (*self.results, *self.arguments)
+        return "".join(f".{slot.value_type}" for slot in slots if slot.overloaded)
+
+    @cached_property
+    def parameter_types(self) -> str:
+        return ", ".join(slot.ir_type for slot in self.arguments)
+
+    @cached_property
+    def parameters(self) -> str:
+        return ", ".join(slot.declared for slot in self.arguments)
+
+    @cached_property
+    def return_type(self) -> str:
+        return aggregate([slot.ir_type for slot in self.results])
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """An LLVM intrinsic that reaches a form."""
+
+    name: str  # without an overload suffix
+    record: str
+    properties: tuple[str, ...]
+    in_llvm: tuple[int, ...]
+    immediates: Mapping[str, int]  # that select this form
+    signature: Signature
+    builtin: str  # clang's, where it follows from the name
+    instruction_properties: tuple[str, ...] = ()  # of its instruction's record, if that is ours
+
+    @property
+    def callee(self) -> str:
+        return self.name + self.signature.overload
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for the forms that one call gives, each on its own targets."""
+        return self.callee, *self.immediates.values()
+
+
+def access(properties: tuple[str, ...]) -> str:
+    """How an intrinsic touches memory, in the words of the `memory` attribute."""
+    words = [word for name, word in ACCESSES.items() if name in properties]
+    return words[0] if words and SIDE_EFFECTS not in properties else "readwrite"
+
+
+def function_attributes(properties: tuple[str, ...]) -> str:
+    words = [word for name, word in FUNCTION_ATTRIBUTES.items() if name in ("", *properties)]
+    effect = access(properties)
+    places = next((each for name, each in LOCATIONS.items() if name in properties), ())
+    if places and effect != "none":
+        effect = ", ".join(f"{place}: {effect}" for place in places)
+    return " ".join(words if effect == "readwrite" else [*words, f"memory({effect})"])
+
+
+def declaration(binding: Binding) -> str:
+    """The `declare` line, up to its function attributes."""
+    found = binding.signature
+    return f"declare {found.return_type} @{binding.callee}({found.parameters})"

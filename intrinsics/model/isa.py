@@ -1,0 +1,289 @@
+"""An instruction set's targets and versions, and sets of (target, version) pairs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from intrinsics.base.errors import Location, QueryError, unknown_message
+
+Pair = tuple[str, str]  # a target and a version
+TARGET_FEATURES = re.compile(r":\w+[+-]")  # as in gfx90a:xnack-
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    versions: tuple[str, ...]
+    extends: tuple[str, ...]
+    renamed: str | None
+
+
+@dataclass(frozen=True)
+class Register:
+    name: str
+    bits: int
+    llvm: str  # a machine value type, such as v2f16
+    prefix: str  # of the registers in examples
+    holds: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """How strictly the assembler reads an instruction."""
+
+    ordered: Mapping[str, str]  # a qualifier -> the group within which its place matters
+    repeatable: frozenset[str]
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split("."))) if version else ()
+
+
+def edge_side(inside: Pair, outside: Pair) -> str | bool:
+    """Which limit an edge crosses: that to an older target, or an end of the range of versions."""
+    if outside[0] != inside[0]:
+        return outside[0]
+    return version_key(outside[1]) < version_key(inside[1])
+
+
+def squeezed(name: str) -> str:
+    """Return a name without the case, spaces and dashes that users write in many ways."""
+    return re.sub(r"[\s_-]", "", name.lower())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Isa:
+    name: str
+    vendor: str
+    dialect: str  # the module of `intrinsics.dialects` that writes its instructions
+    triple: str
+    first_bit: int  # no two instruction sets share a bit, so their masks never meet
+    lanes: int
+    versions: tuple[str, ...]  # oldest first; one empty version where there are none
+    version_places: Mapping[str, Location]  # where each is defined
+    toolkits: Mapping[str, str]  # toolkit release -> its newest version
+    targets: Mapping[str, Target]  # each after those it extends
+    groups: Mapping[str, frozenset[str]]
+    registers: Mapping[str, Register]
+    spaces: Mapping[str, int]
+    narrow_spaces: frozenset[str]  # whose addresses have 32 bits
+    small_spaces: frozenset[str]  # whose addresses have 64 bits, but also fit in 32
+    gpus: Mapping[str, str]  # a product -> its target
+    syntax: Syntax
+    layout_evidence: Mapping[str, frozenset[str]]  # how layouts are known, by target; first counts
+
+    @cached_property
+    def bits(self) -> dict[Pair, int]:
+        """The bit that stands for each pair that exists, oldest version first."""
+        pairs = [
+            (target.name, version)
+            for version in self.versions
+            for target in self.targets.values()
+            if version in target.versions
+        ]
+        return {pair: 1 << index for index, pair in enumerate(pairs, self.first_bit)}
+
+    @cached_property
+    def _stripes(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The mask of each target, and of each version."""
+        rows, columns = dict.fromkeys(self.targets, 0), dict.fromkeys(self.versions, 0)
+        for (target, version), bit in self.bits.items():
+            rows[target] |= bit
+            columns[version] |= bit
+        return rows, columns
+
+    @cached_property
+    def heirs(self) -> dict[str, frozenset[str]]:
+        """What `name+` means: the target and all that extend it."""
+        heirs = {name: {name} for name in self.targets}
+        for target in reversed(list(self.targets.values())):
+            for parent in target.extends:
+                heirs[parent] |= heirs[target.name]
+        return {name: frozenset(found) for name, found in heirs.items()}
+
+    def pairs(
+        self, targets: Iterable[str] | None = None, versions: Iterable[str] | None = None
+    ) -> Availability:
+        """The pairs of these targets and versions that exist. None means all."""
+        rows, columns = self._stripes
+        down = sum(rows.get(name, 0) for name in set(rows if targets is None else targets))
+        across = -1 if versions is None else sum(columns.get(name, 0) for name in set(versions))
+        return Availability(self, down & across)
+
+    def just(self, *pairs: Pair) -> Availability:
+        """These pairs, which must exist, and no others."""
+        return Availability(self, sum(self.bits[pair] for pair in set(pairs)))
+
+    def terms(self, targets: Iterable[str]) -> list[str]:
+        """A short way to write a set of targets, with `name+` where it applies."""
+        wanted = frozenset(targets)
+        terms: list[str] = []
+        covered: set[str] = set()
+        for name, heirs in self.heirs.items():
+            if name in wanted and name not in covered:
+                whole = len(heirs) > 1 and heirs <= wanted
+                terms.append(f"{name}+" if whole else name)
+                covered |= heirs if whole else {name}
+        return terms
+
+    def predates(self, name: str) -> bool:
+        """Whether this is a target from before the first one here."""
+        numbers = re.findall(r"^sm_?(\d\d)$", f"{name.lower()}\n{next(iter(self.targets))}", re.M)
+        return len(numbers) == 2 and numbers[0] < numbers[1]
+
+    def _best_for(self, target: Target, version: str | None) -> Target:
+        """The name under which an older version knows the same chip, if it does."""
+        chip, targets = target.name.rstrip("af"), list(self.targets.values())
+        older = [each for each in targets if each.renamed == target.name]
+        plainer = [each for each in reversed(targets) if each.name.rstrip("af") == chip]
+        return next(
+            (each for each in [target, *older, *plainer] if version in each.versions), target
+        )
+
+    def find_target(self, name: str, version: str | None = None) -> Target | None:
+        """Look a target up as users write it: sm_90a, SM90A, 90a, H100, gfx1100 or gfx1100/w64."""
+        chip, slash, variant = squeezed(TARGET_FEATURES.sub("", name)).partition("/")
+        for gpu, target_name in self.gpus.items():
+            if chip == squeezed(gpu):
+                if not slash:
+                    return self._best_for(self.targets[target_name], version)
+                chip = squeezed(target_name).partition("/")[0]
+        for target in self.targets.values():
+            own, _, own_variant = squeezed(target.name).partition("/")
+            named = chip in (own, squeezed(target.name.partition("_")[2]) or None)
+            if named and variant == own_variant * bool(slash) and (variant or not slash):
+                return target
+        return None
+
+    def target(self, name: str, version: str | None = None) -> Target:
+        if found := self.find_target(name, version):
+            return found
+        if self.predates(name):
+            first = next(iter(self.targets))
+            raise QueryError(f"{name} has no matrix instructions; they start with {first}")
+        raise QueryError(unknown_message("target", name, [*self.targets, *self.gpus]))
+
+    def version(self, text: str) -> str:
+        """Look a version up as users write it: 8.7, 87 or ptx87."""
+        if not self.versions[0]:
+            raise QueryError(f"{self.vendor} targets have no PTX version")
+        bare = squeezed(text).removeprefix(self.name)
+        for version in self.versions:
+            if bare in (version, version.replace(".", "")):
+                return version
+        span = f"{self.versions[0]} to {self.versions[-1]}"
+        hint = f"; did you mean CUDA {bare}?" if bare in self.toolkits else ""
+        raise QueryError(f"unknown {self.name.upper()} version {text!r}; known: {span}{hint}")
+
+    def version_of_toolkit(self, text: str) -> str:
+        self.version(self.versions[0])
+        release = ".".join([*text.strip().split("."), "0"][:2])
+        if release not in self.toolkits:
+            raise QueryError(f"unknown CUDA release {text!r}; known: {', '.join(self.toolkits)}")
+        return self.toolkits[release]
+
+    def toolkit(self, version: str) -> str | None:
+        """The first toolkit release that knows this version."""
+        return next((name for name, newest in self.toolkits.items() if newest == version), None)
+
+    def select(self, target: str | None, version: str | None) -> Availability:
+        """The pairs that a user's choice means. A target alone means its newest version."""
+        version = None if version is None else self.version(version)
+        if target is None:
+            return self.pairs(versions=[version] if version else None)
+        found = self.target(target, version)
+        if version and version not in found.versions:
+            span = f"{self.name.upper()} {found.versions[0]} to {found.versions[-1]}"
+            span += f" (from CUDA {first})" if (first := self.toolkit(found.versions[0])) else ""
+            later = f"; later versions call it {found.renamed}" if found.renamed else ""
+            raise QueryError(f"{found.name} exists in {span}, not in {version}{later}")
+        return self.pairs([found.name], [version or found.versions[-1]])
+
+
+@dataclass(frozen=True)
+class Availability:
+    """A set of (target, version) pairs. Iterates from the oldest version to the newest."""
+
+    isa: Isa = field(repr=False)
+    mask: int = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return bool(self.mask)
+
+    def __len__(self) -> int:
+        return self.mask.bit_count()
+
+    def __contains__(self, pair: tuple[str, str | None]) -> bool:
+        return bool(self.mask & self.isa.bits.get((pair[0], pair[1] or ""), 0))
+
+    def __iter__(self) -> Iterator[Pair]:
+        return (pair for pair, bit in self.isa.bits.items() if self.mask & bit)
+
+    def __and__(self, other: Availability) -> Availability:
+        return Availability(self.isa, self.mask & other.mask)
+
+    def __or__(self, other: Availability) -> Availability:
+        return Availability(self.isa, self.mask | other.mask)
+
+    def __sub__(self, other: Availability) -> Availability:
+        return Availability(self.isa, self.mask & ~other.mask)
+
+    def __str__(self) -> str:
+        if not self:
+            return "no target"
+        versions = self.version_text and f"; {self.isa.name.upper()} {self.version_text}"
+        return self.target_text + versions
+
+    @cached_property
+    def target_text(self) -> str:
+        """Such as `sm_80+`. A target too old for every version here does not break a `+`."""
+        targets = {target for target, _ in self}
+        oldest = version_key(next(iter(self))[1]) if self else ()
+        retired = {
+            heir
+            for target in targets
+            for heir in self.isa.heirs[target]
+            if version_key(self.isa.targets[heir].versions[-1]) < oldest
+        }
+        terms = self.isa.terms(targets | retired)
+        return ", ".join(term for term in terms if term.rstrip("+") in targets)
+
+    @cached_property
+    def version_text(self) -> str:
+        """Such as `7.1+` or `6.0-6.4`."""
+        versions = [version for _, version in self]
+        if not any(versions):
+            return ""
+        first, last = versions[0], versions[-1]
+        if last == self.isa.versions[-1]:
+            return f"{first}+"
+        return first if first == last else f"{first}-{last}"
+
+    def ranges(self) -> dict[str, list[tuple[str | None, str | None]]]:
+        """For each target, its runs of versions, both ends included. None is an open end."""
+        result: dict[str, list[tuple[str | None, str | None]]] = {}
+        for target in self.isa.targets.values():
+            first = None
+            for version in target.versions:
+                if (target.name, version) not in self:
+                    first = None
+                    continue
+                runs = result.setdefault(target.name, [])
+                first = runs.pop()[0] if first else version
+                runs.append((first or None, None if version == self.isa.versions[-1] else version))
+        return result
+
+    def edges(self) -> Iterator[tuple[Pair, Pair]]:
+        """Pairs inside with a neighbour outside: the next version either way, or a parent."""
+        for inside in self:
+            target, version = self.isa.targets[inside[0]], inside[1]
+            index = target.versions.index(version)
+            nearby = [(target.name, v) for v in target.versions[max(0, index - 1) : index + 2]]
+            # Without versions, support is not cumulative, and any other target is a neighbour.
+            others = target.extends if version else self.isa.targets
+            for outside in nearby + [(other, version) for other in others]:
+                if outside in self.isa.bits and outside not in self:
+                    yield inside, outside

@@ -1,0 +1,131 @@
+"""Which lane and register hold which element of a matrix."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import product
+from types import MappingProxyType
+from typing import NamedTuple
+
+from intrinsics.base.errors import Location, Problem, QueryError, unknown_message
+from intrinsics.language.values import Candidate, Expression, Values
+from intrinsics.model.operand import Operand
+
+# What a formula may read, beside its family's variables.
+VARIABLES = ("lane", "element", "register", "elements", "per_register", "element_bits")
+MAX_PLACES = 2**17
+
+
+class Place(NamedTuple):
+    lane: int
+    element: int  # in the lane's fragment: register by register, low bits first
+    register: int
+    bit: int
+    row: int
+    col: int
+    block: int
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    rows: int
+    cols: int
+    blocks: int  # distinct matrices
+    copies: int  # of each element
+    bits: int  # of an element in its register, padding included
+    lanes: int
+    places: tuple[Place, ...] = field(repr=False)  # by lane, then by element
+
+    def lane(self, lane: int) -> tuple[Place, ...]:
+        return tuple(each for each in self.places if each.lane == lane)
+
+    def at(self, row: int, col: int, block: int = 0) -> tuple[Place, ...]:
+        return self._by_position.get((row, col, block), ())
+
+    @cached_property
+    def _by_position(self) -> dict[tuple[int, ...], tuple[Place, ...]]:
+        found: dict[tuple[int, ...], tuple[Place, ...]] = {}
+        for place in self.places:
+            found[place[-3:]] = (*found.get(place[-3:], ()), place)
+        return found
+
+    @cached_property
+    def fault(self) -> str:
+        """How it fails to hold each element of its matrices just as often as it claims."""
+        counts = Counter(place[-3:] for place in self.places)
+        for position in product(range(self.rows), range(self.cols), range(self.blocks)):
+            if (count := counts.pop(position, 0)) != self.copies:
+                return f"holds {self._named(*position)} {count} times, not {self.copies}"
+        outside = (f"holds {self._named(*each)}, outside the matrix" for each in counts)
+        return next(outside, "")
+
+    def _named(self, row: int, col: int, block: int) -> str:
+        return f"[{row}][{col}]" + f" of block {block}" * bool(block or self.blocks > 1)
+
+
+@dataclass(frozen=True, eq=False)
+class LayoutRule:
+    id: str
+    operands: tuple[str, ...]
+    when: Expression
+    sizes: Mapping[str, Expression]  # where the matrix is not the operand's own fragment
+    options: Mapping[str, Expression]
+    formulas: tuple[Expression, ...]  # used, shift, row, col and block
+    at: Location
+    _built: dict[object, Layout] = field(default_factory=dict)
+    _known: dict[object, dict[int, list[Place | None]]] = field(default_factory=dict)
+
+    def describes(self, operand: Operand) -> bool:
+        has_matrix = operand.fragment or {"rows", "cols"} <= self.sizes.keys()
+        return operand.name in self.operands and bool(has_matrix)
+
+    def choices(self, attributes: Values) -> Mapping[str, tuple[int, ...]]:
+        """Return the values that each of the layout's choices may take, for one form."""
+        options = self.options.items()
+        return MappingProxyType({name: each.evaluate(attributes) for name, each in options})
+
+    def layout(
+        self, attributes: Values, operand: Operand, lanes: int, chosen: Mapping[str, int]
+    ) -> Layout:
+        values, legal = Candidate(attributes), self.choices(attributes)
+        for name in chosen.keys() - legal.keys():
+            raise QueryError(unknown_message(f"choice for {operand.name}", name, legal))
+        for name, numbers in legal.items():
+            values[name] = chosen.get(name, (*numbers, 0)[0])
+            if values[name] not in numbers:
+                raise QueryError(f"{name} must be one of {list(numbers)}, not {values[name]}")
+        sizes = {"matrices": 1, "copies": 1, "bits": operand.bits}
+        sizes |= vars(operand.fragment) if operand.fragment else {}
+        sizes |= {key: each.evaluate(values) for key, each in self.sizes.items()}
+        shape = [sizes[key] or 0 for key in ("rows", "cols", "matrices", "copies", "bits")]
+        bits, width = shape[-1], operand.bits
+        count = operand.count * width // max(bits, 1)
+        if min(shape) < 1 or max(lanes * count, shape[0] * shape[1] * shape[2]) > MAX_PLACES:
+            raise Problem(self.at, f"a layout needs from 1 to {MAX_PLACES:,} elements")
+        values.update(elements=count, per_register=max(1, width // bits), element_bits=bits)
+        reads = sorted({name for each in self.formulas for name in each.reads})
+        key = (bits, width, *map(values.get, reads))
+        if (key, *shape, lanes, count) not in self._built:
+            # Layouts that differ only in the number of elements start with the same places.
+            known = self._known.setdefault(key, {})
+            for lane in range(lanes):
+                own = known.setdefault(lane, [])
+                own += [self._place(values, lane, n, width) for n in range(len(own), count)]
+            places = tuple(filter(None, (p for lane in range(lanes) for p in known[lane][:count])))
+            layout = Layout(shape[0], shape[1], shape[2], shape[3], bits, lanes, places)
+            self._built[(key, *shape, lanes, count)] = layout
+        return self._built[(key, *shape, lanes, count)]
+
+    def _place(self, values: Candidate, lane: int, element: int, width: int) -> Place | None:
+        register, bit = divmod(element * int(values["element_bits"] or 0), width)
+        values.update(lane=lane, element=element, register=register)
+        used, *others = self.formulas
+        if not used.evaluate(values):
+            return None
+        shift, *position = (each.evaluate(values) for each in others)
+        if None in (shift, *position):
+            raise Problem(self.at, "a layout's formula cannot give none")
+        return Place(lane, element, register, bit + shift, *position)

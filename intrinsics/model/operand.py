@@ -1,0 +1,64 @@
+"""An operand of an instruction, and the matrix that it holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from intrinsics.model.isa import Register
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """The matrices that a warp holds in one operand."""
+
+    type: str
+    rows: int
+    cols: int
+    bits: int  # of an element in its register, padding included
+    matrices: int  # distinct ones, side by side
+    copies: int  # how often the warp holds each element
+    lanes: int
+
+
+@dataclass(frozen=True, eq=False)
+class Operand:
+    name: str
+    kind: Literal["fragment", "register", "address", "immediate"]
+    result: bool = False
+    count: int = 1
+    register: Register | None = None
+    fragment: Fragment | None = None
+    space: str | None = None  # of an address
+    values: tuple[int, ...] = ()  # that an immediate may take; empty means any
+    braces: str = ""  # around a lone register: optional or always
+    # What may stand for each register: these constants, or with None any constant.
+    constants: tuple[tuple[int, ...] | None, ...] = ()
+    updated: bool = False  # a result that is also read
+    no_sink: bool = False  # a result of which no register may be discarded
+    matrix: Fragment | None = None  # that the register refers to, without holding it
+    llvm: str = ""  # the type of an immediate, or of the elements of its vector, if not the usual
+    address_bits: int = 64
+    overloaded: bool = False  # its type is part of the intrinsic's name
+
+    @property
+    def bits(self) -> int:
+        """Of each register, or of the one that holds the address."""
+        return self.register.bits if self.register else self.address_bits
+
+    @property
+    def sample(self) -> int:
+        """A value that an immediate may take."""
+        return self.values[0] if self.values else 0
+
+    @property
+    def is_vector(self) -> bool:
+        return self.kind == "fragment" or self.count > 1 or self.braces == "always"
+
+    @cached_property
+    def slots(self) -> tuple[str, ...]:
+        """A name for each register, or the operand's own name."""
+        if self.is_vector:
+            return tuple(f"{self.name}{index}" for index in range(self.count))
+        return (self.name,)

@@ -1,0 +1,59 @@
+"""Forms that give wrong numbers when a result register is also one of their inputs.
+
+PTX says that an instruction reads all its inputs before it writes a result. Where the assembler
+turns one into several machine instructions, it does not keep that promise.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+
+from intrinsics.base.errors import Location
+from intrinsics.language.values import Candidate, Expression, Values
+from intrinsics.model.isa import Availability
+
+# What a step's formula may read, beside its family's variables.
+VARIABLES = ("register", "registers")
+
+
+@dataclass(frozen=True, eq=False)
+class OverlapRule:
+    """A result must not be in a register that a later step still reads as an input."""
+
+    id: str
+    when: Expression
+    faulty: Availability  # where the assembler works in these steps
+    toolkits: tuple[str, ...]  # the only releases of it that do; empty means all
+    written: Mapping[str, Expression]  # by operand: the step that first writes a register
+    read: Mapping[str, Expression]  # by operand: the last step that reads a register, or none
+    because: str
+    at: Location
+
+    def applies(self, values: Values, availability: Availability) -> bool:
+        return bool(self.when.evaluate(values) and self.faulty & availability)
+
+    def find_clashes(
+        self, values: Values, slots: Mapping[str, tuple[str, ...]]
+    ) -> set[tuple[str, str]]:
+        """Return the pairs of slots, such as ("d0", "c1"), that must be different registers."""
+        writes = _number_steps(self.written, values, slots)
+        reads = _number_steps(self.read, values, slots)
+        return {
+            (result, source)
+            for (result, written), (source, read) in product(writes, reads)
+            if read > written
+        }
+
+
+def _number_steps(
+    formulas: Mapping[str, Expression], values: Values, slots: Mapping[str, tuple[str, ...]]
+) -> Iterator[tuple[str, int]]:
+    """Yield each slot for which its operand's formula gives a step, with that step."""
+    for operand, formula in formulas.items():
+        names = slots.get(operand, ())
+        for index, name in enumerate(names):
+            step = formula.evaluate(Candidate(values, register=index, registers=len(names)))
+            if step is not None:
+                yield name, step

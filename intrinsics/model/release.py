@@ -1,0 +1,111 @@
+"""One LLVM release, as its differences from the catalog."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from intrinsics.base.errors import Location, Text
+from intrinsics.language.template import Template
+from intrinsics.language.values import Expression, Values
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import Binding
+from intrinsics.model.isa import Availability, Isa
+from intrinsics.model.requirement import Requirement, availability_under
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """One way in which a release is wrong about the forms that match `when`."""
+
+    id: str
+    at: Location
+    when: Expression
+    ignores: tuple[str, ...]  # requirements
+    adds: Requirement | None
+    admits: tuple[str, ...]  # rules, which gives it intrinsics for what is no instruction
+    drops: tuple[str, ...]  # properties of the intrinsic or of its instruction
+    because: str
+
+    def affects(self, form: Form) -> bool:
+        """A fault that only drops properties passes over the forms that have none of them."""
+        if not self.when.evaluate(form.attributes):
+            return False
+        if self.ignores or self.adds or self.admits or not self.drops:
+            return True
+        return any(
+            name in self.drops
+            for binding in form.intrinsics
+            for name in (*binding.properties, *binding.instruction_properties)
+        )
+
+
+def _drop_properties(binding: Binding, dropped: set[str]) -> Binding:
+    return replace(
+        binding,
+        properties=tuple(name for name in binding.properties if name not in dropped),
+        instruction_properties=tuple(
+            name for name in binding.instruction_properties if name not in dropped
+        ),
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Release:
+    number: int
+    known: Availability  # the pairs that its llc can be asked for
+    lacks: Mapping[Text, Expression]
+    faults: tuple[Fault, ...]
+    predicates: Mapping[str, Template]
+    hand_written: frozenset[str]  # the TableGen names in the tables that splicing replaces
+    phantoms: tuple[Form, ...] = ()  # the candidates that it wrongly admits
+    # The forms before any overlay, which cannot change what was released.
+    originals: Mapping[str, Form] | None = None
+
+    def known_in(self, isa: Isa) -> Availability:
+        return self.known if isa.name == self.known.isa.name else isa.pairs()
+
+    def has(self, id: str, values: Values) -> bool:
+        if self.originals is not None:
+            return id in self.originals and self.ships(self.originals[id])
+        return not any(lack.evaluate(values) for lack in self.lacks.values())
+
+    def ships(self, form: Form) -> bool:
+        return any(self.number in binding.in_llvm for binding in form.intrinsics)
+
+    def faults_in(self, form: Form) -> list[Fault]:
+        if not self.ships(form):
+            return []
+        return [fault for fault in self.faults if fault.affects(form)]
+
+    def warnings(self, form: Form) -> tuple[str, ...]:
+        """Where this release is wrong about a form."""
+        if form.intrinsics and not self.ships(form):
+            lack = "lacks the intrinsic, so llc turns it into an external call"
+            return (f"stock LLVM {self.number} {lack}",)
+        return self.describe(self.faults_in(form))
+
+    def describe(self, faults: Iterable[Fault]) -> tuple[str, ...]:
+        return tuple(f"stock LLVM {self.number} {fault.because}" for fault in faults)
+
+    def as_shipped(self, form: Form) -> Form | None:
+        """The form with this release's gates, or None if the release lacks it."""
+        if not self.ships(form):
+            return None
+        form = (self.originals or {}).get(form.id, form)
+        faults = self.faults_in(form)
+        if not faults:
+            return form
+        ignored = {name for fault in faults for name in fault.ignores}
+        gates = tuple(each for each in form.requirements if each.id not in ignored)
+        gates += tuple(fault.adds for fault in faults if fault.adds)
+        availability = availability_under(form.availability.isa, gates)
+        dropped = {name for fault in faults for name in fault.drops}
+        intrinsics = tuple(_drop_properties(each, dropped) for each in form.intrinsics)
+        return replace(form, requirements=gates, availability=availability, intrinsics=intrinsics)
+
+    def selects(self, form: Form) -> Availability:
+        """The pairs on which this release's llc emits the form."""
+        shipped = self.as_shipped(form)
+        known = self.known_in(form.isa)
+        return shipped.availability & known if shipped else known - known

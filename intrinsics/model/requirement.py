@@ -1,0 +1,57 @@
+"""Limits on where a form, or one way to spell it, exists."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from intrinsics.base.errors import Location
+from intrinsics.language.values import Expression
+from intrinsics.model.isa import Availability, Isa
+
+
+@dataclass(frozen=True, eq=False)
+class Requirement:
+    """A named limit on targets and versions. None means no limit."""
+
+    id: str
+    owner: str  # the family, part or release that states it
+    targets: frozenset[str] | None
+    versions: tuple[str, ...] | None
+    availability: Availability
+    at: Location
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """Another way to write an opcode. A mandatory one displaces the usual way."""
+
+    when: Expression
+    qualifier: str  # the one to replace; if empty, the alternative is appended
+    alternative: str
+    requirement: Requirement
+    mandatory: bool
+    llvm_modifier: str | None
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(re.escape(self.qualifier) + (r"(?=\.|$)" if self.qualifier else "$"))
+
+    def apply(self, opcode: str, alternative: str | None = None) -> str:
+        return self.pattern.sub(lambda _: alternative or self.alternative, opcode, count=1)
+
+
+def spelt_in(opcode: str, spellings: tuple[Spelling, ...], pairs: Availability) -> str:
+    for spelling in spellings:
+        if spelling.mandatory and not pairs.mask & ~spelling.requirement.availability.mask:
+            opcode = spelling.apply(opcode)
+    return opcode
+
+
+@cache
+def availability_under(isa: Isa, requirements: tuple[Requirement, ...]) -> Availability:
+    result = isa.pairs()
+    for requirement in requirements:
+        result &= requirement.availability
+    return result

@@ -1,0 +1,3 @@
+from mmagen.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,93 @@
+"""The command line. A command's code is imported only when it runs."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from importlib import import_module
+
+from mmagen.io.streams import guard_streams
+
+# Each is a module of `mmagen.commands`, with the functions `add_arguments` and `run`.
+COMMANDS = {
+    "generate": "write LLVM's tables, the requirements, lit tests and catalog",
+    "splice": "replace the hand-written matrix tables of an LLVM source tree",
+    "list": "show the forms that match",
+    "explain": "show one form in full, or say why something is not one",
+    "layout": "show which lane and register hold which matrix element",
+    "check": "audit the matrix instructions in PTX, LLVM IR, C++ or CUDA",
+    "diff": "compare two targets, versions, saved catalogs or LLVM releases",
+    "report": "write the catalog as one offline HTML page",
+    "lint": "find idle rules and requirements, and other faults in the definitions",
+    "schema": "print the JSON Schema of definition files, for editors",
+    "verify": "hold the catalog against your own tools or GPU",
+    "discover": "draft an overlay for what a newer ptxas accepts",
+}
+
+
+def _build_parser(words: Sequence[str]) -> ArgumentParser:
+    """Return a parser that knows the flags of the command in `words`, and only names the others."""
+    parser = ArgumentParser(
+        prog="mmagen",
+        description="Tables, tests and answers about GPU matrix instructions, from one catalog.",
+        epilog="Exit status: 0 for yes or clean, 1 for no, 2 for an error.",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    parser.add_argument("--cmake-dir", action="store_true", help="show where Mmagen.cmake lies")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    chosen = next((word for word in words if word in COMMANDS), None)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            import_module(f"mmagen.commands.{name}").add_arguments(command)
+    return parser
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    # A run builds one long-lived catalog, which the collector would only scan again and again.
+    gc.set_threshold(2_000_000)
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = _build_parser(words)
+    arguments = parser.parse_args(words, Namespace(words=words))
+    if arguments.cmake_dir:
+        print(os.path.join(os.path.dirname(os.path.abspath(__file__)), "cmake"))
+        return 0
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"mmagen {version('mmagen')}")
+        return 0
+    if not arguments.command:
+        parser.print_help(sys.stderr)
+        return 2
+    from intrinsics import DefinitionError, Error
+
+    try:
+        status: int = import_module(f"mmagen.commands.{arguments.command}").run(arguments)
+        if argv is None:
+            gc.freeze()  # nor need it take the catalog apart at exit
+        return status
+    except DefinitionError as error:
+        count = len(error.problems)
+        print(f"{error}\n{count} error{'s' * (count != 1)} in the definitions", file=sys.stderr)
+    except Error as error:
+        print(f"mmagen: error: {error}", file=sys.stderr)
+    return 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    guard_streams()
+    try:
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        subject = f"{error.filename}: " if error.filename else ""
+        print(f"mmagen: error: {subject}{error.strerror}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,160 @@
+"""`mmagen check`: audits the matrix instructions in files."""
+
+from __future__ import annotations
+
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, reduce
+from operator import and_
+from pathlib import Path
+from typing import NamedTuple
+
+import intrinsics
+from intrinsics.analysis.describe import in_words
+from intrinsics.audit.auditor import Auditor, language_of
+from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.base.folders import walk_folders
+from intrinsics.base.wording import counted
+from intrinsics.loader.pipeline import Focus
+from mmagen.commands.shared import flags
+from mmagen.commands.shared.choice import chosen_auditor
+from mmagen.io.console import printable, read_stdin, read_text
+
+SOURCE_SUFFIXES = ".c .cc .cpp .cxx .cu .cuh .h .hh .hip .hpp .hxx .inc .inl .ipp .tpp"
+LANGUAGES = {".ptx": "ptx", ".ll": "ll", **dict.fromkeys(SOURCE_SUFFIXES.split(), "cuda")}
+SUGGESTED_FOR = 200  # distinct errors; past that, nobody reads the suggestions
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_defs(parser)
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder, or - for stdin")
+    parser.add_argument(
+        "--language", choices=("ptx", "ll", "cuda"), help="default: by suffix, else by content"
+    )
+    parser.add_argument("--strict", action="store_true", help="exit 1 if anything was not checked")
+    flags.add_target(parser)
+    flags.add_llvm(parser)
+    flags.add_format(parser, "text", "json")
+
+
+class Finding(NamedTuple):
+    file: str
+    line: int
+    column: int
+    verdict: Verdict
+
+
+def _paths(names: list[str]) -> Iterator[str]:
+    for name in names:
+        if not os.path.isdir(name):
+            yield name
+            continue
+        found = []
+        for folder, files in walk_folders(name):
+            paths = (os.path.join(folder, each) for each in files)
+            found += [p for p in paths if Path(p).suffix.lower() in LANGUAGES and os.path.isfile(p)]
+        if not found:
+            raise intrinsics.Error(f"{name} has no PTX, LLVM IR, C++ or CUDA file")
+        yield from found
+
+
+def _findings(name: str, language: str | None, auditor: Auditor) -> Iterator[Finding]:
+    if name == "-":
+        name, text = "<stdin>", read_stdin()
+    else:
+        with open(name, "rb") as file:
+            text = read_text(file, name)
+    language = language or LANGUAGES.get(Path(name).suffix.lower()) or language_of(text)
+    line, start, counted_to = 1, -1, 0
+    for offset, verdict in auditor.findings(text, language):
+        if lines := text.count("\n", counted_to, offset):
+            line, start = line + lines, text.rfind("\n", counted_to, offset)
+        counted_to = offset
+        yield Finding(name, line, offset - start, verdict)
+
+
+@cache
+def _json_members(verdict: Verdict) -> str:
+    unchecked = [f"not checked: {verdict.unchecked}"] * bool(
+        verdict.unchecked and not verdict.errors
+    )
+    reason = "; ".join([*verdict.errors, *unchecked]) or None
+    form = verdict.form and verdict.form.id
+    return json.dumps(
+        {"ok": verdict.ok, "form": form, "reason": reason, "warnings": verdict.warnings}
+    )
+
+
+def _as_json(findings: list[Finding]) -> str:
+    quoted = cache(json.dumps)
+    lines = ",\n".join(
+        f'{{"file": {quoted(file)}, "line": {line}, "column": {column}, '
+        + _json_members(verdict)[1:]
+        for file, line, column, verdict in findings
+    )
+    return f"[\n{lines}\n]" if lines else "[]"
+
+
+def _diagnostics(findings: list[Finding], judge: Judge) -> Iterator[str]:
+    suggestions: dict[Verdict, list[intrinsics.Form]] = {}
+    for file, line, column, verdict in findings:
+        if verdict.ok and not verdict.warnings:
+            continue
+        place = f"{file}:{line}:{column}:"
+        subject = f" {verdict.opcode[:150]}:" if verdict.opcode else ""
+        yield from (f"{place} error:{subject} {error}" for error in verdict.errors)
+        yield from (f"{place} warning:{subject} {warning}" for warning in verdict.warnings)
+        if verdict.ok is None:
+            yield f"{place} warning:{subject} not checked: {verdict.unchecked}"
+        if verdict not in suggestions and len(suggestions) < SUGGESTED_FOR:
+            suggestions[verdict] = judge.nearest(verdict, 1)
+        yield from (
+            f"{place} note: the nearest valid form is {f.id}" for f in suggestions.get(verdict, ())
+        )
+
+
+def _conclusion(findings: list[Finding], files: int) -> Iterator[str]:
+    verdicts = Counter(finding.verdict for finding in findings)
+    totals = Counter[bool | None]()
+    for verdict, count in verdicts.items():
+        totals[verdict.ok] += count
+    yield (
+        f"{counted(len(findings), 'matrix instruction')} in {counted(files, 'file')}: "
+        f"{totals[True]:,} fine, {totals[False]:,} wrong, {totals[None]:,} not checked"
+    )
+    needs = list(dict.fromkeys(v.availability for v in verdicts if v.availability))
+    if not needs:
+        return
+    whose = (
+        "The input needs"
+        if all(v.form for v in verdicts)
+        else "The forms that were recognised need"
+    )
+    if together := reduce(and_, needs):
+        yield f"{whose} {in_words(together)}."
+        return
+    yield "No one target and version has them all. Between them they need:"
+    for need in needs:
+        if not any(other != need and not other - need for other in needs):
+            yield f"  {in_words(need)}"
+
+
+def run(arguments: Namespace) -> int:
+    auditor = chosen_auditor(arguments, Focus())
+    paths = list(dict.fromkeys(_paths(arguments.files)))
+    findings = [each for path in paths for each in _findings(path, arguments.language, auditor)]
+    if arguments.format == "json":
+        print(_as_json(findings))
+    else:
+        print(
+            printable(
+                "\n".join(
+                    [*_diagnostics(findings, auditor.judge), *_conclusion(findings, len(paths))]
+                )
+            )
+        )
+    outcomes = {verdict.ok for verdict in {finding.verdict for finding in findings}}
+    return int(False in outcomes or (arguments.strict and None in outcomes))

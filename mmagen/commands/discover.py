@@ -1,0 +1,132 @@
+"""`mmagen discover`: drafts an overlay for what a newer ptxas accepts."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+import intrinsics
+from intrinsics import Availability, Catalog
+from intrinsics.base.wording import counted
+from intrinsics.dialects.ptx import sample_operands
+from intrinsics.language.values import Values
+from intrinsics.loader.schema import FORMAT_VERSION
+from mmagen.commands.shared import flags
+from mmagen.commands.shared.choice import load_catalog
+from mmagen.discover import machine
+from mmagen.discover.overlay import FamilyDraft
+from mmagen.discover.sweep import Find, Sweep
+from mmagen.io.files import differs, is_stream, keep_copy, replace_all
+from mmagen.io.ownership import DRAFT, require_apart, require_writable
+from mmagen.toolchain.assembler import Assembler
+from mmagen.toolchain.pool import Pool
+from mmagen.toolchain.tools import find_ptxas, identify
+
+LIMIT = (
+    "A qualifier, type or instruction that no definition declares cannot be found this way;\n"
+    "the release notes of the PTX manual name those."
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_defs(parser)
+    parser.add_argument("--ptxas", metavar="BIN", help="default: the newest one found")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: stdout")
+    flags.add_force(parser)
+    flags.add_running(parser)
+
+
+def _as_yaml(documents: list[dict[str, Any]], release: str) -> str:
+    head = (
+        f"Drafted by `mmagen discover` from ptxas {release}. Review it against the manual.\n{LIMIT}"
+    )
+    versioned = [{"version": FORMAT_VERSION, **each} for each in documents]
+    text = yaml.safe_dump_all(versioned, sort_keys=False, default_flow_style=None, width=100)
+    return "".join(f"# {line}\n" for line in head.splitlines()) + text
+
+
+def _loaded(defs: list[str], documents: list[dict[str, Any]]) -> Catalog:
+    with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
+        path = Path(folder, "draft.yaml")
+        path.write_text(_as_yaml(documents, ""), encoding="utf-8")
+        catalog = intrinsics.load([*defs, path])
+    return catalog.only(catalog.isa)
+
+
+def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
+    """New forms on every pair, and known ones that do not behave as predicted on the new pairs."""
+    finds = sweep.new_forms()
+    changes = list(
+        zip(finds, sweep.measured(finds, sweep.pairs, "limits of new forms"), strict=True)
+    )
+    new_pairs = [pair for pair in sweep.pairs if pair not in before.isa.bits]
+    fresh = sweep.known.isa.just(*new_pairs)
+    forms = sweep.catalog.forms
+    finds = [Find(f.definition, f.attributes, f.opcode, sample_operands(f.operands)) for f in forms]
+    taken = sweep.measured(finds, new_pairs, "known forms on new targets and versions")
+    for form, find, pairs in zip(forms, finds, taken, strict=True):
+        if pairs != form.availability & fresh:
+            changes.append((find, (form.availability - fresh) | pairs))
+    return changes
+
+
+def _write_draft(path: Path, data: bytes) -> None:
+    """An earlier draft is there to be edited, so a copy of it stays."""
+    if not differs(path, data):
+        return
+    copies = {}
+    if path.is_file() and not is_stream(path) and path.stat().st_size:
+        copies = keep_copy(path)
+    replace_all({**copies, path: data})
+    for copy in copies:
+        print(f"note: the earlier {path} is kept as {copy}", file=sys.stderr)
+
+
+def run(arguments: Namespace) -> int:
+    before, timeout = load_catalog(arguments), arguments.timeout
+    before = before.only(before.isa)
+    if arguments.output:  # now, and not after minutes of work
+        require_apart("-o", Path(arguments.output), before.inputs, "an input")
+        require_writable(Path(arguments.output), DRAFT, force=arguments.force)
+    tool = (
+        identify(arguments.ptxas, "release", "ptxas", timeout)
+        if arguments.ptxas
+        else find_ptxas()[0]
+    )
+    assembler, release = Assembler(tool, timeout), tool.release
+    additions = machine.draft(assembler, before)
+    documents = [{"isa": before.isa.name, **additions}] if additions else []
+    catalog = _loaded(arguments.defs, documents) if documents else before
+    sweep = Sweep(assembler, catalog, Pool(arguments.jobs))
+    changes = _changes(sweep, before)
+    for family in catalog.families.values():
+        wanted: list[tuple[Values, Availability]] = [
+            (find.values, pairs) for find, pairs in changes if find.family is family
+        ]
+        if wanted:
+            documents.append(
+                FamilyDraft(family, catalog, wanted).document(sweep.known, f"ptxas-{release}")
+            )
+
+    print(f"{tool}: tried {counted(len(sweep.tried), 'candidate')}", file=sys.stderr)
+    for key, found in additions.items():
+        print(f"new or changed {key}: {', '.join(found)}", file=sys.stderr)
+    if changes:
+        print(f"new or changed forms: {len(changes)}", file=sys.stderr)
+    text = _as_yaml(documents, release)
+    if arguments.output:
+        _write_draft(Path(arguments.output), text.encode())
+    elif documents:
+        print(text, end="")
+    advice = (
+        "Next, run 'mmagen verify ptxas' with the draft as --defs."
+        if documents
+        else "Found nothing new."
+    )
+    print(advice, LIMIT, sep="\n", file=sys.stderr)
+    return int(bool(documents))

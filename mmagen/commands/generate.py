@@ -1,0 +1,130 @@
+"""`mmagen generate`: writes the outputs."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import intrinsics
+from intrinsics.base.wording import counted
+from intrinsics.loader.pipeline import Focus
+from mmagen import emitters
+from mmagen.commands.shared import flags
+from mmagen.commands.shared.choice import chosen_job
+from mmagen.commands.shared.outcome import report_stale, report_written
+from mmagen.emitters.common.job import Files, Job
+from mmagen.io.depfile import depfile, program_files
+from mmagen.io.files import differs
+from mmagen.io.manifest import MANIFEST
+from mmagen.io.output_folder import TEMPLATE_OUTPUT, OutputFolder
+from mmagen.io.ownership import DEPFILE, require_apart, require_writable
+
+TEMPLATE_SUFFIXES = (".jinja", ".jinja2", ".j2")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_defs(parser)
+    parser.add_argument(
+        "-o", "--output", default="build/generated", metavar="DIR", help="default: %(default)s"
+    )
+    parser.add_argument(
+        "--emit",
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="some of intrinsics, instructions, declarations, requirements, tests, catalog "
+        "(the default), wrappers, cuda, mlir, amdgpu, spirv, joint-matrix-intel, sycl "
+        "and joint-matrix",
+    )
+    parser.add_argument(
+        "--template",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="render your own Jinja template into DIR; may be repeated",
+    )
+    flags.add_release(parser, flags.DEFAULT_LLVM)
+    flags.add_force(parser)
+    flags.add_target(parser)
+    flags.add_where(parser)
+    parser.add_argument("--depfile", metavar="FILE", help="list the inputs, for Make or Ninja")
+    parser.add_argument(
+        "--stamp", metavar="FILE", help="touch this, and make it the depfile's target"
+    )
+    parser.add_argument(
+        "--print-outputs", action="store_true", help="name the files and write none"
+    )
+
+
+def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:
+    """A template may include those in its folder and below. Each one read joins `inputs`."""
+    from mmagen.emitters.portable import user_template
+
+    def read(name: str) -> tuple[str, str] | None:
+        path = template.parent / name
+        inside = path.resolve().is_relative_to(template.parent.resolve())
+        if path != template and not (inside and path.is_file()):
+            return None
+        inputs.append(path)
+        try:
+            return path.read_text(encoding="utf-8-sig"), str(path)
+        except OSError as error:
+            raise intrinsics.Error(f"cannot read {path}: {error.strerror}") from None
+        except UnicodeDecodeError:
+            raise intrinsics.Error(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+    name = template.stem if template.suffix.lower() in TEMPLATE_SUFFIXES else template.name
+    return {name: user_template.render(template.name, read, job)}
+
+
+def _outputs(
+    arguments: Namespace, names: list[str], job: Job, inputs: list[Path]
+) -> dict[str, Files]:
+    outputs, usual = {}, (None, job.truth.isa.name)
+    for each in (
+        emitters.chosen(names, job.pairs.isa.name) if names or not arguments.template else ()
+    ):
+        key = each.name if each.isa in usual else f"{each.isa} {each.name}"
+        outputs[key] = emitters.emit(each, job)
+    for template in map(Path, dict.fromkeys(arguments.template)):
+        files = _rendered(template, job, inputs)
+        (name,) = files
+        taken = name == MANIFEST or any(name in each for each in outputs.values())
+        if taken or Path(arguments.output, name).resolve() in map(Path.resolve, inputs):
+            raise intrinsics.Error(f"the output of {template} would overwrite {name}; rename it")
+        outputs[TEMPLATE_OUTPUT + name] = files
+    return outputs
+
+
+def _depfile(arguments: Namespace, folder: OutputFolder, inputs: list[Path]) -> dict[Path, bytes]:
+    """Return the depfile if it has to be written."""
+    path, inputs = Path(arguments.depfile), [*inputs, *program_files()]
+    require_apart("--depfile", path, inputs, "an input")
+    require_apart("--depfile", path, [*folder.contents, folder.root / MANIFEST], "an output")
+    require_writable(path, DEPFILE, force=arguments.force)
+    data = depfile([Path(arguments.stamp)] if arguments.stamp else folder.contents, inputs)
+    return {path: data} if differs(path, data) else {}
+
+
+def run(arguments: Namespace) -> int:
+    names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
+    narrowed = arguments.template or arguments.target or arguments.where is not None
+    tables = names and set(names) <= emitters.OF_INTRINSICS and not narrowed
+    focus = Focus(bound=True, once=True, dialect="ptx") if tables else Focus()
+    job = chosen_job(arguments, focus, stock=arguments.stock)
+    inputs = list(job.truth.inputs)
+    outputs = _outputs(arguments, names, job, inputs)
+    folder = OutputFolder(Path(arguments.output), outputs, force=arguments.force)
+    if arguments.print_outputs:
+        print(*folder.contents, sep="\n")
+        return 0
+    if arguments.check:
+        return report_stale(folder.changes(), arguments)
+    for path in filter(Path.exists, folder.contents):
+        require_apart("an output", path, inputs, "an input")
+    changes = folder.update(_depfile(arguments, folder, inputs) if arguments.depfile else {})
+    if arguments.stamp:
+        Path(arguments.stamp).parent.mkdir(parents=True, exist_ok=True)
+        Path(arguments.stamp).touch()
+    size = counted(len(job.catalog.by_intrinsic), "intrinsic") if tables else ""
+    return report_written(arguments.output, job, changes, size)

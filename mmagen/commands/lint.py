@@ -1,0 +1,37 @@
+"""`mmagen lint`: faults in the definitions."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+
+import intrinsics
+from intrinsics.audit.lint import lint
+from intrinsics.base.wording import counted
+from mmagen.commands.shared import flags
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_defs(parser)
+    flags.add_format(parser, "text", "json")
+
+
+def run(arguments: Namespace) -> int:
+    findings = lint(intrinsics.load(arguments.defs))
+    if arguments.format == "json":
+        entries = [
+            {
+                "file": each.at.source.name,
+                "line": each.at.line,
+                "column": each.at.column,
+                "check": each.check,
+                "message": each.message,
+            }
+            for each in findings
+        ]
+        print(json.dumps(entries, indent=1))
+    else:
+        for each in findings:
+            print(each)
+        print(counted(len(findings), "finding"))
+    return int(bool(findings))

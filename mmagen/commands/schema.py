@@ -1,0 +1,17 @@
+"""`mmagen schema`: the JSON Schema of definition files."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from intrinsics.loader.schema import json_schema
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """This command has none."""
+
+
+def run(arguments: Namespace) -> int:
+    print(json.dumps(json_schema(), indent=1))
+    return 0

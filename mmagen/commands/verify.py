@@ -1,0 +1,200 @@
+"""`mmagen verify`: holds the catalog against the user's own tools."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import intrinsics
+from intrinsics import Catalog
+from mmagen.commands.shared import flags
+from mmagen.commands.shared.choice import load_catalog
+from mmagen.emitters.common.job import Job
+from mmagen.io.console import printable
+from mmagen.io.ownership import RECORDING, require_apart, require_writable
+from mmagen.toolchain.assembler import Assembler
+from mmagen.toolchain.compiler import Compiler
+from mmagen.toolchain.pool import Pool
+from mmagen.toolchain.tools import (
+    ToolError,
+    find_beside_llc,
+    find_llc,
+    find_program,
+    find_ptxas,
+    identify,
+)
+from mmagen.verify import llvm, mlir, ptxas, spirv
+from mmagen.verify.findings import Outcome
+
+# The flags that only some tools take.
+FLAGS = {
+    "ptxas": {"ptxas", "quick", "target"},
+    "llvm": {"llc", "stock", "full", "quick", "target"},
+    "mlir": {"mlir_opt", "target"},
+    "spirv": {"llc", "spirv_val", "llvm_spirv", "target"},
+    "gpu": {"ptxas", "record", "force", "nvcc", "clang", "llc", "stock"},
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    flags.add_defs(parser)
+    parser.add_argument("tool", choices=("llvm", "ptxas", "mlir", "spirv", "gpu"))
+    parser.add_argument("--llc", action="append", default=[], metavar="BIN", help="may be repeated")
+    parser.add_argument(
+        "--ptxas", action="append", default=[], metavar="BIN", help="may be repeated"
+    )
+    parser.add_argument("--mlir-opt", metavar="BIN", help="default: the one beside llc")
+    parser.add_argument("--spirv-val", metavar="BIN", help="it must know cooperative matrices")
+    parser.add_argument("--llvm-spirv", metavar="BIN", help="default: llvm-spirv-19")
+    parser.add_argument("--nvcc", metavar="BIN", help="gpu: default: the one beside ptxas")
+    parser.add_argument("--clang", metavar="BIN", help="gpu: default: the one beside llc")
+    parser.add_argument("--record", metavar="FILE", help="gpu: save the registers of a few runs")
+    flags.add_force(parser)
+    depth = parser.add_mutually_exclusive_group()
+    depth.add_argument("--quick", action="store_true", help="only the edges of each requirement")
+    depth.add_argument("--full", action="store_true", help="llvm: try every refusal, one run each")
+    parser.add_argument(
+        "--stock", action="store_true", help="llvm, gpu: expect the release's known faults"
+    )
+    flags.add_target(parser)
+    flags.add_where(parser)
+    flags.add_running(parser)
+    flags.add_format(parser, "text", "json")
+
+
+def _inside(path: str, name: str) -> str:
+    """A folder stands for the tool in it."""
+    return str(Path(path, name).absolute()) if Path(path).is_dir() else path
+
+
+class _Verification:
+    """One method for each tool."""
+
+    def __init__(self, catalog: Catalog, arguments: Namespace) -> None:
+        self.catalog, self.arguments = catalog, arguments
+        isa, self.version = (
+            catalog.isa_of(arguments.target),
+            catalog.version(arguments.ptx, arguments.cuda),
+        )
+        self.pairs = isa.select(arguments.target, self.version)
+        if arguments.target and not self.version:  # a tool seldom knows the newest version
+            self.pairs = isa.pairs([isa.target(arguments.target).name])
+        self.wanted = catalog.predicate("true" if arguments.where is None else arguments.where)
+        self.pool, self.timeout = Pool(arguments.jobs), arguments.timeout
+        self.release = catalog.release(max(catalog.releases))
+
+    def assemblers(self) -> list[Assembler]:
+        paths = (_inside(path, "ptxas") for path in self.arguments.ptxas)
+        tools = [identify(path, "release", "ptxas", self.timeout) for path in paths]
+        return [Assembler(tool, self.timeout) for tool in tools or find_ptxas()]
+
+    def compilers(self) -> list[Compiler]:
+        paths = (_inside(path, "llc") for path in self.arguments.llc)
+        tools = [identify(path, "LLVM version", "llc", self.timeout) for path in paths]
+        return [Compiler(tool, self.timeout) for tool in tools or [find_llc(self.release.number)]]
+
+    def job(self, isa: str) -> Job:
+        arguments = self.arguments
+        return Job(
+            self.catalog, self.release, False, arguments.target, self.version, arguments.where
+        ).only(isa)
+
+    def ptxas(self) -> list[Outcome]:
+        choice = self.job("ptx").truth, self.pairs, self.wanted, self.pool
+        return [
+            ptxas.verify(each, *choice, quick=self.arguments.quick) for each in self.assemblers()
+        ]
+
+    def llvm(self) -> list[Outcome]:
+        arguments = self.arguments
+        depth = "quick" if arguments.quick else "full" if arguments.full else "usual"
+        isas = dict.fromkeys(
+            f.isa for f in self.catalog if f.intrinsics and self.wanted(f.attributes)
+        )
+        chosen = arguments.target or self.version
+        grids = [
+            self.pairs if chosen else isa.pairs()
+            for isa in isas
+            if not chosen or isa is self.pairs.isa
+        ]
+        if not grids:
+            raise intrinsics.Error("no form with an intrinsic matches")
+        return [
+            llvm.verify(
+                each,
+                self.catalog.only(pairs.isa),
+                pairs,
+                self.wanted,
+                self.pool,
+                depth=depth,
+                stock=arguments.stock,
+            )
+            for each in self.compilers()
+            for pairs in grids
+        ]
+
+    def mlir(self) -> list[Outcome]:
+        arguments = self.arguments
+        given = arguments.mlir_opt and _inside(arguments.mlir_opt, "mlir-opt")
+        tool = find_beside_llc("mlir-opt", given, self.release.number)
+        return [mlir.verify(tool, self.job("ptx"), self.pool, self.timeout)]
+
+    def spirv(self) -> list[Outcome]:
+        arguments = self.arguments
+        validator = (
+            Path(arguments.spirv_val)
+            if arguments.spirv_val
+            else find_program("spirv-val", "spirv-tools")
+        )
+        translator = (
+            Path(arguments.llvm_spirv)
+            if arguments.llvm_spirv
+            else find_program("llvm-spirv-19", "llvm-spirv-19")
+        )
+        if not validator:
+            raise ToolError("found no spirv-val; pass --spirv-val or run 'make tools'")
+        if not (job := self.job("spirv")).catalog:
+            raise intrinsics.Error("no form matches")
+        return [
+            spirv.verify(each.tool, validator, translator, job, self.pool, self.timeout)
+            for each in self.compilers()
+        ]
+
+    def gpu(self) -> list[Outcome]:
+        from mmagen.verify.gpu.device import Device
+
+        arguments = self.arguments
+        if arguments.record:
+            require_apart("--record", Path(arguments.record), self.catalog.inputs, "an input")
+            require_writable(Path(arguments.record), RECORDING, force=arguments.force)
+        device = Device(self.timeout)
+        try:
+            from mmagen.verify.gpu.compilers import Compilers
+            from mmagen.verify.gpu.run import verify
+        except ImportError as error:
+            raise ToolError(f"{error.name} is missing; install '.[gpu]'") from None
+        if arguments.llc[1:]:
+            raise intrinsics.Error("'verify gpu' takes one --llc")
+        compilers = Compilers(
+            nvcc=arguments.nvcc and _inside(arguments.nvcc, "nvcc"),
+            clang=arguments.clang and _inside(arguments.clang, "clang"),
+            llc=_inside(arguments.llc[0], "llc") if arguments.llc else None,
+            stock=arguments.stock,
+        )
+        choice = self.assemblers()[0], self.job("ptx"), self.wanted, self.pool
+        return [verify(device, *choice, record=arguments.record, compilers=compilers)]
+
+
+def run(arguments: Namespace) -> int:
+    for flag in sorted(set().union(*FLAGS.values()) - FLAGS[arguments.tool]):
+        if getattr(arguments, flag):
+            name = flag.replace("_", "-")
+            raise intrinsics.Error(f"--{name} does not go with 'verify {arguments.tool}'")
+    verification = _Verification(load_catalog(arguments), arguments)
+    outcomes: list[Outcome] = getattr(verification, arguments.tool)()
+    if arguments.format == "json":
+        print(json.dumps([each.as_data() for each in outcomes], indent=1))
+    else:
+        print(printable("\n\n".join(each.as_text() for each in outcomes)))
+    return int(any(each.disagreements for each in outcomes))

@@ -1,0 +1,81 @@
+"""Finds the versions and targets that an assembler knows and the definitions do not."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from intrinsics import Catalog
+from intrinsics.model.isa import Isa, version_key
+from mmagen.emitters.nvptx.predicates import target_numbers
+from mmagen.toolchain.assembler import Assembler
+from mmagen.toolchain.tools import ToolError, execute
+
+
+def _versions(assembler: Assembler, isa: Isa) -> list[str]:
+    """Those that it knows, from the definitions' oldest on."""
+    done = execute([assembler.tool.path, "--list-version"], timeout=assembler.timeout)
+    found = re.findall(r"^\d+\.\d+$", done.stdout, re.MULTILINE)
+    if not found:  # before CUDA 13 it has to be asked one by one
+        major = version_key(isa.versions[-1])[0]
+        tries = {*isa.versions, *(f"{m}.{n}" for m in (major, major + 1) for n in range(10))}
+        oldest = next((name for name in isa.targets if name in assembler.targets), "")
+        found = [version for version in tries if assembler.knows((oldest, version))]
+    if not found:
+        raise ToolError(f"{assembler.tool} knows no PTX version")
+    return sorted(
+        (v for v in found if version_key(v) >= version_key(isa.versions[0])), key=version_key
+    )
+
+
+def _version_records(versions: list[str], assembler: Assembler, isa: Isa) -> dict[str, Any]:
+    """ptxas does not say which toolkit brought a version, but the two count up together."""
+    (major, minor), (top_major, top_minor) = assembler.tool.version, version_key(versions[-1])
+    records: dict[str, Any] = {}
+    for version in versions:
+        if version not in isa.versions:
+            step = minor - top_minor + version_key(version)[1]
+            sure = version_key(version)[0] == top_major and step >= 0
+            records[version] = {"cuda": f"{major}.{step}"} if sure else {}
+    return records
+
+
+def draft(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
+    """The `versions` and `targets` of an overlay."""
+    isa = catalog.isa
+    versions = _versions(assembler, isa)
+    lines = [form.example for form in catalog]
+    numbers = {name: target_numbers(name) for name in [*isa.targets, *assembler.targets]}
+    oldest = min(numbers[name] for name in isa.targets)
+    new = [name for name in assembler.targets if name not in isa.targets and numbers[name] > oldest]
+    # What each target has passed on so far. Forms that a later version removed do not count.
+    features = {
+        name: {
+            i for i, form in enumerate(catalog) if (name, target.versions[-1]) in form.availability
+        }
+        for name, target in isa.targets.items()
+    }
+    targets: dict[str, Any] = {}
+    for name in sorted(new, key=numbers.__getitem__):
+        known = [version for version in versions if assembler.knows((name, version))]
+        if not known:
+            continue
+        taken = set(range(len(lines))) - assembler.refusals(lines, (name, known[-1])).keys()
+        below = [
+            each for each in features if numbers[each] < numbers[name] and features[each] <= taken
+        ]
+        below.sort(key=numbers.__getitem__)
+        own = [each for each in below if numbers[each][0] == numbers[name][0]]
+        # An `a` target passes nothing on. Others extend the last of their sort that fits.
+        alike = [
+            each for each in below if each[-1].isdigit() == name[-1].isdigit() and each[-1] != "a"
+        ]
+        parents = list(dict.fromkeys(own[-1:] + ([] if name[-1] == "a" and own else alike[-1:])))
+        features[name] = taken
+        targets[name] = {"since": known[0], **({"extends": parents} if parents else {})}
+    records = _version_records(versions, assembler, isa)
+    # The newest ptxas has dropped these, so they end with the versions known so far.
+    for name, target in isa.targets.items() if records else ():
+        if name not in assembler.targets and isa.versions[-1] in target.versions:
+            targets[name] = {"since": target.versions[0], "until": isa.versions[-1]}
+    return {key: found for key, found in (("versions", records), ("targets", targets)) if found}

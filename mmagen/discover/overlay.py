@@ -1,0 +1,163 @@
+"""Turns measured forms into a few records: geometries, relaxed rules and requirements."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from intrinsics import Availability, Catalog
+from intrinsics.base.errors import Problems
+from intrinsics.base.wording import shown
+from intrinsics.language.values import Value, Values
+from intrinsics.loader.families import with_parts
+from intrinsics.model.family import Family
+
+Product = dict[str, tuple[Value, ...]]
+
+
+def products(members: Iterable[Values], names: Sequence[str]) -> list[Product]:
+    """A few products of values that span exactly the members."""
+    rows: list[tuple[tuple[Value, ...], ...]]
+    rows = [tuple((member[name],) for name in names) for member in members]
+    for column in reversed(range(len(names))):
+        alike: dict[tuple[tuple[Value, ...], ...], list[Value]] = {}
+        for row in sorted(set(rows), key=str):
+            alike.setdefault(row[:column] + row[column + 1 :], []).extend(row[column])
+        rows = [(*rest[:column], tuple(found), *rest[column:]) for rest, found in alike.items()]
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _spans(product: Mapping[str, tuple[Value, ...]], values: Values) -> bool:
+    return all(values[name] in choices for name, choices in product.items())
+
+
+def _literal(value: Value) -> str:
+    bare = not isinstance(value, str) or re.fullmatch(
+        r"(?!(and|or|not|in|if|else)$)[a-z][\w.]*", value
+    )
+    return shown(value) if bare else f"'{value}'"
+
+
+def condition(members: list[Values], others: list[Values], names: Sequence[str]) -> str:
+    """A short expression that holds for the members and for none of the others."""
+    choices = []
+    for product in products(members, names):
+        for name in names:
+            fewer = {key: values for key, values in product.items() if key != name}
+            if not any(_spans(fewer, other) for other in others):
+                product = fewer
+        tests = [
+            f"{name} in [{', '.join(map(_literal, values))}]"
+            if values[1:]
+            else f"{name} == {_literal(values[0])}"
+            for name, values in product.items()
+        ]
+        choices.append(" and ".join(tests) or "true")
+    return " or ".join(dict.fromkeys(choices))
+
+
+def _limits(wanted: Availability, known: Availability) -> dict[str, Any]:
+    """The least range of targets and versions. Those that ptxas does not know stay as they are."""
+    isa = wanted.isa
+    if not wanted:
+        return {"targets": []}
+    targets, versions = {target for target, _ in wanted}, [version for _, version in wanted]
+    unasked = {heir for name in targets for heir in isa.heirs[name]} - {
+        target for target, _ in known
+    }
+    upper = f", <={versions[-1]}" * (versions[-1] != list(known)[-1][1])
+    return {"targets": isa.terms(targets | unasked), isa.name: f">={versions[0]}{upper}"}
+
+
+class FamilyDraft:
+    """`wanted` holds each candidate that must change, with the pairs on which it exists."""
+
+    def __init__(
+        self, family: Family, catalog: Catalog, wanted: list[tuple[Values, Availability]]
+    ) -> None:
+        self.family, self.wanted, self.names = family, wanted, list(family.domains)
+        named = catalog.documents
+        self.written = with_parts(named["family"][family.name], named["part"], Problems())
+        self.forms = [form.attributes for form in catalog if form.definition is family]
+
+    def _others(self, members: list[Values], among: Iterable[Values]) -> list[Values]:
+        keys = {tuple(member[name] for name in self.names) for member in members}
+        return [each for each in among if tuple(each[name] for name in self.names) not in keys]
+
+    def _clause(self, key: str, id: str) -> dict[str, Any]:
+        found = next(each for each in self.written[key] if each["id"] == id)
+        return {
+            str(name): list(map(str, value)) if isinstance(value, list) else " ".join(value.split())
+            for name, value in found.items()
+            if name != "owner"
+        }
+
+    def geometries(self) -> Iterator[dict[str, Any]]:
+        family = self.family
+        outside = [
+            v for v, _ in self.wanted if not any(_spans(g.choices, v) for g in family.geometries)
+        ]
+        for product in products(outside, self.names):
+            yield {
+                name: [shown(each) for each in values] if values[1:] else shown(values[0])
+                for name, values in product.items()
+                if name in ("shape", *family.typed) or set(values) != set(family.domains[name])
+            }
+
+    def relaxed_rules(self) -> Iterator[dict[str, Any]]:
+        for rule in self.family.rules:
+            if members := [v for v, _ in self.wanted if not rule.require.evaluate(v)]:
+                rejected = (v for _, v in self.family.candidates() if not rule.require.evaluate(v))
+                exception = condition(members, self._others(members, rejected), self.names)
+                clause = self._clause("rules", rule.id)
+                yield clause | {"require": f"({clause['require']}) or {exception}"}
+
+    def _apart(self, members: list[Values]) -> str:
+        everything = [*self.forms, *(values for values, _ in self.wanted)]
+        return condition(members, self._others(members, everything), self.names)
+
+    def narrowed_requirements(self) -> Iterator[dict[str, Any]]:
+        for when, requirement in self.family.requirements:
+            members = [
+                v
+                for v, pairs in self.wanted
+                if when.evaluate(v) and pairs - requirement.availability
+            ]
+            if members:
+                clause = self._clause("requirements", requirement.id)
+                kept = f"({clause['when']}) and " if "when" in clause else ""
+                yield clause | {"when": f"{kept}not ({self._apart(members)})"}
+
+    def new_requirements(self, known: Availability, prefix: str) -> Iterator[dict[str, Any]]:
+        groups: dict[Availability, list[Values]] = {}
+        for values, pairs in self.wanted:
+            allowed = known
+            for when, requirement in self.family.requirements:
+                if when.evaluate(values) and not pairs - requirement.availability:
+                    allowed &= requirement.availability
+            if allowed - pairs:
+                groups.setdefault(pairs, []).append(values)
+        for number, (pairs, members) in enumerate(groups.items(), 1):
+            yield {
+                "id": f"{prefix}-{number}",
+                "when": self._apart(members),
+                **_limits(pairs, known),
+            }
+
+    def document(self, known: Availability, prefix: str) -> dict[str, Any]:
+        def filled(record: dict[str, Any]) -> dict[str, Any]:
+            return {key: value for key, value in record.items() if value}
+
+        replaced = {
+            "rules": list(self.relaxed_rules()),
+            "requirements": list(self.narrowed_requirements()),
+        }
+        return filled(
+            {
+                "family": self.family.name,
+                "geometries": list(self.geometries()),
+                "requirements": list(self.new_requirements(known, prefix)),
+                "replace": filled(replaced),
+            }
+        )

@@ -1,0 +1,1 @@
+"""Emitters for LLVM's AMDGPU back end."""

@@ -1,0 +1,75 @@
+"""What the IR and CUDA wrappers share: constraints, memory effects and names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from intrinsics import Form, Operand
+from intrinsics.dialects import ptx
+from intrinsics.model.intrinsic import access
+from mmagen.emitters.common.job import Job, identifier
+from mmagen.emitters.nvptx.predicates import require_distinct
+
+BY_WIDTH = {1: "b", 16: "h", 32: "r", 64: "l"}
+BY_TYPE = {"f32": "f", "f64": "d"}
+
+
+def constraint(operand: Operand) -> str:
+    if operand.kind == "immediate":
+        return "n"
+    return BY_TYPE.get(operand.register.llvm if operand.register else "") or BY_WIDTH[operand.bits]
+
+
+class AsmText(NamedTuple):
+    """The text of an asm statement around its opcode."""
+
+    before: str
+    after: str
+
+
+class Escapes(NamedTuple):
+    """How a language writes these in the string of an asm statement."""
+
+    percent: str
+    new_line: str
+
+
+def surround_opcode(
+    operands: tuple[Operand, ...], place: Mapping[str, str], setup: str = ""
+) -> AsmText:
+    """`place` gives the text for each slot, and `setup` the statements that must come first."""
+    after = ptx.statement([ptx.enclose(o, [place[slot] for slot in o.slots]) for o in operands])
+    if setup:
+        return AsmText("{ " + setup, after + " }")
+    return AsmText("", after)
+
+
+def surround_with_scratch(
+    operands: tuple[Operand, ...], place: Mapping[str, str], setup: str, escapes: Escapes
+) -> AsmText:
+    """The same, with the results in registers of the statement's own, and moved out afterwards.
+
+    They then overlap no input, whatever registers the compiler picks. ptxas removes these moves,
+    which it does not always do for those that an early-clobber constraint causes.
+    """
+    names, moves = dict(place), ""
+    for operand in (each for each in operands if each.result and not each.updated):
+        names |= {slot: f"{escapes.percent}mmagen_{slot}" for slot in operand.slots}
+        setup += f".reg .b{operand.bits} {', '.join(names[slot] for slot in operand.slots)};"
+        moves += "".join(f" mov.b{operand.bits} {place[s]}, {names[s]};" for s in operand.slots)
+    # The instruction has a line to itself, for the tools that look for it at the start of one.
+    after = surround_opcode(operands, names).after
+    return AsmText(f"{{ {setup}{escapes.new_line}", f"{after}{escapes.new_line}{moves.lstrip()} }}")
+
+
+def effect(form: Form) -> str:
+    """`none`, `read` or `write` through its address operands, or else `readwrite` of anything."""
+    return access(form.definition.llvm.properties) if form.definition.llvm else "readwrite"
+
+
+def wrapped(job: Job) -> list[Form]:
+    """The forms that get a wrapper: those that are instructions."""
+    forms = [form for form in job.catalog if form.id in job.truth]
+    require_distinct(((identifier(form), form.at) for form in forms), "wrappers")
+    return forms

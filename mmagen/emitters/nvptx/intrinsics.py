@@ -1,0 +1,55 @@
+"""The intrinsic records, which take the place of the WMMA section of IntrinsicsNVVM.td."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import groupby
+
+from intrinsics import Form
+from intrinsics.model.intrinsic import Signature, Slot
+from mmagen.emitters.common.job import Files, Job, by_family
+from mmagen.emitters.common.render import render
+
+PATH = "nvptx/IntrinsicsNVVMMatrix.td"
+
+
+def _types(slots: tuple[Slot, ...]) -> str:
+    """A list of types, with one piece for each operand."""
+    pieces = []
+    for _, group in groupby(slots, lambda slot: slot.operand):
+        types = [slot.tablegen_type for slot in group]
+        pieces.append(f"!listsplat({types[0]}, {len(types)})" if types[1:] else f"[{types[0]}]")
+    if len(pieces) > 1:
+        return f"!listconcat({', '.join(pieces)})"
+    return pieces[0] if pieces else "[]"
+
+
+@cache
+def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
+    listed = list(properties)
+    for index, slot in enumerate(found.arguments):
+        argument = f"ArgIndex<{index}>"
+        names = [*slot.pointer_properties, *["ImmArg"] * (slot in found.immediates)]
+        listed += [f"{name}<{argument}>" for name in names]
+        listed += ["Range<{}, {}, {}>".format(argument, *slot.bounds)] if slot.ranged else []
+    return ",\n    ".join(
+        [_types(found.results), _types(found.arguments), f"[{', '.join(listed)}]"]
+    )
+
+
+def _records(forms: Iterable[Form]) -> dict[str, str]:
+    records = {}
+    for form in forms:
+        for binding in form.intrinsics if form.needs_records else ():
+            arguments = _template_arguments(binding.signature, binding.properties)
+            if binding.name != "llvm" + binding.record.removeprefix("int").replace("_", "."):
+                arguments += f',\n    "{binding.name}"'
+            records[binding.record] = arguments
+    return records
+
+
+def emit(job: Job) -> Files:
+    sections = {family: _records(forms) for family, forms in by_family(job.catalog).items()}
+    phantoms = _records(job.phantoms)
+    return {PATH: render("intrinsics.td.jinja", job, sections=sections, phantoms=phantoms)}

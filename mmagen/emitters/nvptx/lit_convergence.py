@@ -1,0 +1,55 @@
+"""The lit test that opt leaves a call outside a divergent branch."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from intrinsics import Binding
+from intrinsics.model.intrinsic import CONVERGENT
+from mmagen.emitters.common.calls import bare_declaration, function_name, legal_constants
+from mmagen.emitters.common.job import Job
+
+
+class Case(NamedTuple):
+    name: str
+    declaration: str
+    callee: str
+    parameters: list[str]
+    returns: str
+    arguments: str
+    marked: bool  # the call itself says `convergent`
+
+
+def _build_case(binding: Binding, marked: bool) -> Case:
+    constants = next(legal_constants(binding))
+    slots = binding.signature.arguments
+    texts = {s.name: f"{s.ir_type} {constants.get(s.name, f'%{s.name}')}" for s in slots}
+    return Case(
+        name=function_name(binding, {}),
+        declaration=bare_declaration(binding),
+        callee=binding.callee,
+        parameters=[text for name, text in texts.items() if name not in constants],
+        returns=binding.signature.return_type,
+        arguments=", ".join(texts.values()),
+        marked=marked,
+    )
+
+
+def plan_cases(job: Job) -> tuple[list[Case], list[Case]]:
+    """Return the cases that pass on the stock release, and those that need our tables.
+
+    An intrinsic that the release fails to mark is in both, first with the work-around. One that
+    the release lacks needs our tables to be an intrinsic at all.
+    """
+    stock, rebuilt = [], []
+    for name, (form, *_) in job.catalog.by_intrinsic.items():
+        binding = next(each for each in form.intrinsics if each.name == name)
+        if CONVERGENT not in binding.properties:
+            continue
+        shipped = job.release.ships(form)
+        dropped = any(CONVERGENT in fault.drops for fault in job.release.faults_in(form))
+        if shipped:
+            stock.append(_build_case(binding, marked=dropped))
+        if form.needs_records and (dropped or not shipped):
+            rebuilt.append(_build_case(binding, marked=False))
+    return stock, rebuilt

@@ -1,0 +1,92 @@
+"""Chooses the (target, version) pairs that the lit tests run on."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from intrinsics import Availability, Form
+from intrinsics.model.isa import Pair, edge_side
+from mmagen.emitters.common.job import Job
+
+Need = tuple[Form, Availability]  # test this form on any one of these pairs
+
+
+class Limit(NamedTuple):
+    """A form, a pair on which llc must select it, and a neighbour on which llc must refuse it."""
+
+    form: Form
+    inside: Pair
+    outside: Pair
+
+
+def _allowed(job: Job) -> Availability:
+    isa = job.truth.isa
+    pairs = job.pairs
+    if job.target and not job.version:
+        # The target's newest version may be one that this llc has never heard of.
+        pairs |= isa.just(*list(isa.pairs([job.target]) & job.release.known)[-1:])
+    return pairs
+
+
+def _each_spelling(form: Form, pairs: Availability) -> Iterator[Need]:
+    parts = [pairs]
+    for spelling in form.spellings:
+        if spelling.mandatory:
+            region = spelling.requirement.availability
+            parts = [piece for part in parts for piece in (part & region, part - region)]
+    return ((form, part) for part in parts if part)
+
+
+def _cover(needs: list[Need]) -> dict[Pair, list[Form]]:
+    """Few pairs that meet every need. Of equals, take the oldest that a current ptxas knows."""
+    plan = {}
+    while needs:
+        votes: Counter[Pair] = Counter()
+        for pairs, count in Counter(pairs for _, pairs in needs).items():
+            votes.update(dict.fromkeys(pairs, count))
+        isa = needs[0][1].isa
+        current = {
+            name for name, target in isa.targets.items() if isa.versions[-1] in target.versions
+        }
+        best = max(isa.bits, key=lambda pair: (votes[pair], pair[0] in current))
+        plan[best] = [form for form, pairs in needs if best in pairs]
+        needs = [need for need in needs if best not in need[1]]
+    return plan
+
+
+def selections(job: Job) -> tuple[dict[Pair, list[Form]], dict[Pair, list[Form]]]:
+    """The forms to test on each pair: with a stock llc, and with one rebuilt from our tables."""
+    allowed, release = _allowed(job), job.release
+    stock: list[Need] = []
+    rebuilt: list[Need] = []
+    for form in job.catalog:
+        if form.intrinsics and form.id in job.truth:
+            real = job.truth[form.id].availability & allowed
+            shipped = release.selects(job.truth[form.id])
+            stock += _each_spelling(form, real & shipped)
+            if form.needs_records and not job.stock:
+                rebuilt += _each_spelling(form, (real & release.known or real) - shipped)
+    return _cover(stock), _cover(rebuilt)
+
+
+def limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
+    """For each distinct requirement, its edges, and whether they need a rebuilt llc."""
+    release = job.release
+    examples: dict[object, tuple[Form, Availability]] = {}
+    for form in job.catalog:
+        if form.intrinsics and form.id in job.truth:
+            shipped = release.selects(job.truth[form.id])
+            examples.setdefault((form.requirements, shipped), (form, shipped))
+    for form, shipped in examples.values():
+        known = release.known if form.availability & release.known else form.definition.isa.pairs()
+        edges: dict[tuple[bool, object], Limit] = {}
+        for inside, outside in form.availability.edges():
+            if inside in known and outside in known:
+                rebuilt = inside not in shipped or outside in shipped
+                side = edge_side(inside, outside)
+                edges.setdefault((rebuilt, side), Limit(form, inside, outside))
+        for rebuilt in (False, True) if form.needs_records else (False,):
+            if found := [limit for key, limit in edges.items() if key[0] == rebuilt]:
+                yield rebuilt, found

@@ -1,0 +1,87 @@
+"""An LLVM IR function around inline asm for every form."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from intrinsics import Operand
+from intrinsics.model.intrinsic import aggregate, ir_type, pointer_type
+from intrinsics.model.isa import Isa
+from mmagen.emitters.common.job import Files, Job, by_family, identifier
+from mmagen.emitters.common.render import render
+from mmagen.emitters.nvptx.inline_asm import (
+    AsmText,
+    Escapes,
+    constraint,
+    effect,
+    surround_opcode,
+    surround_with_scratch,
+    wrapped,
+)
+
+ESCAPES = Escapes(percent="%", new_line=r"\0A\09")
+MEMORY = {
+    "none": "willreturn memory(none)",
+    "read": "willreturn memory(argmem: read)",
+    "write": "willreturn memory(argmem: write)",
+    "readwrite": "",
+}
+
+
+class Call(NamedTuple):
+    """All of a wrapper that follows from its operands."""
+
+    returns: str
+    parameters: str
+    immediates: list[tuple[str, int]]  # each with a value that assembles
+    text: AsmText
+    constraints: list[str]
+    arguments: str
+
+
+def operand_type(operand: Operand, isa: Isa) -> str:
+    if operand.space:
+        return pointer_type(isa.spaces[operand.space])
+    return ir_type(operand.register.llvm) if operand.register else "i32"
+
+
+@cache
+def _call(operands: tuple[Operand, ...], isa: Isa, overlaps: bool) -> Call:
+    outputs = [(each, slot) for each in operands if each.result for slot in each.slots]
+    inputs = [(o, slot) for o in operands if o.updated or not o.result for slot in o.slots]
+    place: dict[str, int] = {}
+    for index, (_, slot) in enumerate([*outputs, *inputs]):
+        place.setdefault(slot, index)
+    texts = {slot: f"${index}" for slot, index in place.items()}
+    text = surround_opcode(operands, texts)
+    if overlaps:
+        text = surround_with_scratch(operands, texts, "", ESCAPES)
+    return Call(
+        returns=aggregate([operand_type(each, isa) for each, _ in outputs]),
+        parameters=", ".join(f"{operand_type(each, isa)} %{slot}" for each, slot in inputs),
+        immediates=[(o.name, o.sample) for o in operands if o.kind == "immediate"],
+        text=text,
+        constraints=[f"={constraint(each)}" for each, _ in outputs]
+        + [str(place[slot]) if each.updated else constraint(each) for each, slot in inputs],
+        arguments=", ".join(
+            f"{operand_type(each, isa)} %{slot}{'.value' * (each.kind == 'immediate')}"
+            for each, slot in inputs
+        ),
+    )
+
+
+def emit(job: Job) -> Files:
+    sections = {
+        family: [
+            (
+                form,
+                identifier(form),
+                effect(form),
+                _call(form.operands, family.isa, bool(form.overlaps)),
+            )
+            for form in forms
+        ]
+        for family, forms in by_family(wrapped(job)).items()
+    }
+    return {"nvptx/wrappers.ll": render("wrappers.ll.jinja", job, sections=sections, memory=MEMORY)}

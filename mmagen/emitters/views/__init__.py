@@ -1,0 +1,1 @@
+"""The answers of the audit commands, one module for each."""

@@ -1,0 +1,139 @@
+"""The differences between two snapshots, grouped to read like release notes."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from intrinsics.audit.compare import SAFEGUARDS, Change, Snapshot, renames
+from intrinsics.base.wording import counted, listed, shown
+from intrinsics.language.values import Scope
+from intrinsics.model.isa import Pair
+from mmagen.emitters.common.tables import markdown_text
+from mmagen.emitters.views import summary
+
+HEADINGS = {
+    "added": "Added",
+    "removed": "Removed",
+    "renamed": "The same intrinsic under another name",
+    "gained": "Now available on {}",
+    "lost": "No longer available on {}",
+    "operands": "Other operands",
+    "intrinsics": "Other intrinsics",
+    "convergent": "The intrinsic is now convergent",
+    "not-convergent": "The intrinsic is no longer convergent",
+    "convergent-instruction": "The machine instruction is now convergent",
+    "not-convergent-instruction": "The machine instruction is no longer convergent",
+    "early-clobber": "Results now never share a register with an input",
+    "not-early-clobber": "Results may now share a register with an input",
+}
+
+
+class Section(NamedTuple):
+    heading: str
+    lines: list[str]
+
+
+def _natural(names: Iterable[str]) -> list[str]:
+    return sorted(
+        set(names), key=lambda name: ([(len(n), n) for n in re.findall(r"\d+", name)], name)
+    )
+
+
+def _pairs_in_words(pairs: frozenset[Pair], known: frozenset[Pair]) -> str:
+    """Targets, with the versions where those are not all that the target has."""
+    versions = _natural(version for _, version in pairs)
+    targets = _natural(target for target, _ in pairs)
+    if targets == [""]:
+        return f"PTX {listed(versions, 'and')}"
+    if pairs == {pair for pair in known if pair[0] in targets}:
+        return listed(targets, "and")
+    span = f"PTX {versions[0]}" + f" to {versions[-1]}" * (len(versions) > 1)
+    if pairs == {pair for pair in known if pair[1] in versions}:
+        return f"every target in {span}"
+    return f"{listed(targets, 'and')} in {span}"
+
+
+def _options(members: list[summary.Attributes], optional: set[str]) -> str:
+    """The optional qualifiers that every form of a row has."""
+    words = []
+    for name in members[0]:
+        values = list(dict.fromkeys(member.get(name) for member in members))
+        if name in optional and not any(value is None or value is False for value in values):
+            words.append(name if values[0] is True else f"{name} {'/'.join(map(shown, values))}")
+    return f"; with {listed(words, 'and')}" if words else ""
+
+
+def _lines(group: list[Change], sides: tuple[Snapshot, ...], scope: Scope) -> list[str]:
+    lines = []
+    for family in dict.fromkeys(change.entry.family for change in group):
+        optional = {
+            name
+            for side in sides
+            for entry in side.entries.values()
+            if entry.family == family
+            for name, value in entry.attributes.items()
+            if value is None or value is False
+        }
+        forms = [change.entry.attributes for change in group if change.entry.family == family]
+        for row in summary.rows(forms, scope):
+            what = " at ".join(filter(None, [row.types, row.shapes]))
+            size = counted(len(row.members), "form")
+            lines.append(
+                f"{family}{': ' * bool(what)}{what}{_options(row.members, optional)} ({size})"
+            )
+    return lines
+
+
+def novelties(old: Snapshot, new: Snapshot) -> dict[str, list[str]]:
+    """The targets and versions that only one side knows."""
+    found: dict[str, list[str]] = {}
+    for column, noun in enumerate(("targets", "versions")):
+        before, after = ({pair[column] for pair in side.pairs} - {""} for side in (old, new))
+        found |= {
+            f"new_{noun}": _natural(after - before),
+            f"dropped_{noun}": _natural(before - after),
+        }
+    return found
+
+
+def sections(old: Snapshot, new: Snapshot, changes: list[Change], scope: Scope) -> list[Section]:
+    found = [
+        Section(key.replace("_", " ").capitalize(), [", ".join(names)])
+        for key, names in novelties(old, new).items()
+        if names
+    ]
+    groups: dict[tuple[str, frozenset[Pair]], list[Change]] = {}
+    renamed = renames(changes)
+    successors = set(renamed.values())
+    changes = [
+        c._replace(kind="renamed") if c.id in successors else c
+        for c in changes
+        if c.id not in renamed
+    ]
+    for change in sorted(changes, key=lambda change: list(HEADINGS).index(change.kind)):
+        groups.setdefault((change.kind, change.pairs), []).append(change)
+    for (kind, pairs), group in groups.items():
+        heading = HEADINGS[kind].format(pairs and _pairs_in_words(pairs, old.pairs & new.pairs))
+        if kind.removeprefix("not-") in SAFEGUARDS.values():  # these span whole families
+            families = Counter(change.entry.family for change in group)
+            lines = [", ".join(f"{name} ({count})" for name, count in families.items())]
+        else:
+            lines = _lines(group, (old, new), scope)
+        found.append(Section(f"{heading}: {counted(len(group), 'form')}", lines))
+    return found
+
+
+def as_text(title: str, found: list[Section]) -> str:
+    blocks = ["\n  ".join([heading, *lines]) for heading, lines in found]
+    return "\n\n".join([title, *(blocks or ["No differences."])]) + "\n"
+
+
+def as_markdown(title: str, found: list[Section]) -> str:
+    blocks = [
+        f"## {markdown_text(heading)}\n" + "".join(f"\n- {markdown_text(line)}" for line in lines)
+        for heading, lines in found
+    ]
+    return "\n\n".join([f"# {markdown_text(title)}", *(blocks or ["No differences."])]) + "\n"

@@ -1,0 +1,145 @@
+"""The answer of `mmagen explain`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from intrinsics import Availability, Form, Operand
+from intrinsics.analysis.describe import in_words, targets_in_words
+from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.base.wording import counted, listed, numbers
+from intrinsics.model.intrinsic import declaration, function_attributes
+from mmagen.emitters.portable.catalog import form_json
+
+NEAREST = 3
+
+
+def operand_in_words(operand: Operand) -> str:
+    if operand.kind == "address":
+        return (
+            f"a {operand.bits}-bit address in {operand.space}"
+            if operand.bits < 64
+            else f"an address in {operand.space} memory"
+        )
+    if operand.matrix and operand.register and not operand.constants:
+        return (
+            f"a matrix of {operand.matrix.rows} x {operand.matrix.cols} {operand.matrix.type}"
+            + " (result)" * operand.result
+        )
+    if operand.register is None:
+        return f"a constant: {numbers(operand.values)}"
+    text = counted(operand.count, f".{operand.register.name} register")
+    if fragment := operand.fragment:
+        several = f"{fragment.matrices} matrices of " * (fragment.matrices > 1)
+        text += f", for {several}{fragment.rows} x {fragment.cols} {fragment.type}"
+    if matrix := operand.matrix:
+        text += f", which refers to {matrix.rows} x {matrix.cols} {matrix.type}"
+    if operand.constants == (None,):
+        text += ", or a constant"
+    elif operand.constants:
+        text += f", or as constants: {'; '.join(map(numbers, operand.constants))}"
+    return text + (" (read and written)" if operand.updated else " (result)" * operand.result)
+
+
+def notes(form: Form) -> list[str]:
+    found = ["ptxas takes this form, but the PTX manual does not describe it"] * form.undocumented
+    if maxima := form.attributes["maxima"]:
+        found.append(f"{listed(str(maxima).upper(), 'and')} may also be smaller, down to 1")
+    found += [rule.because for rule in form.constant_rules]
+    for rule in form.overlaps:
+        where = targets_in_words(form.availability & rule.faulty)
+        if rule.toolkits:
+            where += f", with the ptxas of CUDA {listed(rule.toolkits, 'and')}"
+        found.append(
+            f"on {where}, some overlaps of results and inputs give wrong numbers: {rule.because}"
+        )
+    for quirk in form.quirks:
+        where = in_words(form.availability & quirk.requirement.availability)
+        found.append(f"the ptxas of CUDA {listed(quirk.toolkits, 'and')} needs {where}")
+    for spelling in form.spellings:
+        where = in_words(form.availability & spelling.requirement.availability)
+        if not form.availability & spelling.requirement.availability:
+            continue
+        limit = f", on {where}" if form.availability - spelling.requirement.availability else ""
+        verb = "must" if spelling.mandatory else "may"
+        if spelling.qualifier:
+            change = f"be written {spelling.alternative}" if spelling.alternative else "be left out"
+            found.append(f"{spelling.qualifier} {verb} {change}{limit.removeprefix(',')}")
+        else:
+            found.append(f"{spelling.alternative} {verb} be added, to no effect{limit}")
+    return found
+
+
+def declarations(form: Form) -> list[str]:
+    return [
+        f"{declaration(each)} {function_attributes(each.properties)}" for each in form.intrinsics
+    ]
+
+
+def flags(form: Form) -> list[str]:
+    """The immediates with which a call chooses this form."""
+    texts = (", ".join(f"{k} = {v}" for k, v in b.immediates.items()) for b in form.intrinsics)
+    return list(dict.fromkeys(f"called with {text}" for text in texts if text))
+
+
+def _called(form: Form, pairs: Availability) -> str:
+    builtins = form.builtins
+    return f"{form.id} ({builtins[0]})" if builtins else form.opcode_in(pairs & form.availability)
+
+
+def alternatives(verdict: Verdict) -> list[str]:
+    """The other forms that the same text may mean."""
+    texts = [f"{each.id}, on {each.availability}" for each in verdict.others[:NEAREST]]
+    return texts + [f"and {len(verdict.others) - NEAREST} more"] * bool(verdict.others[NEAREST:])
+
+
+def _warnings(verdict: Verdict, form: Form, judge: Judge) -> list[str]:
+    return list(dict.fromkeys([*verdict.warnings, *judge.release.warnings(form)]))
+
+
+def _details(
+    verdict: Verdict, form: Form, judge: Judge, pairs: Availability
+) -> Iterator[tuple[str, list[str]]]:
+    width = max((len(each.name) for each in form.operands), default=0)
+    yield "operands", [f"{each.name:{width}}  {operand_in_words(each)}" for each in form.operands]
+    yield "needs", [in_words(form.availability)]
+    yield "example", [form.example_in(pairs & form.availability or form.availability)]
+    yield "LLVM", declarations(form) + flags(form) or ["no intrinsic"]
+    yield "clang", form.builtins
+    yield "layout", [form.layout_evidence] * bool(form.layout_evidence)
+    yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
+    yield "manual", [form.definition.manual] * bool(form.definition.manual)
+    yield "note", notes(form)
+    yield "warning", _warnings(verdict, form, judge)
+
+
+def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> str:
+    """`place` is the user's choice of target and version, in words."""
+    form = verdict.form
+    answer = {True: "yes", False: "no", None: "not checked"}[verdict.ok]
+    subject = form.id if form else verdict.opcode[:200]
+    lines = [" ".join(filter(None, [f"{answer}:", subject, place and subject and f"on {place}"]))]
+    rows = [("because", [*verdict.errors, *filter(None, [verdict.unchecked])])]
+    others = judge.nearest(verdict, NEAREST)
+    rows.append(("nearest", [_called(each, pairs) for each in others]))
+    rows.append(("also", alternatives(verdict)))
+    rows += _details(verdict, form, judge, pairs) if form else []
+    for label, texts in rows:
+        lines += [f"  {label * (index == 0):10}{text}" for index, text in enumerate(texts)]
+    return "\n".join(lines) + "\n"
+
+
+def as_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, object]:
+    form = verdict.form
+    return {
+        "ok": verdict.ok,
+        "form": form and json.loads(form_json(form, pairs & form.availability or None)),
+        "reasons": [*verdict.errors, *filter(None, [verdict.unchecked])],
+        "nearest": [each.id for each in judge.nearest(verdict, NEAREST)],
+        "also": [each.id for each in verdict.others],
+        "needs": form and in_words(form.availability),
+        "layout": (form and form.layout_evidence) or None,
+        "declarations": declarations(form) if form else [],
+        "warnings": _warnings(verdict, form, judge) if form else [],
+    }

@@ -1,0 +1,223 @@
+"""The answers of `mmagen layout`: grids, lists and pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import gcd
+from typing import NamedTuple
+
+from intrinsics import Catalog, Form, Layout, Load, Place
+from intrinsics.analysis.lowering import ROW_BITS, formulas
+from intrinsics.base.wording import listed
+from mmagen.emitters.common.render import environment
+from mmagen.emitters.common.tables import text_table
+
+SHOWN = 16  # rows and columns of cells, unless all are asked for
+# For each register, a lighter and a darker tint; they alternate between groups of four lanes.
+COLOURS = [
+    ("#d6e8fb", "#b7d5f7"),
+    ("#fde4c8", "#fbcf9f"),
+    ("#d7f0d8", "#b5e2b7"),
+    ("#ecdcf7", "#dabfef"),
+    ("#fbf3bf", "#f5e78c"),
+    ("#cff0ef", "#a5e2e0"),
+    ("#fbdade", "#f6b9c1"),
+    ("#e6e6e6", "#d0d0d0"),
+]
+ORDER_NAMES = {"row_major": "row-major", "col_major": "column-major"}
+
+
+class View(NamedTuple):
+    """An operand's layout under some choices."""
+
+    name: str
+    layout: Layout
+    title: str
+
+
+class Grid(NamedTuple):
+    """A cell is a run of neighbours in one register, along a row or down a column."""
+
+    block: int
+    height: int
+    width: int
+    rows: range
+    cols: range
+    cells: list[list[tuple[Place, ...]]]
+
+
+def view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
+    legal = form.layouts[name]
+    choices = {key: chosen.get(key, values[0]) for key, values in legal.items()}
+    layout = form.layout(name, **choices)
+    operand = form.operand(name)
+    what = operand.fragment.type if operand.fragment else f"fields of {layout.bits} bits"
+    title = f"{layout.rows} x {layout.cols} {what}"
+    if operand.space:
+        title = f"the addresses of {layout.rows} rows"
+    title += ", by stored column" * (name == "a" and "metadata" in form.layouts)
+    title += f", in each of {layout.blocks} blocks" * (layout.blocks > 1)
+    for key, value in choices.items():
+        title += f"; {key} = {value}" + f" of {listed(map(str, legal[key]), 'and')}" * bool(
+            legal[key][1:]
+        )
+    return View(name, layout, f"{name}: {title}")
+
+
+def _run(layout: Layout, down: bool) -> int:
+    """The longest run such that every aligned one lies in order in one register."""
+    # A run divides the side of the matrix, and every place at which neighbours part.
+    length = layout.rows if down else layout.cols
+    for before, place in zip((None, *layout.places), layout.places, strict=False):
+        lane, element, register, _, row, col, block = place
+        wanted = lane, element - 1, register, row - down, col - (not down), block
+        if not before or before[:3] + before[4:] != wanted:
+            length = gcd(length, row if down else col)
+    return length
+
+
+def grids(layout: Layout, whole: bool) -> list[Grid]:
+    width = _run(layout, down=False)
+    height = _run(layout, down=True) if width == 1 else 1
+    limit = None if whole else SHOWN
+    rows, cols = range(0, layout.rows, height)[:limit], range(0, layout.cols, width)[:limit]
+    return [
+        Grid(b, height, width, rows, cols, [[layout.at(r, c, b) for c in cols] for r in rows])
+        for b in range(layout.blocks if whole else min(layout.blocks, 4))
+    ]
+
+
+def span(start: int, length: int) -> str:
+    return f"{start}-{start + length - 1}" if length > 1 else str(start)
+
+
+def formula_lines(layout: Layout) -> list[str]:
+    names = ("row", "col", "block")[: 2 + (layout.blocks > 1)]
+    found = zip(names, formulas(layout), strict=False)
+    return [f"{name} = {each.text(['lane', 'element'])}" for name, each in found]
+
+
+def _cut(layout: Layout, shown: Sequence[Grid]) -> bool:
+    cells = sum(len(each.rows) * each.height * len(each.cols) * each.width for each in shown)
+    return cells < layout.rows * layout.cols * layout.blocks
+
+
+def _captions(layout: Layout, shown: Sequence[Grid]) -> list[str]:
+    return formula_lines(layout) + ["Only the first part is drawn."] * _cut(layout, shown)
+
+
+def _address_lines(name: str, order: str, load: Load) -> Iterator[str]:
+    step = 1 if order == "row_major" else -1
+    texts = [
+        "{:>3} {}[{}][{}]".format(lane, name, *at[::step]).ljust(14)
+        for lane, at in load.addresses.items()
+    ]
+    yield from ("".join(texts[at : at + 8]).rstrip() for at in range(0, len(texts), 8))
+
+
+def _load_lines(catalog: Catalog, form: Form, name: str) -> Iterator[str]:
+    found, fragment = catalog.lowering(form, name), form.operand(name).fragment
+    if not (found and fragment):
+        return
+    bits = form.definition.scope.types[fragment.type].bits
+    for order, load in found.loads.items():
+        yield f"from {ORDER_NAMES[order]} memory: {load.form.id}, with each lane's address at"
+        yield from _address_lines(name, order, load)
+        if bits < fragment.bits:
+            place = f"shifted left by {load.shift} bits" if load.shift else "with no shift"
+            yield (
+                f"for this load, memory must hold one {fragment.type} value in each byte, {place}: "
+                f"in bits {span(load.shift, bits)}, with zeros in the others"
+            )
+    for order, load in found.packed_loads.items():
+        source = f"packed {ORDER_NAMES[order]} memory"
+        yield f"from {source}: {load.form.id}, with each lane's address at"
+        yield from _address_lines(name, order, load)
+        values = ROW_BITS // fragment.bits
+        used = values * bits // 8
+        after = "the registers then need no shift"
+        if load.shift:
+            after = f"then shift each register left by {load.shift} bits"
+        yield (
+            f"for this load, each {values} values take {used} bytes and are followed by "
+            f"{ROW_BITS // 8 - used} unused ones; {after}"
+        )
+
+
+def as_text(catalog: Catalog, form: Form, views: list[View], whole: bool) -> str:
+    blocks = [
+        f"{form.id}\nLayouts: {form.layout_evidence}.\n"
+        "A cell says lane:register, and +bit unless it starts at bit 0. It fills from the low bits."
+    ]
+    for name, layout, title in views:
+        lines, shown = formula_lines(layout), grids(layout, whole)
+        for grid in shown:
+            header = [f"block {grid.block}" * (layout.blocks > 1)]
+            header += [span(col, grid.width) for col in grid.cols]
+            rows = [
+                [span(row, grid.height)]
+                + [
+                    ",".join(f"{p.lane}:{p.register}" + f"+{p.bit}" * bool(p.bit) for p in cell)
+                    or "-"
+                    for cell in cells
+                ]
+                for row, cells in zip(grid.rows, grid.cells, strict=True)
+            ]
+            lines += text_table(header, rows).splitlines()
+        lines += ["... and so on; --all shows the rest"] * _cut(layout, shown)
+        lines += _load_lines(catalog, form, name)
+        blocks.append("\n  ".join([title, *lines]))
+    return "\n\n".join(blocks) + "\n"
+
+
+def places_as_text(found: Mapping[str, Sequence[Place]], views: list[View]) -> str:
+    header = ("holds", "lane", "element", "register", "bit")
+    rows = [
+        [f"{name}[{p.row}][{p.col}]" + f" of block {p.block}" * (layout.blocks > 1)]
+        + [str(number) for number in p[:4]]
+        for name, layout, _ in views
+        for p in found[name]
+    ]
+    return text_table(header, rows)
+
+
+def as_svg(
+    form: Form, views: list[View], marked: Mapping[str, Sequence[Place]], whole: bool
+) -> str:
+    figures = []
+    for name, layout, title in views:
+        shown = grids(layout, whole)
+        height, width = shown[0].height, shown[0].width
+        cells = {
+            (p.row - p.row % height, p.col - p.col % width, p.block) for p in marked.get(name, ())
+        }
+        figures.append((title, _captions(layout, shown), layout, shown, cells))
+    template = environment().get_template("layout.svg.jinja")
+    return template.render(form=form, figures=figures, span=span, colours=COLOURS)
+
+
+def as_sums(layout: Layout) -> dict[str, object] | None:
+    """For the report: a lane's share of (row, col, block) and an element's, where they add up."""
+    if not layout.places:
+        return None
+    first = layout.places[0]
+    lanes = {p.lane: p[-3:] for p in layout.places if p.element == first.element}
+    elements = [
+        [p.element, p.register, p.bit, p.row - first.row, p.col - first.col, p.block - first.block]
+        for p in layout.lane(first.lane)
+    ]
+    sums = [
+        (lane, *each[:3], *(a + b for a, b in zip(start, each[3:], strict=True)))
+        for lane, start in lanes.items()
+        for each in elements
+    ]
+    if sums != list(layout.places):
+        return None
+    shown = grids(layout, False)
+    return {
+        "lanes": [[lane, *start] for lane, start in lanes.items()],
+        "elements": elements,
+        "cell": [shown[0].height, shown[0].width],
+        "shown": [len(shown[0].rows), len(shown[0].cols), len(shown)],
+        "notes": _captions(layout, shown),
+    }

@@ -1,0 +1,57 @@
+"""The tables of `mmagen list`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from intrinsics import Catalog
+from intrinsics.analysis.combinations import combinations, shared
+from intrinsics.analysis.describe import folded
+from intrinsics.audit.compare import own_attributes
+from mmagen.emitters.common.job import by_family
+from mmagen.emitters.nvptx.requirements import limits
+from mmagen.emitters.views import summary
+
+Table = tuple[Sequence[str], list[Sequence[str]]]
+
+
+def forms(catalog: Catalog, *, fold: bool) -> Table:
+    named = summary.ranges(catalog) if fold else {form.id: [form] for form in catalog}
+    return ("id", "family", "sm", "ptx", "intrinsic"), [
+        (
+            name,
+            form.family,
+            *limits(form.availability)[:2],
+            " ".join(binding.name for binding in form.intrinsics),
+        )
+        for name, (form, *_) in named.items()
+    ]
+
+
+def in_common(sides: Mapping[str, Catalog]) -> Table:
+    """The dense multiplies that every target has, with a form for each."""
+    found = shared([combinations(forms) for forms in sides.values()])
+    return ("a", "b", "c", "d", "shape", "maxima", *sides), [
+        (*each.types, each.shape, each.maxima, *(form.id for form in found[each]))
+        for each in sorted(found)
+    ]
+
+
+def overview(catalog: Catalog) -> Table:
+    """One line for each family and set of shapes."""
+    lines: dict[tuple[str, str], list[str]] = {}
+    for family, members in by_family(catalog).items():
+        rows = summary.rows(map(own_attributes, members), catalog.scope)
+        if len(family.typed) == 1 and rows[1:]:  # loads and stores follow from the multiplies
+            held = dict.fromkeys(str(form.attributes[family.typed[0]]) for form in members)
+            shapes = folded(shape for row in rows for shape in row.shapes.split())
+            rows = [summary.Row(",".join(held), " ".join(shapes), [])]
+        for row in rows:
+            head, _, rest = family.name.partition(".")
+            name, types = (
+                (family.name, row.types) if row.types or row.shapes else (f"{head}.*", rest)
+            )
+            lines.setdefault((name, row.shapes), []).append(types)
+    return ("family", "types", "shapes"), [
+        (family, "; ".join(types), shapes) for (family, shapes), types in lines.items()
+    ]

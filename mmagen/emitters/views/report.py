@@ -1,0 +1,89 @@
+"""The catalog as one self-contained HTML page."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from intrinsics import Form, Layout
+from intrinsics.analysis.describe import in_words
+from mmagen.emitters.common.job import Job, citation
+from mmagen.emitters.common.render import render
+from mmagen.emitters.views.explain import declarations, flags, notes, operand_in_words
+from mmagen.emitters.views.layout import COLOURS, as_sums, view
+from mmagen.emitters.views.summary import ranges
+
+DRAWN = 5  # sizes of a range
+
+
+def page(job: Job) -> str:
+    isa = job.truth.isa
+    # Many forms share an availability or their operands, so each is stored once, by number.
+    limits = {each: n for n, each in enumerate(dict.fromkeys(f.availability for f in job.catalog))}
+    operands = {each: n for n, each in enumerate(dict.fromkeys(f.operands for f in job.catalog))}
+    texts: dict[str, int] = {}
+
+    def numbered(lines: Iterable[str]) -> list[int]:
+        return [texts.setdefault(line, len(texts)) for line in lines]
+
+    layouts: dict[Layout, int] = {}
+
+    # The larger sizes of a range would all give the same picture, at great cost.
+    folds = ranges(job.catalog)
+    stand_ins = {form: each[DRAWN - 1] for each in folds.values() for form in each[DRAWN:]}
+
+    def evidence(form: Form) -> list[str]:
+        shape = stand_ins[form].attributes["shape"] if form in stand_ins else None
+        return [
+            form.layout_evidence,
+            f"drawn for {shape}; larger sizes go on in the same way" * bool(shape),
+        ]
+
+    def drawn(form: Form) -> list[list[int]]:
+        views = (view(stand_ins.get(form, form), name, {}) for name in form.layouts)
+        return [[*numbered([v.title]), layouts.setdefault(v.layout, len(layouts))] for v in views]
+
+    data = {
+        "versions": [[version, isa.toolkit(version)] for version in isa.versions],
+        "targets": [
+            {
+                "name": target.name,
+                "versions": target.versions,
+                "vendor": each.vendor,
+                "gpus": [gpu for gpu, name in each.gpus.items() if name == target.name],
+            }
+            for each in job.truth.isas.values()
+            for target in each.targets.values()
+        ],
+        "limits": [{"words": in_words(each), "ranges": each.ranges()} for each in limits],
+        "operands": [[[o.name, operand_in_words(o)] for o in each] for each in operands],
+        "manuals": {name: family.manual for name, family in job.truth.families.items()},
+        "start": {"target": job.target or "", "ptx": job.version or ""},
+        "ranges": [
+            [name, [form.id for form in forms]] for name, forms in folds.items() if forms[1:]
+        ],
+        "forms": [
+            {
+                "id": form.id,
+                "family": form.family,
+                "vendor": form.isa.vendor,
+                "limits": limits[form.availability],
+                "operands": operands[form.operands],
+                "example": numbered(form.example.partition(" ")[::2]),
+                "intrinsics": [
+                    n for each in form.intrinsics for n in (each.name, each.builtin) if n
+                ],
+                "declarations": numbered(declarations(form) + flags(form) + form.builtins),
+                "notes": numbered(notes(form)),
+                "warnings": numbered(job.release.warnings(form)),
+                "source": citation(form),
+                "evidence": numbered(filter(None, evidence(form))),
+                "layouts": drawn(form),
+            }
+            for form in job.catalog
+        ],
+    }
+    data |= {"texts": list(texts), "layouts": list(map(as_sums, layouts)), "colours": COLOURS}
+    # No "<" may stand in the script element, where "</script>" or "<!--" would end the data.
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return render("report/page.html.jinja", job, data=text)

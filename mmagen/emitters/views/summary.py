@@ -1,0 +1,95 @@
+"""Many forms as a few rows of types and shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import NamedTuple
+
+from intrinsics import Form
+from intrinsics.analysis.describe import folded
+from intrinsics.language.values import Scope, Value
+
+SHOWN_TYPES = 3  # A, B and C tell a multiply apart; D and the scales follow from them
+KIND = "kind"  # stands in for the types where a descriptor holds those
+SHAPES = ("shape", "pattern")
+
+Attributes = Mapping[str, Value]
+Product = tuple[tuple[Value, ...], ...]
+
+
+class Row(NamedTuple):
+    types: str
+    shapes: str
+    members: list[Attributes]
+
+
+def _merged(
+    groups: dict[Product, list[Attributes]], column: int
+) -> dict[Product, list[Attributes]]:
+    """Join the products that differ in this column alone."""
+    alike: dict[Product, list[Product]] = {}
+    for key in groups:
+        alike.setdefault(key[:column] + key[column + 1 :], []).append(key)
+    return {
+        (*rest[:column], tuple(v for key in keys for v in key[column]), *rest[column:]): [
+            member for key in keys for member in groups[key]
+        ]
+        for rest, keys in alike.items()
+    }
+
+
+def _named(types: tuple[Value, ...], sets: Mapping[str, tuple[str, ...]]) -> str:
+    """A set's name, where the types are many and just those."""
+    fitting = (name for name, members in sets.items() if set(members) == set(types))
+    text = ",".join(map(str, types))
+    return next(fitting, text) if len(types) > SHOWN_TYPES else text
+
+
+def _types(columns: list[str]) -> str:
+    if len(columns) < SHOWN_TYPES:
+        return " ".join(columns)
+    a, b, c = columns
+    return f"{a if a == b else f'{a} x {b}'} -> {c}"
+
+
+def ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
+    """Forms that differ only in a size that runs through a range, under one name."""
+    groups: dict[object, list[Form]] = {}
+    for form in forms:
+        letter, key = form.definition.ranged, form.id
+        if letter:
+            shape = str(form.attributes["shape"])
+            key = key.replace(shape, shape.replace(f"{letter}{form.attributes[letter]}", "*"))
+        groups.setdefault((key, form.availability), []).append(form)
+    named = {}
+    for members in groups.values():
+        shapes = folded(str(form.attributes["shape"]) for form in members) if members[1:] else []
+        if len(shapes) == 1:
+            named[members[0].id.replace(str(members[0].attributes["shape"]), shapes[0])] = members
+        else:
+            named |= {form.id: [form] for form in members}
+    return named
+
+
+def rows(forms: Iterable[Attributes], scope: Scope) -> list[Row]:
+    """Forms of one family. A row stands for every combination of its types and shapes."""
+    singles: dict[Product, list[Attributes]] = {}
+    for attributes in forms:
+        types = [v for k, v in attributes.items() if k != KIND and v in scope.types]
+        types = types[:SHOWN_TYPES] or [attributes.get(KIND) or ""]
+        shape = next(filter(None, map(attributes.get, SHAPES)), "")
+        key = tuple((value,) for value in [*types, shape])
+        singles.setdefault(key, []).append(attributes)
+    # Joining the shapes first suits some families, and joining them last others.
+    *others, shape = range(min(map(len, singles)))
+    orders = ([shape, *reversed(others)], [*reversed(others), shape])
+    groups = min((reduce(_merged, order, singles) for order in orders), key=len)
+    return [
+        Row(
+            _types([_named(each, scope.sets) for each in columns]),
+            " ".join(folded(map(str, shapes))),
+            members,
+        )
+        for (*columns, shapes), members in groups.items()
+    ]

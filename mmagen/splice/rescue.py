@@ -1,0 +1,45 @@
+"""Finds the files of a tree whose text would be lost for good if splicing replaced them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from mmagen.toolchain.tools import ToolError, execute
+
+DIGESTS = ".mmagen-tables"  # in the folder of the tests
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def format_digests(banner: list[str], tables: Mapping[Path, bytes]) -> str:
+    """Return the text by which the next run knows that nobody has edited these tables."""
+    lines = [f"# {line}" for line in banner]
+    lines += [f"{_digest(data)}  {path.name}" for path, data in tables.items()]
+    return "\n".join([*lines, ""])
+
+
+def _git_can_restore(path: Path) -> bool:
+    """Return whether the file is as the last commit has it."""
+    git = ["git", "-C", str(path.parent)]
+    try:
+        committed = execute([*git, "rev-parse", "--verify", f"HEAD:./{path.name}"])
+        present = execute([*git, "hash-object", "--", path.name])
+    except ToolError:  # there is no git
+        return False
+    return committed.returncode == 0 and committed.stdout == present.stdout
+
+
+def find_irreplaceable(paths: Iterable[Path], digests: Path) -> list[Path]:
+    """Return those of `paths` that neither git nor an earlier run's definitions could restore."""
+    known = digests.read_bytes() if digests.is_file() else b""
+    return [
+        path
+        for path in paths
+        if path.is_file()
+        and _digest(path.read_bytes()).encode() not in known
+        and not _git_can_restore(path)
+    ]

@@ -1,0 +1,1 @@
+"""Finding and running ptxas and LLVM's tools."""

@@ -1,0 +1,105 @@
+"""Asks llc what it makes of intrinsic calls."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from intrinsics import Binding, Form
+from intrinsics.dialects import find_dialect
+from intrinsics.model.isa import Isa, Pair
+from mmagen.emitters.common.calls import plain_call, refusal
+from mmagen.toolchain.tools import Tool, ToolError, execute
+
+REFUSED = "refuses"
+LACKING = "does not know"
+CRASHED = "crashed"
+RETRIES = 3  # of a batch that llc aborts, before each call gets a run of its own
+
+
+class Call(NamedTuple):
+    form: Form
+    binding: Binding
+
+
+function = cache(plain_call)
+
+
+def module(calls: Sequence[Call]) -> str:
+    texts = (f"{text}\n" for call in calls for text in function(call.binding)[1:])
+    return "".join(dict.fromkeys(texts))
+
+
+@dataclass(frozen=True)
+class Compiler:
+    tool: Tool
+    timeout: float
+
+    def pairs(self, isa: Isa) -> list[Pair]:
+        command = [str(self.tool.path), f"-mtriple={isa.triple}", "-mattr=help"]
+        done = execute(command, timeout=self.timeout)
+        words = set(re.findall(r"\w+", done.stdout + done.stderr))
+        names = {
+            p: re.findall(r"-m(?:cpu=|attr=\+)(\w+)", find_dialect(isa.dialect).llc_flags(p))
+            for p in isa.bits
+        }
+        return [pair for pair, needed in names.items() if words.issuperset(needed)]
+
+    def results(self, calls: Sequence[Call], pair: Pair) -> dict[Call, str]:
+        """For each call the opcode that llc prints, or REFUSED, LACKING or CRASHED."""
+        results: dict[Call, str] = {}
+        batch = list(calls)
+        flags = batch[0].form.dialect.llc_flags(pair) if batch else ""
+        for _ in range(RETRIES):
+            if not batch:
+                return results
+            done = execute([self.tool.path, *flags.split()], module(batch), self.timeout)
+            if done.returncode == 0:
+                return results | _opcodes(batch, done.stdout)
+            said = done.stderr.strip().partition("\n")[0]
+            culprits = [call for call in batch if re.search(refusal(*call), said)]
+            if len(batch) == 1:
+                crash = f"{CRASHED} with status {done.returncode}: {said[:120]}"
+                return results | {batch[0]: REFUSED if culprits else crash}
+            if not culprits:
+                break
+            for call in culprits:
+                results |= self.results([call], pair)
+                batch.remove(call)
+        for call in batch:
+            results |= self.results([call], pair)
+        return results
+
+    def intrinsics_among(self, names: Sequence[str], real: str) -> list[str]:
+        """Call each with no arguments: the verifier then names the real ones, `real` among them."""
+        text = "".join(
+            f"declare i1 @{name}()\ndefine void @f{index}() {{\n call i1 @{name}()\n ret void\n}}\n"
+            for index, name in enumerate([*names, real])
+        )
+        done = execute([self.tool.path], text, self.timeout)
+        named = set(re.findall(r"@(llvm\.[\w.]+)", done.stderr))
+        if done.returncode != 1 or real not in named:
+            raise ToolError(f"{self.tool} does not refuse a call of {real} with a wrong signature")
+        return [name for name in names if name in named]
+
+
+def _opcodes(calls: Sequence[Call], output: str) -> dict[Call, str]:
+    pieces = re.split(r"-- Begin function (\w+)", output)
+    bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    found = {}
+    for call in calls:
+        head = re.findall(r"^(?:\w_)?[a-z0-9]+", call.form.opcode)[0]
+        body = bodies.get(function(call.binding).name, "")
+        printed = re.search(rf"^\s*({head}[._][\w.:]+)", body, re.MULTILINE)
+        external = re.search(r"\bcall\b|@gotpcrel|@rel32", body)
+        found[call] = (
+            printed[1]
+            if printed
+            else LACKING
+            if external
+            else f"{CRASHED}: it printed no instruction"
+        )
+    return found

@@ -1,0 +1,117 @@
+"""Finds and runs LLVM's tools and ptxas. `generate` and the audit commands need neither."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from intrinsics import Error
+
+DEFAULT_TIMEOUT = 300.0
+CHECKOUT_TOOLS = Path(__file__).resolve().parents[2] / ".tools"
+
+
+class ToolError(Error):
+    """A tool is missing, hangs, or fails in a way that is no verdict."""
+
+
+def execute(
+    command: Sequence[str | Path],
+    text: str = "",
+    timeout: float = DEFAULT_TIMEOUT,
+    folder: str | Path | None = None,
+) -> subprocess.CompletedProcess[str]:
+    try:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            # llc aborts to refuse a call, and naming the stack frames would take seconds.
+            env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+            start_new_session=True,  # so that a hung wrapper script dies with its children
+        )
+    except OSError as error:
+        raise ToolError(f"cannot run {command[0]}: {error.strerror}") from None
+    with process:
+        try:
+            output, errors = process.communicate(text, timeout)
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"{command[0]} gave no answer in {timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                _kill(process)
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def _kill(process: subprocess.Popen[str]) -> None:
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+@dataclass(frozen=True)
+class Tool:
+    path: Path
+    version: tuple[int, int]
+
+    @property
+    def release(self) -> str:
+        return f"{self.version[0]}.{self.version[1]}"
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.release})"
+
+
+def identify(path: str | Path, banner: str, name: str, timeout: float = 30) -> Tool:
+    found = re.search(
+        banner + r" (\d+)\.(\d+)", execute([path, "--version"], timeout=timeout).stdout
+    )
+    if not found:
+        raise ToolError(f"{path} does not answer like {name}")
+    return Tool(Path(shutil.which(path) or path).absolute(), (int(found[1]), int(found[2])))
+
+
+def find_llc(number: int) -> Tool:
+    """The llc of this LLVM release, from $MMAGEN_LLVM_BIN or else PATH."""
+    if folder := os.environ.get("MMAGEN_LLVM_BIN"):
+        paths = [Path(folder, "llc")]
+    else:
+        names = (f"llc-{number}", "llc")
+        paths = [Path(found).resolve() for found in map(shutil.which, names) if found]
+    for path in paths:
+        if (llc := identify(path, "LLVM version", "llc")).version[0] == number:
+            return llc
+    raise ToolError(f"found no llc of LLVM {number}; set MMAGEN_LLVM_BIN or run 'make tools'")
+
+
+def find_beside_llc(name: str, given: str | None, number: int) -> Tool:
+    return identify(given or find_llc(number).path.with_name(name), "LLVM version", name)
+
+
+def find_program(name: str, package: str) -> Path | None:
+    """From the package that `make tools` installed, or else PATH."""
+    found = shutil.which(name, path=CHECKOUT_TOOLS / package / "bin") or shutil.which(name)
+    return Path(found) if found else None
+
+
+def find_ptxas() -> list[Tool]:
+    """Each ptxas, newest first: from $MMAGEN_PTXAS, or else from `make tools`, or else PATH."""
+    paths: list[str | Path] = [p for p in os.environ.get("MMAGEN_PTXAS", "").split(os.pathsep) if p]
+    paths = paths or [*CHECKOUT_TOOLS.glob("ptxas-*/nvidia/*/bin/ptxas")]
+    paths = paths or [found for found in [shutil.which("ptxas")] if found]
+    if not paths:
+        raise ToolError("found no ptxas; set MMAGEN_PTXAS or run 'make tools'")
+    tools = [identify(path, "release", "ptxas") for path in paths]
+    return sorted(tools, key=lambda tool: tool.version, reverse=True)

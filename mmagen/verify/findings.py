@@ -1,0 +1,106 @@
+"""What a verification found, grouped by cause."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from intrinsics import Availability, Form
+from intrinsics.base.wording import counted
+from intrinsics.model.isa import Isa, Pair
+from mmagen.toolchain.tools import Tool
+
+SHOWN_NAMES = 4
+SHOWN_TARGETS = 10
+
+
+class Disagreement(NamedTuple):
+    cause: str
+    name: str  # of the form, candidate or intrinsic
+    pair: Pair
+    command: str
+    source: str  # on which the command shows it
+
+
+def gates_against(form: Form, pair: Pair) -> str:
+    return ", ".join(each.id for each in form.requirements if pair not in each.availability)
+
+
+def on_edges(availability: Availability) -> set[Pair]:
+    """Both sides of every edge, and each target's first and last version."""
+    targets = availability.isa.targets.values()
+    ends = {(target.name, target.versions[index]) for target in targets for index in (0, -1)}
+    return ends | {pair for edge in availability.edges() for pair in edge}
+
+
+def representatives(forms: Iterable[Form], count: int) -> set[Form]:
+    """About `count` forms, evenly spread, of those with the same family and requirements."""
+    classes: dict[object, list[Form]] = {}
+    for form in forms:
+        classes.setdefault((form.definition, form.requirements), []).append(form)
+    # An odd step does not fall in with the axes, most of which have two or four values.
+    return {form for each in classes.values() for form in each[:: len(each) // count | 1]}
+
+
+@dataclass
+class Outcome:
+    tool: Tool
+    noun: str
+    isa: Isa
+    tried: str = ""
+    notes: list[str] = field(default_factory=list)
+    disagreements: list[Disagreement] = field(default_factory=list)
+
+    def groups(self) -> dict[str, list[Disagreement]]:
+        groups: dict[str, list[Disagreement]] = {}
+        for each in self.disagreements:
+            groups.setdefault(re.sub(r"'sm_\w+'", "'sm_NN'", each.cause), []).append(each)
+        return groups
+
+    def _where(self, group: list[Disagreement]) -> str:
+        pairs = self.isa.just(*(each.pair for each in group))
+        targets = [name for name in self.isa.targets if any(each.pair[0] == name for each in group)]
+        shown = (
+            ", ".join(targets) if len(targets) <= SHOWN_TARGETS else counted(len(targets), "target")
+        )
+        return shown + (pairs.version_text and f", in PTX {pairs.version_text}")
+
+    def _size(self, group: list[Disagreement]) -> str:
+        cells = {(each.name, each.pair) for each in group}
+        names = {each.name for each in group}
+        return f"{counted(len(names), self.noun)} in {counted(len(cells), 'cell')}"
+
+    def as_text(self) -> str:
+        lines = [f"{self.tool}: {self.tried}", *(f"  note: {note}" for note in self.notes)]
+        for cause, group in self.groups().items():
+            names = list(dict.fromkeys(each.name for each in group))
+            lines += ["", f"{cause}: {self._size(group)}", f"  on {self._where(group)}"]
+            lines += [f"  {name}" for name in names[:SHOWN_NAMES]]
+            lines += [f"  and {len(names) - SHOWN_NAMES} more"] * (len(names) > SHOWN_NAMES)
+            lines += [f"  reproduce with: {group[0].command}"]
+            lines += [f"    {line}" for line in group[0].source.splitlines()]
+        verdict = (
+            f"disagrees on {self._size(self.disagreements)}" if self.disagreements else "agrees"
+        )
+        return "\n".join([*lines, *[""] * bool(self.disagreements), f"{self.tool} {verdict}"])
+
+    def as_data(self) -> dict[str, object]:
+        return {
+            "tool": str(self.tool.path),
+            "version": self.tool.release,
+            "ok": not self.disagreements,
+            "tried": self.tried,
+            "notes": self.notes,
+            "groups": [
+                {
+                    "cause": cause,
+                    "names": list(dict.fromkeys(each.name for each in group)),
+                    "cells": len({(each.name, each.pair) for each in group}),
+                    "command": group[0].command,
+                    "source": group[0].source,
+                }
+                for cause, group in self.groups().items()
+            ],
+        }

@@ -1,0 +1,60 @@
+"""Registers as a GPU read and wrote them, to hold the layouts against without one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from intrinsics import Catalog, Form
+from mmagen.verify.gpu import matrices
+from mmagen.verify.gpu.trials import Trial, element_of, layout_of
+
+RECORDED_SIZE = 16
+
+
+def sample(forms: Iterable[Form]) -> set[Form]:
+    """A few forms that have every distinct layout, at one small size of a range."""
+    chosen: dict[object, Form] = {}
+    for form in forms:
+        letter = form.definition.ranged
+        for name in form.layouts if not letter or form.attributes[letter] == RECORDED_SIZE else ():
+            chosen.setdefault((name, form.layout(name).places), form)
+    return set(chosen.values())
+
+
+def entry(trial: Trial, buffer: bytes) -> dict[str, object]:
+    kernel, operands = trial.kernel, {each.name: each for each in trial.form.operands}
+
+    def text(name: str, words: matrices.Array) -> str:
+        return words.astype(f"<u{operands[name].bits // 8}").tobytes().hex()
+
+    held = [name for name in trial.matrices if name in trial.form.layouts]
+    results = [name for name, each in operands.items() if each.result]
+    return {
+        "id": trial.form.id,
+        "constants": trial.constants,
+        "memory": {n: m.astype(int).tolist() for n, m in trial.matrices.items() if n not in held},
+        "before": {name: text(name, kernel.inputs[name]) for name in held},
+        "after": {name: text(name, kernel.registers_in(buffer, name)) for name in results},
+        "stored": [] if results else trial.read(buffer).astype(int).tolist(),
+    }
+
+
+def replays(recorded: Mapping[str, Any], catalog: Catalog) -> bool:
+    """Whether the recorded result is the right one, when read through this catalog's layouts."""
+    form, constants = catalog[recorded["id"]], recorded["constants"]
+    operands = {each.name: each for each in form.operands}
+
+    def matrix(name: str, text: str) -> matrices.Array:
+        operand, layout = operands[name], layout_of(form, name, constants)
+        words = np.frombuffer(bytes.fromhex(text), f"<u{operand.bits // 8}").astype(np.uint64)
+        codes = matrices.unpack(words.reshape(layout.lanes, -1), layout)
+        return matrices.decode(codes, element_of(form, operand))
+
+    inputs = {name: np.array(values) for name, values in recorded["memory"].items()}
+    inputs |= {name: matrix(name, text) for name, text in recorded["before"].items()}
+    results = [matrix(name, text) for name, text in recorded["after"].items()]
+    found = results[0] if results else np.array(recorded["stored"])
+    return bool(np.array_equal(found, matrices.result(form, inputs, constants)))

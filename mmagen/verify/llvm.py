@@ -1,0 +1,168 @@
+"""The catalog against llc: what it selects, what it refuses, and what it has beyond the catalog."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+from intrinsics import Availability, Catalog, Form
+from intrinsics.base.errors import Problem
+from intrinsics.base.wording import counted
+from intrinsics.language.values import Candidate, Values
+from intrinsics.loader.forms import INTRINSIC
+from intrinsics.model.family import Family
+from intrinsics.model.isa import Pair, edge_side
+from intrinsics.model.release import Release
+from mmagen.toolchain.compiler import CRASHED, LACKING, REFUSED, Call, Compiler, module
+from mmagen.toolchain.pool import Pool
+from mmagen.toolchain.tools import ToolError
+from mmagen.verify.findings import Disagreement, Outcome, gates_against
+
+Task = tuple[Pair, list[Call]]
+
+
+def _nearest_outside(availability: Availability, known: Availability) -> list[Pair]:
+    """One pair past each end of the versions, and one on each older target."""
+    sides: dict[object, Pair] = {}
+    for inside, outside in availability.edges():
+        if outside in known:
+            sides.setdefault(edge_side(inside, outside), outside)
+    return list(sides.values())
+
+
+def _tasks(calls: list[Call], known: Availability, release: Release, depth: str) -> list[Task]:
+    """Selection is tried in batches. A refusal ends the process, so each costs a run.
+
+    The release's record only says which of the two to expect, and so how to ask.
+    """
+    batches: dict[Pair, list[Call]] = {}
+    singles: dict[tuple[Pair, Call], None] = {}
+    classes, intrinsics = set(), set()
+    nearest = cache(_nearest_outside)
+    for call in calls:
+        form, name = call.form, call.binding.name
+        truth = form.availability & known
+        shipped = release.as_shipped(form)
+        likely = (shipped or form).availability & known
+        first_of_class = (truth, likely) not in classes
+        first_of_intrinsic = name not in intrinsics
+        classes.add((truth, likely))
+        intrinsics.add(name)
+        inside = list(likely)
+        if depth == "quick" and not first_of_class:
+            inside = list(dict.fromkeys(inside[:1] + inside[-1:] + list(likely - truth)[:1]))
+        for pair in inside:
+            batches.setdefault(pair, []).append(call)
+        outside = list(truth - likely)
+        if depth == "full" or (first_of_class and depth != "quick"):
+            outside = list(known - likely)
+        elif first_of_class or (first_of_intrinsic and depth != "quick"):
+            outside += nearest(truth | likely, known)
+        singles |= dict.fromkeys((pair, call) for pair in outside)
+    return [*batches.items(), *((pair, [call]) for pair, call in singles)]
+
+
+def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
+    here = form.availability.isa.just(pair)
+    if result == LACKING or result.startswith(CRASHED):
+        return f"{result} the intrinsic" if result == LACKING else result
+    if result == REFUSED:
+        return "refuses what exists" * (pair in expected.availability)
+    if pair not in expected.availability:
+        return f"emits it, against requirement {gates_against(expected, pair)}"
+    return "prints another instruction" * (result != form.printed_in(here))
+
+
+def _is_wanted(family: Family, values: Candidate, wanted: Callable[[Values], bool]) -> bool:
+    with suppress(Problem):  # a rejected candidate need not give whole quotients
+        family.completed(values)
+    return wanted(values)
+
+
+def _strangers(
+    compiler: Compiler, catalog: Catalog, wanted: Callable[[Values], bool], real: str
+) -> list[str]:
+    """The intrinsics that llc has for candidates that a rule rejects."""
+    names = {
+        family.llvm.name.render(Candidate({**values, **family.llvm.variants[0]}))
+        for family in catalog.families.values()
+        if family.llvm
+        for _, values in family.candidates()
+        if family.broken_rules(values) and _is_wanted(family, values, wanted)
+    }
+    possible = filter(INTRINSIC.fullmatch, names - catalog.by_intrinsic.keys())
+    # LLVM takes anything after an overloaded name for a suffix.
+    bindings = (each for form in catalog for each in form.intrinsics)
+    overloaded = tuple({f"{each.name}." for each in bindings if each.signature.overload})
+    return compiler.intrinsics_among(
+        sorted(n for n in possible if not n.startswith(overloaded)), real
+    )
+
+
+def verify(
+    compiler: Compiler,
+    catalog: Catalog,
+    pairs: Availability,
+    wanted: Callable[[Values], bool],
+    pool: Pool,
+    *,
+    depth: str,
+    stock: bool,
+) -> Outcome:
+    isa, number = catalog.isa, compiler.tool.version[0]
+    recorded = number in catalog.releases
+    release = catalog.release(number if recorded or stock else max(catalog.releases))
+    known = pairs & isa.just(*compiler.pairs(isa))
+    if not known:
+        raise ToolError(f"{compiler.tool} knows none of these targets and versions")
+    outcome, newest = Outcome(compiler.tool, "intrinsic", isa), list(known)[-1]
+    bound = [Call(f, each) for f in catalog for each in f.intrinsics if wanted(f.attributes)]
+
+    # A name that this llc need not have counts only if it has it, as a spliced one does.
+    optional = [call for call in bound if not (recorded and release.ships(call.form))]
+    lacking = {
+        call for call, result in compiler.results(optional, newest).items() if result == LACKING
+    }
+    if lacking:
+        names = {call.binding.name for call in lacking}
+        outcome.notes.append(f"it lacks {counted(len(names), 'intrinsic')} that the catalog has")
+    calls = [call for call in bound if call not in lacking]
+
+    twins = cache(catalog.twins)
+
+    def check(task: Task) -> list[Disagreement]:
+        pair, found = task[0], []
+        for call, result in compiler.results(task[1], pair).items():
+            # Where a later chip renames the instruction, one call stands for several forms.
+            form = next((f for f in twins(call.binding) if pair in f.availability), call.form)
+            expected = (release.as_shipped(form) if stock else None) or form
+            if cause := _cause(form, pair, result, expected):
+                flags = form.dialect.llc_flags(pair)
+                command = f"{shlex.quote(str(compiler.tool.path))} {flags} case.ll"
+                name = call.binding.name
+                found.append(
+                    Disagreement(f"{form.family}: llc {cause}", name, pair, command, module([call]))
+                )
+        return found
+
+    tasks = _tasks(calls, known, release, depth)
+    for found in pool.map(f"llc {number}", check, tasks):
+        outcome.disagreements += found
+    real = next(name for name, each in catalog.by_intrinsic.items() if release.ships(each[0]))
+    excused = {b.name for form in release.phantoms for b in form.intrinsics} if stock else set()
+    for name in _strangers(compiler, catalog, wanted, real):
+        if name not in excused:
+            source = (
+                f"declare i1 @{name}()\ndefine void @f() {{\n  call i1 @{name}()\n  ret void\n}}"
+            )
+            command = f"{shlex.quote(str(compiler.tool.path))} -mtriple={isa.triple} case.ll"
+            cause = "llc has an intrinsic for a candidate that a rule rejects"
+            outcome.disagreements.append(Disagreement(cause, name, newest, command, source))
+    cells = sum(len(batch) for _, batch in tasks)
+    outcome.tried = (
+        f"{counted(len(calls), 'call')} on {counted(len(known), 'pair')} of target and version "
+        f"for {isa.vendor}; {cells:,} of those {counted(len(calls) * len(known), 'cell')} were run"
+    )
+    return outcome
