@@ -123,7 +123,7 @@ overlaps:
   - id: halves
     when: m * n == 256 and d.bits >= c.bits
     targets: sm_75+
-    let: &used {a_used: m * k * a.bits / 1024, b_used: k * n * a.bits / 1024}
+    let: &used {a_used: "max(1, m * k * a.bits // 1024)", b_used: "max(1, k * n * a.bits // 1024)"}
     written: {d: 2 * register // registers}
     read:
       a: (2 * register // a_used if m > n else 1) if register < a_used
@@ -148,7 +148,7 @@ overlaps:
     targets: [sm_72, sm_75]
     let: *used
     written: {d: register // 2}
-    read: {a: register + 4 - a_used, b: (register + 1) * 4 / b_used - 1, c: register // 2}
+    read: {a: register + 4 - a_used, b: (register + 1) * 4 // b_used - 1, c: register // 2}
     because: "ptxas writes each quarter of D before it reads the inputs of the next"
 fixed_words: 2
 opcode: "wmma.mma[.{bitop}.popc].sync.aligned.{alayout}.{blayout}.{shape}[.{rounding}]\

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 SHOWN_COLUMNS = 120
@@ -115,6 +116,16 @@ class DefinitionError(Error):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
         super().__init__("\n".join(map(str, self.problems)))
+
+
+@contextmanager
+def as_definition_error(circumstance: str) -> Iterator[None]:
+    """Report a formula that fails only after loading, when it is first evaluated."""
+    try:
+        yield
+    except Problem as problem:
+        problem.message += f" ({circumstance})"
+        raise DefinitionError([problem]) from None
 
 
 class Problems:

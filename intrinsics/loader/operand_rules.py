@@ -18,7 +18,8 @@ from intrinsics.model.overlap import VARIABLES, OverlapRule
 
 def _require_operands(names: Iterable[Text], operands: list[str], problems: Problems) -> None:
     for name in names:
-        if name not in operands:
+        # An overlay may remove an operand that a shipped rule names. The rule then leaves it out.
+        if name not in operands and not name.at.source.shipped:
             problems.add(unknown("operand", name, operands, name.at))
 
 

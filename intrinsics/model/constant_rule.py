@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from intrinsics.base.errors import Location
+from intrinsics.base.errors import Location, as_definition_error
 from intrinsics.language.values import Candidate, Expression, Values
 from intrinsics.model.isa import Availability
 
@@ -32,4 +32,5 @@ class ConstantRule:
         if not all(name in constants for name in self.operands):
             return False
         given = {operand_variable(name): constants[name] for name in self.operands}
-        return not self.require.evaluate(Candidate({**values, **given}))
+        with as_definition_error(f"for the constants {dict(constants)}"):
+            return not self.require.evaluate(Candidate({**values, **given}))

@@ -8,7 +8,12 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Protocol
 
-from intrinsics.base.errors import DefinitionError, Location, Problem, QueryError, unknown_message
+from intrinsics.base.errors import (
+    Location,
+    QueryError,
+    as_definition_error,
+    unknown_message,
+)
 from intrinsics.language.values import Values
 from intrinsics.model.constant_rule import ConstantRule
 from intrinsics.model.family import Family, Quirk
@@ -125,11 +130,8 @@ class Form:
         # Metadata and addresses have no fragment, and are spread over the lanes of those that do.
         fragments = (each.fragment for each in (described, *self.operands) if each.fragment)
         lanes = next((fragment.lanes for fragment in fragments), self.isa.lanes)
-        try:
+        with as_definition_error(f"for {self.id}, from {self.at}"):
             return self.layout_rules[operand].layout(self.attributes, described, lanes, choices)
-        except Problem as problem:
-            problem.message += f" (for {self.id}, from {self.at})"
-            raise DefinitionError([problem]) from None
 
     @property
     def layout_evidence(self) -> str:
@@ -161,9 +163,10 @@ class Form:
         """For each result slot and input slot that must differ, the rules that say so."""
         slots = {operand.name: operand.slots for operand in self.operands}
         found: dict[tuple[str, str], tuple[OverlapRule, ...]] = {}
-        for rule in self.overlaps:
-            for pair in sorted(rule.find_clashes(self.attributes, slots)):
-                found[pair] = (*found.get(pair, ()), rule)
+        with as_definition_error(f"for {self.id}, from {self.at}"):
+            for rule in self.overlaps:
+                for pair in sorted(rule.find_clashes(self.attributes, slots)):
+                    found[pair] = (*found.get(pair, ()), rule)
         return MappingProxyType(found)
 
     def example_in(self, pairs: Availability) -> str:

@@ -14,7 +14,7 @@ from mmagen.commands.shared.choice import chosen_job
 from mmagen.commands.shared.outcome import report_stale, report_written
 from mmagen.emitters.common.job import Files, Job
 from mmagen.io.depfile import depfile, program_files
-from mmagen.io.files import differs
+from mmagen.io.files import differs, same_file
 from mmagen.io.manifest import MANIFEST
 from mmagen.io.output_folder import TEMPLATE_OUTPUT, OutputFolder
 from mmagen.io.ownership import DEPFILE, require_apart, require_writable
@@ -90,7 +90,7 @@ def _outputs(
         files = _rendered(template, job, inputs)
         (name,) = files
         taken = name == MANIFEST or any(name in each for each in outputs.values())
-        if taken or Path(arguments.output, name).resolve() in map(Path.resolve, inputs):
+        if taken or any(same_file(Path(arguments.output, name), each) for each in inputs):
             raise intrinsics.Error(f"the output of {template} would overwrite {name}; rename it")
         outputs[TEMPLATE_OUTPUT + name] = files
     return outputs

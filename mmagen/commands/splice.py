@@ -12,6 +12,7 @@ from mmagen.commands.shared.outcome import report_stale, report_written
 from mmagen.emitters.common.job import Job
 from mmagen.emitters.nvptx import tests
 from mmagen.io.files import differs, is_stream, keep_copy, locked
+from mmagen.io.manifest import MANIFEST
 from mmagen.io.output_folder import OutputFolder
 from mmagen.io.ownership import GENERATED, is_foreign, refuse_foreign
 from mmagen.splice.rescue import DIGESTS, find_irreplaceable, format_digests
@@ -41,19 +42,22 @@ def run(arguments: Namespace) -> int:
     with locked(tree.root):
         files = tree.spliced(job, force=arguments.force)
         tables = {path: files[path] for path in tree.table_paths().values()}
-        outputs = {
-            "tests": tests.in_tree(job),
-            "digests": {DIGESTS: format_digests(job.banner, tables)},
-        }
+        suite_files = tests.in_tree(job)
+        ours = {path.name: data for path, data in tables.items()}
+        ours |= {name: text.encode() for name, text in suite_files.items()}
+        outputs = {"tests": suite_files, "digests": {DIGESTS: format_digests(job.banner, ours)}}
         suite = OutputFolder(tree.root / TESTS, outputs, force=arguments.force)
         fresh = {path: data for path, data in files.items() if differs(path, data)}
         foreign = [path for path in tables if is_stream(path) or is_foreign(path, GENERATED)]
+        planned = suite.changes().with_others(fresh, foreign)
         if arguments.check:
-            return report_stale(suite.changes().with_others(fresh, foreign), arguments)
+            return report_stale(planned, arguments)
         if not arguments.force:
             refuse_foreign(foreign)
         copies: dict[Path, bytes] = {}
-        for path in find_irreplaceable(fresh, suite.root / DIGESTS):
+        own_records = {suite.root / DIGESTS, suite.root / MANIFEST}
+        at_risk = [path for path in (*planned.written, *planned.removed) if path not in own_records]
+        for path in find_irreplaceable(at_risk, suite.root / DIGESTS):
             copies |= keep_copy(path)
         changes = suite.update({**copies, **fresh}).with_others(fresh, foreign)
     if any(tree.root / name in fresh for name in HOSTS):

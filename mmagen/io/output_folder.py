@@ -97,7 +97,19 @@ class OutputFolder:
                 removed.append(path)
             elif os.path.lexists(path):
                 warnings.append(f"{path} is no longer generated, but may be yours, so it stays")
+        for path in self._find_unlisted_tests(listed):
+            warnings.append(f"{path} has mmagen's banner, but is not generated now; it stays")
         return Changes(written, removed, foreign, warnings)
+
+    def _find_unlisted_tests(self, listed: set[Path]) -> list[Path]:
+        """Return the lit tests that a lost manifest has left behind, or that a user has copied."""
+        tests = [
+            name for key, names in self.owned.items() if key.endswith("tests") for name in names
+        ]
+        folders = {(self.root / name).parent for name in tests if name.endswith(".ll")}
+        found = {path for folder in folders for path in folder.rglob("*.ll") if path.is_file()}
+        unlisted = found - listed - self.contents.keys()
+        return sorted(p for p in unlisted if p.stat().st_size and not is_foreign(p, GENERATED))
 
     def changes(self) -> Changes:
         manifest, faults = self._read_manifest()

@@ -21,7 +21,12 @@ GENERATED = re.compile(
     )""",
     re.VERBOSE,
 )
-DEPFILE = re.compile(rb"(?s).*/(generator|mmagen/io)/depfile\.py")
+DEPFILE = re.compile(
+    rb"""(?=[\s\S]*/(generator|mmagen/io)/depfile\.py)  # among the inputs
+    .*:\ \\\r?\n (\ \ .*\n)+ \r?\n (.*:(\ ;)?\r?\n)+ \Z  # a rule, then only empty rules
+    """,
+    re.VERBOSE,
+)
 DRAFT = re.compile(rb"# Drafted by `mmagen discover`")
 RECORDING = re.compile(rb'\{"device": .*"target": .*"ptx": ')
 

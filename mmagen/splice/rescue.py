@@ -8,17 +8,17 @@ from pathlib import Path
 
 from mmagen.toolchain.tools import ToolError, execute
 
-DIGESTS = ".mmagen-tables"  # in the folder of the tests
+DIGESTS = ".mmagen-digests"  # in the folder of the tests
 
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def format_digests(banner: list[str], tables: Mapping[Path, bytes]) -> str:
-    """Return the text by which the next run knows that nobody has edited these tables."""
+def format_digests(banner: list[str], files: Mapping[str, bytes]) -> str:
+    """Return the text by which the next run knows that nobody has edited these files."""
     lines = [f"# {line}" for line in banner]
-    lines += [f"{_digest(data)}  {path.name}" for path, data in tables.items()]
+    lines += [f"{_digest(data)}  {name}" for name, data in files.items()]
     return "\n".join([*lines, ""])
 
 

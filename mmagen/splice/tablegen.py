@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 TOKEN = re.compile(
     r"""(?P<skip> //[^\n]* | /\*.*?\*/ | ^[ \t]*\#(?:if|else|endif|define)[^\n]* )
-      | "(?:\\.|[^"\\\n])*" | \[\{.*?\}\] | \w+ | [(){}\[\];:]""",
+      | "(?:\\.|[^"\\\n])*" | \[\{.*?\}\] | \w+ | [(){}\[\];:#]""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-DEFINITION = re.compile(r"\b(?:class|multiclass|defm?|defset list \w+|^defvar) (\w+)")
-ANONYMOUS = re.compile(r"(?:let\b[^;{]*\bin[\s{]+)?defm?\s*:")
+DEFINITION = re.compile(
+    r"\b(?:class|multiclass|defm?|defset list \w+|^defvar) ([\w.]+(?: # [\w.]+)*)"
+)
+ANONYMOUS = re.compile(r"\bdefm? : (\w+)")
 # Everything hand-written rests on these classes.
 FOUNDATIONS = {"WMMA_REGS", "WMMA_INSTR"}
 # These go too, unless something else has come to use them.
@@ -31,6 +33,8 @@ class Statement(NamedTuple):
     end: int  # of its last line
     words: frozenset[str]
     defines: frozenset[str]
+    instantiates: frozenset[str]  # the classes of its records that have no name
+    is_loop: bool
 
 
 def _line_end(text: str, offset: int) -> int:
@@ -40,7 +44,7 @@ def _line_end(text: str, offset: int) -> int:
 
 def _as_name(token: str) -> str:
     """Return a word without its quotes, as it may name a record. Other text names nothing."""
-    if re.fullmatch(r'"\w+"', token):
+    if re.fullmatch(r'"[\w.]+"', token):
         return token[1:-1]
     return "?" if token[0] in '"[' else token
 
@@ -60,20 +64,33 @@ def statements(text: str) -> Iterator[Statement]:
             texts = [each[0] for each in tokens[first : index + 1]]
             words = [each for each in texts if each[0] not in '"[']
             end = _line_end(text, token.end())
-            defines = frozenset(DEFINITION.findall(" ".join(map(_as_name, texts))))
-            yield Statement(start, tokens[first].start(), end, frozenset(words), defines)
+            outline = " ".join(map(_as_name, texts))
+            yield Statement(
+                start,
+                tokens[first].start(),
+                end,
+                words=frozenset(words),
+                defines=frozenset(DEFINITION.findall(outline)),
+                instantiates=frozenset(ANONYMOUS.findall(outline)),
+                is_loop=head[0] == "foreach",
+            )
             start, first, depth = end, index + 1, 0
     if first < len(tokens):
         raise Unrecognised(tokens[first].start(), "this statement does not end")
 
 
-def _describe_stranger(statement: Statement, text: str, upstream: Collection[str]) -> str | None:
-    """Return what to call a statement that LLVM itself does not have, or None if LLVM may."""
-    if strangers := sorted(statement.defines.difference(upstream)):
-        return f"'{strangers[0]}'"
-    if ANONYMOUS.match(text, statement.first):  # LLVM's own all stand in loops
-        return "this record"
-    return None
+def _find_strangers(found: list[Statement], upstream: set[str]) -> Iterator[tuple[Statement, str]]:
+    """Yield each statement that LLVM itself does not have, with what to call it."""
+    instantiated: set[str] = set()
+    for statement in found:
+        if names := sorted(statement.defines - upstream):
+            yield statement, f"'{names[0]}'"
+        elif statement.instantiates and not statement.defines:
+            # Outside its named sets, LLVM has one loop for each of its own classes at most.
+            known = statement.instantiates <= upstream - instantiated
+            if not (statement.is_loop and known):
+                yield statement, "this record"
+            instantiated |= statement.instantiates
 
 
 def _hand_written(found: list[Statement]) -> list[Statement]:
@@ -92,13 +109,13 @@ def _hand_written(found: list[Statement]) -> list[Statement]:
 
 def require_upstream_only(text: str, upstream: Collection[str]) -> None:
     """Refuse a file in which splicing would remove a statement of the user's own."""
-    for statement in _hand_written(list(statements(text))):
-        if stranger := _describe_stranger(statement, text, {*upstream, *HELPERS}):
-            raise Unrecognised(
-                statement.first,
-                f"{stranger} is built on the matrix classes, and would be removed with them; "
-                "state it in an overlay for --defs, and then remove it here or pass --force",
-            )
+    doomed = _hand_written(list(statements(text)))
+    for statement, name in _find_strangers(doomed, {*upstream, *HELPERS}):
+        raise Unrecognised(
+            statement.first,
+            f"{name} is built on the matrix classes, and would be removed with them; "
+            "state it in an overlay for --defs, and then remove it here or pass --force",
+        )
 
 
 def spliced(text: str, anchor: str, include: str, newline: str) -> str:

@@ -266,6 +266,7 @@ def test_a_template_may_include_its_neighbours(tmp_path):
         ("{{ forms[0].idd }}", "no attribute 'idd'"),
         ("{{ [forms[0].idd] }}", "no attribute 'idd'"),
         ("{{ {'a': absent} | string }}", "'absent' is undefined"),
+        ("{{ [[1 if not forms]] }}", "no else section"),
         ("{% for %}", "Expected an expression"),
         ("{{ 1 / 0 }}", "division by zero"),
         ("{{ forms.__class__.__mro__ }}", "unsafe"),

@@ -54,6 +54,14 @@ def test_a_retired_name_that_the_user_has_taken_stays(tmp_path):
     assert path.read_text() == "; my own test\n"
 
 
+def test_tests_that_a_lost_manifest_leaves_behind_are_named(tmp_path):
+    generate(tmp_path, *SMALL)
+    (tmp_path / MANIFEST).unlink()
+    left = next(tmp_path.glob("tests/nvptx/limits/stmatrix*"))
+    for flags in ([], ["--check"]):
+        assert f"{left} has mmagen's banner" in generate(tmp_path, *OTHER, *flags).err
+
+
 def test_a_link_stays_and_its_target_is_replaced_only_if_ours(tmp_path):
     link, target = tmp_path / "out/catalog.json", tmp_path / "elsewhere.json"
     generate(link.parent, *CATALOG)
@@ -101,11 +109,13 @@ def test_report_replaces_the_file_that_it_names_but_no_input(tmp_path):
         ("link.d", ["--force"], "which is an input"),
         ("out/catalog.json", ["--force"], "which is an output"),
         ("notes.txt", [], "did not write"),
+        ("Makefile", [], "did not write"),
     ],
 )
 def test_a_depfile_destroys_nothing(tmp_path, name, flags, words):
     overlay = written(tmp_path / "toy.yaml", TOY_FAMILY)
     written(tmp_path / "notes.txt", "mine")
+    written(tmp_path / "Makefile", "all: x/mmagen/io/depfile.py\n\techo mine\n")
     (tmp_path / "link.d").symlink_to(overlay)
     before = contents(tmp_path)
     flags = [*CATALOG, "--defs", overlay, "--depfile", tmp_path / name, *flags]

@@ -175,7 +175,11 @@ def test_a_helper_stays_while_something_else_uses_it(tree):
             for statement, name in [
                 ("def ACME_MMA : WMMA_INSTR;", "'ACME_MMA'"),
                 ("defm MY_MATRIX : Many<WMMA_INSTR>;", "'MY_MATRIX'"),
-                ('foreach x = MMAs in def "ACME" # x : Pat<?, ?>;', "'ACME'"),
+                ('foreach x = MMAs in def "ACME" # x : Pat<?, ?>;', "'ACME # x'"),
+                ('def "ACME.MMA" : WMMA_INSTR;', "'ACME.MMA'"),
+                ('def MMA#"_acme" : WMMA_INSTR;', "'MMA # _acme'"),
+                ("foreach x = MMAs in def : Pat<?, ?>;", "this record"),
+                ("foreach x = [1] in def : MMA_PAT<ACME>;", "this record"),
                 ("def : MMA_PAT<?>;", "this record"),
             ]
         ),
@@ -221,8 +225,10 @@ def test_an_edited_table_is_copied_and_an_untouched_one_is_not(tree):
     table = tree / "lib/Target/NVPTX/NVPTXMatrixInstrs.td"
     edited = written(table, table.read_text() + "// mine\n").read_text()
     written(table.with_suffix(".td.before-mmagen"), "an older copy")
+    test = written(tree / TESTS / "limits/immediates.ll", "; my own test")
     assert mmagen("splice", tree).status == 0
     assert copies_in(tree) == before | {
+        f"{test.name}.before-mmagen": "; my own test",
         "NVPTXMatrixInstrs.td.before-mmagen": "an older copy",
         "NVPTXMatrixInstrs.td.before-mmagen-2": edited,
     }

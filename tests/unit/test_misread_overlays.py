@@ -125,3 +125,21 @@ def test_a_linked_folder_is_read_once(tmp_path):
     (tmp_path / "elsewhere/circle").symlink_to(tmp_path / "mine")
     assert "toy" in intrinsics.load(tmp_path / "mine").families
     assert "in 1 file: 0 fine, 1 wrong" in mmagen("check", tmp_path / "mine").out
+
+
+def test_the_shipped_rules_on_operands_bear_new_shapes_and_removed_operands(tmp_path):
+    catalog = load(
+        tmp_path,
+        "family: wmma.mma\ngeometries: [{shape: m8n32k32, a: s8, b: s8, c: s32, d: s32}]\n"
+        "---\nfamily: mfma\nremove: {operands: abid}\n",
+    )
+    assert ("d0", "c7") in catalog["wmma.mma.sync.aligned.row.col.m8n32k32.s32.s8.s8.s32"].clashes
+
+
+def test_a_formula_that_fails_only_on_use_is_a_located_error(tmp_path):
+    rule = "{id: x, operands: columns, require: columns / 64 < 9, because: x}"
+    path = written(tmp_path / "overlay.yaml", f"part: allocation\nconstant_rules: [{rule}]\n")
+    line = "tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r1, 32;"
+    status, _, err = mmagen("check", "--defs", path, "-", stdin=line)
+    assert status == 2
+    assert f"{path}:2:54: error: 32 / 64 is not a whole number" in err

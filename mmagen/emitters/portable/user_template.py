@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, TemplateNotFound, TemplateSyntaxError
+from jinja2 import FunctionLoader, StrictUndefined, TemplateNotFound, TemplateSyntaxError, Undefined
 from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -27,6 +27,17 @@ class _Undefined(StrictUndefined):
     """Jinja prints a list by the `repr` of its items, which even its strict class allows."""
 
     __repr__ = StrictUndefined._fail_with_undefined_error
+
+
+def _refuse_nested_undefined(value: object) -> object:
+    """Return `value`. Jinja makes a lax Undefined of `x if c`, which may stand in a list."""
+    if isinstance(value, list | tuple | dict):
+        items = value.values() if isinstance(value, dict) else value
+        for item in items:
+            if isinstance(item, Undefined):
+                item._fail_with_undefined_error()
+            _refuse_nested_undefined(item)
+    return value
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -55,6 +66,7 @@ def render(name: str, read: Reader, job: Job) -> str:
     sandbox = _Sandbox(
         loader=FunctionLoader(load),
         undefined=_Undefined,
+        finalize=_refuse_nested_undefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
