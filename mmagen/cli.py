@@ -64,6 +64,7 @@ def _run(argv: Sequence[str] | None) -> int:
         parser.print_help(sys.stderr)
         return 2
     from intrinsics import DefinitionError, Error
+    from intrinsics.base.wording import counted
 
     try:
         status: int = import_module(f"mmagen.commands.{arguments.command}").run(arguments)
@@ -71,8 +72,8 @@ def _run(argv: Sequence[str] | None) -> int:
             gc.freeze()  # nor need it take the catalog apart at exit
         return status
     except DefinitionError as error:
-        count = len(error.problems)
-        print(f"{error}\n{count} error{'s' * (count != 1)} in the definitions", file=sys.stderr)
+        count = counted(len(error.problems), "error")
+        print(f"{error}\n{count} in the definitions", file=sys.stderr)
     except Error as error:
         print(f"mmagen: error: {error}", file=sys.stderr)
     return 2

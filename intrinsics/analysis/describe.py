@@ -16,8 +16,10 @@ SPELT_OUT = 6  # a `+` that stands for no more targets than this is clearer as a
 def folded(shapes: Iterable[str]) -> list[str]:
     """Shapes in order, with many that differ in one size as one: m64n{8..256/8}k16."""
     rest = sorted(dict.fromkeys(shapes), key=lambda shape: list(dimensions(shape).values()))
+    if len(rest) < LONG_RUN:
+        return rest
     found = []
-    for letter in dimensions(rest[0]) if len(rest) >= LONG_RUN else ():
+    for letter in dimensions(rest[0]):
         groups: dict[str, list[str]] = {}
         for shape in rest:
             groups.setdefault(re.sub(rf"{letter}\d+", letter + "{}", shape), []).append(shape)
@@ -39,7 +41,7 @@ def targets_in_words(availability: Availability) -> str:
     present = {target for target, _ in availability}
     for term in availability.target_text.split(", "):
         heirs = isa.heirs[term.rstrip("+")] if term.endswith("+") else {term}
-        if len(heirs) > SPELT_OUT and isa.versions[0]:
+        if len(heirs) > SPELT_OUT and isa.has_versions:
             words.append(f"{term[:-1]} or later")
         else:
             words += [name for name in isa.targets if name in heirs & present]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from intrinsics.language.values import ElementType
@@ -36,14 +37,22 @@ class Formula:
     def text(self, names: Sequence[str], divide: str = "/", modulo: str = "%") -> str:
         texts = []
         for variable, divisor, modulus, factor in self.terms:
-            steps = [f"{divide} {divisor}"] * (divisor > 1)
-            steps += [f"{modulo} {modulus}"] * bool(modulus) + [f"* {factor}"] * (factor != 1)
-            texts.append(" ".join([names[variable], *steps]))
+            text = names[variable]
+            if divisor > 1:
+                text += f" {divide} {divisor}"
+            if modulus:
+                text += f" {modulo} {modulus}"
+            if factor != 1:
+                text += f" * {factor}"
+            texts.append(text)
         return " + ".join(texts) or "0"
 
 
 def fitted(table: Mapping[tuple[int, int], int]) -> Formula | None:
-    """A formula for a function of (lane, element) to which each bit adds its own share."""
+    """Fit a sum of terms like `lane // 4 * 2` to `table`, whose keys are (lane, element).
+
+    Return None if the bits of the two do not contribute independently.
+    """
     terms: list[Term] = []
     shares = []
     for variable in (0, 1):
@@ -55,7 +64,8 @@ def fitted(table: Mapping[tuple[int, int], int]) -> Formula | None:
             if last and last.modulus and last.divisor * last.modulus == 1 << bit:
                 modulus = 2 * last.modulus if last.factor * last.modulus == factor else 2
             first = terms.pop() if modulus > 2 else Term(variable, 1 << bit, 2, factor)
-            terms += [first._replace(modulus=modulus if bit + 1 < top else None)] * bool(factor)
+            if factor:
+                terms.append(first._replace(modulus=modulus if bit + 1 < top else None))
         own = [each for each in terms if each.variable == variable]
         shares.append([sum(each.at(number) for each in own) for number in range(1 << top)])
     exact = all(shares[0][lane] + shares[1][n] == value for (lane, n), value in table.items())
@@ -64,7 +74,7 @@ def fitted(table: Mapping[tuple[int, int], int]) -> Formula | None:
 
 @cache
 def formulas(layout: Layout) -> tuple[Formula, ...]:
-    """For the row, the column and the block; none where some lanes or elements hold nothing."""
+    """Return formulas for the row, column and block, or none if some places hold nothing."""
     last = layout.places[-1] if layout.places else None
     if not last or len(layout.places) != layout.lanes * (last.element + 1):
         return ()
@@ -102,7 +112,10 @@ class Load:
 def _addresses(
     wanted: Layout, order: str, loaded: Layout, rows: Layout
 ) -> dict[int, tuple[int, int]]:
-    """Empty unless the elements that come from each loaded row lie side by side in memory."""
+    """Return the line and the element of memory whose address each lane must pass to the load.
+
+    Return nothing unless the elements that come from each loaded row lie side by side in memory.
+    """
     sources = {(p.lane, p.register, p.bit // loaded.bits): p for p in loaded.places}
     starts: dict[tuple[int, int, int], tuple[int, int]] = {}
     for place in wanted.places:
@@ -155,7 +168,8 @@ def _fitting_loads(form: Form, operand: Operand, loaders: Iterable[Form]) -> dic
         shift = layout.places[0].bit % layout.bits
         for order in ORDERS:
             if addresses := _addresses(layout, order, loaded, rows):
-                loads.setdefault(order, Load(loader, loaded.blocks, transposed, addresses, shift))
+                load = Load(loader, loaded.blocks, transposed, MappingProxyType(addresses), shift)
+                loads.setdefault(order, load)
     return {order: loads[order] for order in ORDERS if order in loads}
 
 
@@ -201,6 +215,6 @@ def lowering(form: Form, name: str, loaders: Sequence[Form]) -> Lowering | None:
         registers=len(own) // run,
         tile_bits=len(row) * layout.bits,
         lane_map=affine_map(["laneId", "valueId"], results) if results else None,
-        loads=_fitting_loads(form, operand, plain),
-        packed_loads=_fitting_loads(form, operand, unpacking),
+        loads=MappingProxyType(_fitting_loads(form, operand, plain)),
+        packed_loads=MappingProxyType(_fitting_loads(form, operand, unpacking)),
     )

@@ -65,22 +65,33 @@ class Auditor:
         )
 
     def _setting(self, target: str | None, version: str | None) -> Setting:
-        """The pairs to judge on, or what the file's own choice forces."""
-        isa = self.isa
+        """Return the pairs to judge on, or the verdict that a file's own choice of them forces."""
         target = self.target or (target and target.replace("compute_", "sm_")[:20])
-        for other in (each for each in self.judge.catalog.isas.values() if each is not isa):
-            if target and (chip := other.find_target(target.partition("/")[0])):
-                if found := other.find_target(target):
-                    return other.pairs([found.name])
+        version = self.version or (version and version[:20])
+        if target and (setting := self._other_vendors_setting(target)) is not None:
+            return setting
+        if version and version not in self.isa.versions:
+            return self._unknown_version_setting(version)
+        return self._ptx_setting(target, version)
+
+    def _other_vendors_setting(self, target: str) -> Setting | None:
+        for isa in self.judge.catalog.isas.values():
+            if isa is not self.isa and (chip := isa.find_target(target.partition("/")[0])):
+                if found := isa.find_target(target):
+                    return isa.pairs([found.name])
                 return Verdict(errors=(f"there is no {target}; did you mean {chip.name}?",))
-        named = self.version or (version and version[:20])
-        if named and named not in isa.versions:
-            key = version_key(named) if re.fullmatch(r"\d{1,3}\.\d{1,3}", named) else None
-            if key and key < version_key(isa.versions[0]):
-                return TooOld(f"PTX {named}")
-            if key and key > version_key(isa.versions[-1]):
-                return Verdict(unchecked=f"the definitions do not know PTX {named}")
-            return Verdict(errors=(f"there is no PTX {named}",))
+        return None
+
+    def _unknown_version_setting(self, version: str) -> Setting:
+        if re.fullmatch(r"\d{1,3}\.\d{1,3}", version):
+            if version_key(version) < version_key(self.isa.versions[0]):
+                return TooOld(f"PTX {version}")
+            if version_key(version) > version_key(self.isa.versions[-1]):
+                return Verdict(unchecked=f"the definitions do not know PTX {version}")
+        return Verdict(errors=(f"there is no PTX {version}",))
+
+    def _ptx_setting(self, target: str | None, named: str | None) -> Setting:
+        isa = self.isa
         if target and target not in isa.targets:
             if isa.predates(target):
                 return TooOld(target)
@@ -164,7 +175,9 @@ class Auditor:
                 yield offset, self._under(pairs, call), function
 
     def cuda(self, text: str) -> Iterator[Placed]:
-        for snippet in cxx.snippets(text) if self.mention.search(text) else ():
+        if not self.mention.search(text):
+            return
+        for snippet in cxx.snippets(text):
             if not snippet.is_asm:
                 if loose := self.loose_text.match(snippet.text):
                     reason = "it is in a string outside an asm statement"
@@ -208,9 +221,8 @@ class Auditor:
         scan = {"ptx": self.ptx, "ll": self.ll, "cuda": self.cuda}[language]
         for offset, verdict, function in scan(text):
             form = verdict.form
-            for axis, value in (
-                [(a, form.attributes[a]) for a in form.definition.uniform] if form else ()
-            ):
+            uniform = {a: form.attributes[a] for a in form.definition.uniform} if form else {}
+            for axis, value in uniform.items():
                 if (earlier := first.setdefault((function, axis), value)) != value:
                     mixed = f"one function may not mix {axis}::{earlier} and {axis}::{value}"
                     verdict = replace(verdict, errors=(*verdict.errors, mixed))

@@ -50,7 +50,9 @@ class Snapshot:
 
         @cache
         def view(pairs: frozenset[Pair]) -> frozenset[Pair]:
-            return frozenset((t * targets, v * versions) for t, v in pairs & chosen)
+            return frozenset(
+                (t if targets else "", v if versions else "") for t, v in pairs & chosen
+            )
 
         entries = {
             id: replace(entry, pairs=view(entry.pairs))
@@ -158,6 +160,17 @@ def _safeguard_changes(before: Entry, after: Entry) -> Iterator[str]:
             yield f"not-{kind}"
 
 
+def _availability_changes(
+    id: str, before: Entry, after: Entry, common: frozenset[Pair]
+) -> Iterator[Change]:
+    if before.pairs == after.pairs:
+        return
+    if gained := (after.pairs - before.pairs) & common:
+        yield Change("gained", id, after, gained)
+    if lost := (before.pairs - after.pairs) & common:
+        yield Change("lost", id, after, lost)
+
+
 def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     """A form gains or loses only pairs that both sides know."""
     common = old.pairs & new.pairs
@@ -166,13 +179,7 @@ def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
             yield Change("added", id, entry)
             continue
         before = old.entries[id]
-        if before.pairs != entry.pairs:
-            for kind, pairs in (
-                ("gained", entry.pairs - before.pairs),
-                ("lost", before.pairs - entry.pairs),
-            ):
-                if pairs & common:
-                    yield Change(kind, id, entry, pairs & common)
+        yield from _availability_changes(id, before, entry, common)
         for kind in ("operands", "intrinsics"):
             if getattr(before, kind) != getattr(entry, kind):
                 yield Change(kind, id, entry)

@@ -141,7 +141,9 @@ def _records(catalog: Catalog) -> Iterator[Caution]:
     }
     for record in records:
         for key, noun in tables.items():
-            for name in record[key] if isinstance(record.get(key), Record) else ():
+            if not isinstance(record.get(key), Record):
+                continue
+            for name in record[key]:
                 if name not in words:
                     yield Caution(name.at, "unused", f"{noun} '{name}' is never used")
 

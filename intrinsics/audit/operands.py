@@ -104,62 +104,110 @@ def _fragment_constants(form: Form, operand: Operand, items: list[str]) -> str:
     return ""
 
 
-def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -> str:
-    name, items = f"operand {operand.name}", written.items
-    if operand.bits == 1:
-        items = [item.removeprefix("!").strip() for item in items]
-    if operand.kind == "address":
-        if written.bracket != "[" or len(items) != 1:
-            return f"{name} must be an address in brackets"
-        base = items[0].partition("+")[0].strip()
-        holder = declared(base) or CONSTANT
-        fits = holder == CONSTANT or re.fullmatch(rf"[bsu](32|{operand.bits})", holder)
-        wanted = "an integer" if operand.bits > 32 else "a 32-bit integer"
-        return "" if fits else f"{name} needs {wanted} register, but {base} is .{holder}"
-    if not operand.is_vector and written.bracket not in ("", "{" * bool(operand.braces)):
-        return f"{name} must stand alone, without brackets or braces"
-    if operand.kind == "immediate":
-        if _is_register(items[0], declared):
-            if not declared(items[0]) and re.fullmatch(r"[%$]\d+|(%_|[A-Za-z_])\w*", items[0]):
-                raise Unreadable(f"the value of {name}, {items[0][:40]}, is not known")
-            return f"{name} must be a constant, not the register {items[0][:40]}"
-        return _constant(items[0], operand.values, name, declared)
-    if operand.is_vector and written.bracket != "{":
-        count, _, element = (declared(items[0]) or "").partition(".")
-        if written.bracket or not element:
-            return f"{name} must be {counted(operand.count, 'register')} in braces"
-        items = [f"{items[0]}.{index}" for index in range(int(count[1:]))]
-        types = [(item, element) for item in items]
-        registers = items
-    else:
-        registers = [item for item in items if _is_register(item, declared)]
-        types = [(item, found) for item in registers if (found := declared(item))]
-    if len(items) != operand.count:
-        return f"{name} needs {counted(operand.count, 'register')}, not {len(items)}"
+def _address_fault(operand: Operand, written: Written, declared: Declared) -> str:
+    if written.bracket != "[" or len(written.items) != 1:
+        return f"operand {operand.name} must be an address in brackets"
+    base = written.items[0].partition("+")[0].strip()
+    holder = declared(base) or CONSTANT
+    if holder == CONSTANT or re.fullmatch(rf"[bsu](32|{operand.bits})", holder):
+        return ""
+    wanted = "an integer" if operand.bits > 32 else "a 32-bit integer"
+    return f"operand {operand.name} needs {wanted} register, but {base} is .{holder}"
+
+
+def _immediate_fault(operand: Operand, item: str, declared: Declared) -> str:
+    name = f"operand {operand.name}"
+    if not _is_register(item, declared):
+        return _constant(item, operand.values, name, declared)
+    if not declared(item) and re.fullmatch(r"[%$]\d+|(%_|[A-Za-z_])\w*", item):
+        raise Unreadable(f"the value of {name}, {item[:40]}, is not known")
+    return f"{name} must be a constant, not the register {item[:40]}"
+
+
+def _sink_fault(operand: Operand, items: list[str]) -> str:
+    """Return why `_` may not stand among these items."""
+    if operand.updated or not operand.result:
+        return f"operand {operand.name} is an input, so it cannot hold '_'"
+    if operand.no_sink:
+        return f"operand {operand.name} cannot be discarded with '_'"
+    if set(items) == {SINK}:
+        return f"operand {operand.name} cannot be discarded with '_' altogether"
+    return ""
+
+
+def _literal_fault(operand: Operand, index: int, item: str, declared: Declared) -> str:
+    """Return why something other than a register may not stand for this one of the operand's."""
+    name = f"operand {operand.name}"
+    if operand.constants:
+        what = f"item {index + 1} of {name}" if operand.is_vector else name
+        return _constant(item, operand.constants[index], what, declared)
+    if operand.result or not operand.is_vector:
+        return f"{name} must be a register, not {item[:40]}"
+    if integer(item) is None and not FLOAT.fullmatch(item) and declared(item) != CONSTANT:
+        raise Unreadable(f"{name} holds the expression '{item[:40]}', which is not evaluated")
+    return ""
+
+
+def _count_fault(operand: Operand, count: int) -> str:
+    if count == operand.count:
+        return ""
+    return f"operand {operand.name} needs {counted(operand.count, 'register')}, not {count}"
+
+
+def _vector_register_fault(
+    form: Form, operand: Operand, written: Written, declared: Declared
+) -> str:
+    """Judge one register, declared as `.v4 .b32` or the like, in the place of a list in braces."""
+    register = written.items[0]
+    vector, _, element = (declared(register) or "").partition(".")
+    if written.bracket or not element:
+        return f"operand {operand.name} must be {counted(operand.count, 'register')} in braces"
+    types = [(f"{register}.{index}", element) for index in range(int(vector[1:]))]
+    return _count_fault(operand, len(types)) or _register_types(form, operand, types)
+
+
+def _list_fault(form: Form, operand: Operand, items: list[str], declared: Declared) -> str:
+    if fault := _count_fault(operand, len(items)):
+        return fault
+    registers = [item for item in items if _is_register(item, declared)]
     for index, item in enumerate(items):
-        if item == SINK and (operand.updated or not operand.result):
-            return f"{name} is an input, so it cannot hold '_'"
-        if item == SINK and (operand.no_sink or set(items) == {SINK}):
-            return f"{name} cannot be discarded with '_'{' altogether' * (not operand.no_sink)}"
-        if item in registers:
-            continue
-        if operand.constants:
-            what = f"item {index + 1} of {name}" if operand.is_vector else name
-            if fault := _constant(item, operand.constants[index], what, declared):
-                return fault
-        elif operand.result or not operand.is_vector:
-            return f"{name} must be a register, not {item[:40]}"
-        elif integer(item) is None and not FLOAT.fullmatch(item) and declared(item) != CONSTANT:
-            raise Unreadable(f"{name} holds the expression '{item[:40]}', which is not evaluated")
+        if item == SINK and (fault := _sink_fault(operand, items)):
+            return fault
+        if item not in registers and (fault := _literal_fault(operand, index, item, declared)):
+            return fault
     if not registers:
         return _fragment_constants(form, operand, items)
+    types = [(item, found) for item in registers if (found := declared(item))]
     return _register_types(form, operand, types)
 
 
+def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -> str:
+    """Return what is wrong with one written operand, or an empty string."""
+    if operand.kind == "address":
+        return _address_fault(operand, written, declared)
+    optional_braces = written.bracket == "{" and operand.braces
+    if not operand.is_vector and written.bracket and not optional_braces:
+        return f"operand {operand.name} must stand alone, without brackets or braces"
+    items = written.items
+    if operand.bits == 1:  # a predicate, which may be negated
+        items = [item.removeprefix("!").strip() for item in items]
+    if operand.kind == "immediate":
+        return _immediate_fault(operand, items[0], declared)
+    if operand.is_vector and written.bracket != "{":
+        return _vector_register_fault(form, operand, written, declared)
+    return _list_fault(form, operand, items, declared)
+
+
+def _usual_bracket(operand: Operand) -> str:
+    if operand.kind == "address":
+        return "["
+    return "{" if operand.is_vector else ""
+
+
 def misfit(form: Form, written: list[Written] | None) -> tuple[int, int]:
-    """How far the count and the brackets of the operands are from those of a form."""
-    brackets = ("[" if o.kind == "address" else "{" * o.is_vector for o in form.operands)
-    wrong = sum(each.bracket != b for each, b in zip(written or (), brackets, strict=False))
+    """Return how far the count and the brackets of the operands are from those of a form."""
+    pairs = zip(written or (), form.operands, strict=False)
+    wrong = sum(given.bracket != _usual_bracket(operand) for given, operand in pairs)
     return abs(len(form.operands) - len(written or ())) + wrong, wrong
 
 

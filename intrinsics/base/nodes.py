@@ -125,7 +125,8 @@ class _Builder:
 
 def _merge_into(record: Record, merged: Node) -> None:
     """As YAML has it, the record's own keys win, and then those of the earlier mappings."""
-    for each in merged if isinstance(merged, Items) else [merged]:
+    mappings = merged if isinstance(merged, Items) else [merged]
+    for each in mappings:
         if not isinstance(each, Record):
             raise Problem(each.at, f"'{MERGE_KEY}' takes a mapping or a list of mappings")
         for key, value in each.items():
@@ -153,7 +154,8 @@ def read_documents(source: Source, problems: Problems) -> list[Node]:
 def mentions(node: object) -> Iterator[str]:
     """The words of every value. Keys define names, and so do not count."""
     if isinstance(node, Record | Items):
-        for child in node.values() if isinstance(node, Record) else node:
+        children = node.values() if isinstance(node, Record) else node
+        for child in children:
             yield from mentions(child)
     elif isinstance(node, Text):
         yield from (node, *re.findall(r"\w+", node))

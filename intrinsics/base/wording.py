@@ -28,7 +28,8 @@ def runs(sizes: Sequence[int]) -> list[str]:
             texts.append(str(sizes[start]))
             end = start + 1
         else:
-            texts.append(f"{sizes[start]}..{sizes[end - 1]}" + f"/{step}" * (step != 1))
+            span = f"{sizes[start]}..{sizes[end - 1]}"
+            texts.append(span if step == 1 else f"{span}/{step}")
         start = end
     return texts
 
@@ -38,4 +39,5 @@ def numbers(values: Sequence[int] | None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """Return text such as `1 form` or `1,200 forms`."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

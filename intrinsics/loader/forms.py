@@ -135,7 +135,8 @@ class Expansion:
             flags, signature = llvm.flags(values), llvm.signature(values)
             properties, builtin = llvm.properties, ""
             for optional, when in llvm.properties_when.items():
-                properties += (optional,) * when.evaluate(values)
+                if when.evaluate(values):
+                    properties += (optional,)
             if llvm.builtin_suffix:
                 builtin = "__builtin" + name.removeprefix("llvm").replace(".", "_")
                 builtin += _name(

@@ -55,7 +55,8 @@ def build_layouts(
     for record in records:
         with problems:
             # A part's layout may also name an operand that only some of its families have.
-            for name in record["operands"] if not set(record["operands"]) & set(operands) else ():
-                raise unknown("operand", name, operands, name.at)
+            named = record["operands"]
+            if named and not set(named) & set(operands):
+                raise unknown("operand", named[0], operands, named[0].at)
             rules.append(_rule(record, scope, problems, formulas))
     return tuple(rules)

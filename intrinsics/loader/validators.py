@@ -85,7 +85,8 @@ class Many:
         if isinstance(node, Record):
             raise _mismatch(node, "a list")
         items = Items(node.at)
-        for child in node if isinstance(node, Items) else [node]:
+        children = node if isinstance(node, Items) else [node]
+        for child in children:
             with problems:
                 items.append(self.item.check(child, problems))
         return items

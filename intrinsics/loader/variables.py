@@ -112,7 +112,7 @@ class Variables:
         return lets
 
     def geometry(self, record: Record) -> Geometry:
-        required = ["shape"] * self.has_shape + self.typed
+        required = ["shape", *self.typed] if self.has_shape else self.typed
         choices: dict[str, tuple[Value, ...]] = {**dict.fromkeys(required, ()), **self.axes}
         strangers = [key for key, _ in record.entries() if key not in choices]
         for key in strangers:

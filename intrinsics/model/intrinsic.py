@@ -107,8 +107,10 @@ class Slot:
     @cached_property
     def declared(self) -> str:
         words = [self.ir_type, *map(POINTER_ATTRIBUTES.__getitem__, self.pointer_properties)]
-        words += ["immarg"] * (self.operand.kind == "immediate")
-        words += ["range({} {}, {})".format(self.ir_type, *self.bounds)] if self.ranged else []
+        if self.operand.kind == "immediate":
+            words.append("immarg")
+        if self.ranged:
+            words.append("range({} {}, {})".format(self.ir_type, *self.bounds))
         return " ".join(words)
 
 

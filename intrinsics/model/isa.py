@@ -154,7 +154,8 @@ class Isa:
         for target in self.targets.values():
             own, _, own_variant = squeezed(target.name).partition("/")
             named = chip in (own, squeezed(target.name.partition("_")[2]) or None)
-            if named and variant == own_variant * bool(slash) and (variant or not slash):
+            # Without a variant, the name means the first one of its chip.
+            if named and (not slash or (variant and variant == own_variant)):
                 return target
         return None
 
@@ -166,10 +167,17 @@ class Isa:
             raise QueryError(f"{name} has no matrix instructions; they start with {first}")
         raise QueryError(unknown_message("target", name, [*self.targets, *self.gpus]))
 
+    @property
+    def has_versions(self) -> bool:
+        return bool(self.versions[0])
+
+    def require_versions(self) -> None:
+        if not self.has_versions:
+            raise QueryError(f"{self.vendor} targets have no PTX version")
+
     def version(self, text: str) -> str:
         """Look a version up as users write it: 8.7, 87 or ptx87."""
-        if not self.versions[0]:
-            raise QueryError(f"{self.vendor} targets have no PTX version")
+        self.require_versions()
         bare = squeezed(text).removeprefix(self.name)
         for version in self.versions:
             if bare in (version, version.replace(".", "")):
@@ -179,7 +187,7 @@ class Isa:
         raise QueryError(f"unknown {self.name.upper()} version {text!r}; known: {span}{hint}")
 
     def version_of_toolkit(self, text: str) -> str:
-        self.version(self.versions[0])
+        self.require_versions()
         release = ".".join([*text.strip().split("."), "0"][:2])
         if release not in self.toolkits:
             raise QueryError(f"unknown CUDA release {text!r}; known: {', '.join(self.toolkits)}")

@@ -63,7 +63,9 @@ class Layout:
         return next(outside, "")
 
     def _named(self, row: int, col: int, block: int) -> str:
-        return f"[{row}][{col}]" + f" of block {block}" * bool(block or self.blocks > 1)
+        if block or self.blocks > 1:
+            return f"[{row}][{col}] of block {block}"
+        return f"[{row}][{col}]"
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,10 +78,9 @@ def _findings(name: str, language: str | None, auditor: Auditor) -> Iterator[Fin
 
 @cache
 def _json_members(verdict: Verdict) -> str:
-    unchecked = [f"not checked: {verdict.unchecked}"] * bool(
-        verdict.unchecked and not verdict.errors
-    )
-    reason = "; ".join([*verdict.errors, *unchecked]) or None
+    reason = "; ".join(verdict.errors) or None
+    if verdict.ok is None:
+        reason = f"not checked: {verdict.unchecked}"
     form = verdict.form and verdict.form.id
     return json.dumps(
         {"ok": verdict.ok, "form": form, "reason": reason, "warnings": verdict.warnings}

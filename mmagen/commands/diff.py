@@ -80,12 +80,12 @@ def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Sn
     if (target and sides[0].target) or (version and sides[0].version):
         raise Error("a flag cannot choose what the two sides already choose")
     isas = [catalog.isa_of(side.target or target) for side in sides]
-    if (asked := version or sides[0].version) and not any(each.versions[0] for each in isas):
-        isas[0].version(asked)  # says why not
+    if (version or sides[0].version) and not any(each.has_versions for each in isas):
+        isas[0].require_versions()
     views = []
     for side, isa in zip(sides, isas, strict=True):
         label, here = side.forms.label, side.target or target
-        now = (side.version or version) if isa.versions[0] else None
+        now = (side.version or version) if isa.has_versions else None
         if side.target or side.version:
             # A target that one side's version lacks is new or dropped, and no error.
             chosen = frozenset(

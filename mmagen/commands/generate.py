@@ -81,9 +81,10 @@ def _outputs(
     arguments: Namespace, names: list[str], job: Job, inputs: list[Path]
 ) -> dict[str, Files]:
     outputs, usual = {}, (None, job.truth.isa.name)
-    for each in (
-        emitters.chosen(names, job.pairs.isa.name) if names or not arguments.template else ()
-    ):
+    chosen = []
+    if names or not arguments.template:  # a template alone takes the place of the default outputs
+        chosen = emitters.chosen(names, job.pairs.isa.name)
+    for each in chosen:
         key = each.name if each.isa in usual else f"{each.isa} {each.name}"
         outputs[key] = emitters.emit(each, job)
     for template in map(Path, dict.fromkeys(arguments.template)):

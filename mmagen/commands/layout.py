@@ -6,11 +6,12 @@ import json
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from intrinsics import Error, Form, Place
+from intrinsics import Catalog, Error, Form, Place
 from intrinsics.audit import operands
 from intrinsics.audit.auditor import Auditor
+from intrinsics.audit.judge import Verdict
 from intrinsics.audit.questions import verdicts
 from intrinsics.audit.scan.ptx import registers, statements
 from intrinsics.base.errors import unknown_message
@@ -20,6 +21,7 @@ from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import chosen_auditor, thing
 from mmagen.emitters.common import tables
 from mmagen.emitters.views import layout as layout_view
+from mmagen.emitters.views.layout import View
 from mmagen.io.console import printable
 
 NUMBER = r"(\d{1,6})"
@@ -74,7 +76,7 @@ def _position(text: str) -> tuple[str | None, int, int]:
     return match[1], int(match[2]), int(match[3])
 
 
-def _write(found: dict[str, Sequence[Place]], format: str) -> str:
+def _write(found: Mapping[str, Sequence[Place]], format: str) -> str:
     if format == "csv":
         rows = [[name, *map(str, place)] for name, places in found.items() for place in places]
         return tables.csv_table(["operand", *Place._fields], rows)
@@ -83,55 +85,83 @@ def _write(found: dict[str, Sequence[Place]], format: str) -> str:
     )
 
 
+def _explain_absence(verdict: Verdict) -> str:
+    """Return why there is no layout to show."""
+    if verdict.errors:
+        return "; ".join(verdict.errors)
+    if verdict.form:
+        return verdict.form.layout_evidence or NO_MATRIX
+    return verdict.unchecked
+
+
+def _choose_operands(asked: list[str], form: Form, catalog: Catalog) -> list[str]:
+    """Return the operands that were asked for, or else all that have a layout."""
+    for name in asked:
+        if name not in form.layouts:
+            message = unknown_message("operand with a layout", name, form.layouts)
+            for other in catalog:
+                if other.opcode == form.opcode and name in other.layouts:
+                    raise Error(f"{message}; {other.id} has one")
+            raise Error(message)
+    return list(dict.fromkeys(asked or form.layouts))
+
+
+def _select_places(view: View, lane: int | None, position: tuple[int, int] | None) -> list[Place]:
+    return [
+        place
+        for place in view.layout.places
+        if lane in (None, place.lane) and position in (None, (place.row, place.col))
+    ]
+
+
+def _note_assumptions(
+    verdict: Verdict, form: Form, names: list[str], chosen: dict[str, int]
+) -> None:
+    """Say which form and which choices an answer is for, where the user left them open."""
+    assumed = {
+        key: legal[0]
+        for name in names
+        for key, legal in form.layouts[name].items()
+        if len(legal) > 1 and key not in chosen
+    }
+    if verdict.others or assumed:
+        settings = [f"{key} = {value}" for key, value in assumed.items()]
+        print(f"note: this is for {', with '.join([form.id, *settings])}", file=sys.stderr)
+
+
 def run(arguments: Namespace) -> int:
     text, auditor = thing(arguments), chosen_auditor(arguments, Focus())
     verdict, *others = verdicts(text, auditor)
     if others:
         raise Error("give one instruction")
-    form = verdict.form
+    form, catalog = verdict.form, auditor.judge.catalog
     if verdict.errors or not form or not form.layouts:
-        reason = (
-            "; ".join(verdict.errors)
-            or (form and (form.layout_evidence or NO_MATRIX))
-            or verdict.unchecked
-        )
-        print(printable(f"no layout: {reason}"), file=sys.stderr)
+        print(printable(f"no layout: {_explain_absence(verdict)}"), file=sys.stderr)
         return 1
-    named, *position = _position(arguments.element) if arguments.element else (None,)
-    names = [name.strip() for each in arguments.operand for name in each.lower().split(",")]
-    names = list(dict.fromkeys([named] if named else names or form.layouts))
-    for name in names:
-        if name not in form.layouts:
-            kin = (f for f in auditor.judge.catalog if f.opcode == form.opcode)
-            hint = next((f"; {each.id} has one" for each in kin if name in each.layouts), "")
-            raise Error(unknown_message("operand with a layout", name, form.layouts) + hint)
+    asked = [name.strip() for each in arguments.operand for name in each.lower().split(",")]
+    position = None
+    if arguments.element:
+        operand, row, col = _position(arguments.element)
+        position, asked = (row, col), [operand] if operand else asked
+    names = _choose_operands(asked, form, catalog)
     chosen = _pasted(text, form, auditor) | _choices(arguments.select, form)
     views = [layout_view.view(form, name, chosen) for name in names]
-    found: dict[str, Sequence[Place]] = {
-        name: [
-            place
-            for place in layout.places
-            if arguments.lane in (None, place.lane) and position in ([], [place.row, place.col])
-        ]
-        for name, layout, _ in views
-    }
-    asked = arguments.lane is not None or position
+    found = {view.name: _select_places(view, arguments.lane, position) for view in views}
     if not any(found.values()):
         sizes = "; ".join(each.title for each in views)
         print(f"nothing is there; {views[0].layout.lanes} lanes hold {sizes}", file=sys.stderr)
         return 1
+    is_question = arguments.lane is not None or position is not None
     if arguments.format == "svg":
-        output = layout_view.as_svg(form, views, found if asked else {}, arguments.all)
+        output = layout_view.as_svg(form, views, found if is_question else {}, arguments.all)
     elif arguments.format != "text":
         output = _write(found, arguments.format)
-    elif asked:
+    elif is_question:
         output = layout_view.places_as_text(found, views)
     else:
-        output = printable(layout_view.as_text(auditor.judge.catalog, form, views, arguments.all))
+        output = printable(layout_view.as_text(catalog, form, views, arguments.all))
     # A grid's title tells what it is for. Other answers would hide what was assumed.
-    assumed = {key: legal[0] for n in names for key, legal in form.layouts[n].items() if legal[1:]}
-    settings = [f"{key} = {value}" for key, value in assumed.items() if key not in chosen]
-    if (verdict.others or settings) and (asked or arguments.format in ("json", "csv")):
-        print(f"note: this is for {', with '.join([form.id, *settings])}", file=sys.stderr)
+    if is_question or arguments.format in ("json", "csv"):
+        _note_assumptions(verdict, form, names, chosen)
     print(output, end="")
     return 0

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _choice(catalog: Catalog, target: str | None, arguments: Namespace) -> dict[str, str | None]:
     """Among several targets, a version counts only for those that have versions."""
-    versioned = not arguments.target[1:] or catalog.isa_of(target).versions[0]
+    versioned = not arguments.target[1:] or catalog.isa_of(target).has_versions
     version = {"ptx": arguments.ptx, "cuda": arguments.cuda} if versioned else {}
     return {"target": target, "ptx": None, "cuda": None, **version}
 

@@ -108,7 +108,11 @@ class _Verification:
 
     def llvm(self) -> list[Outcome]:
         arguments = self.arguments
-        depth = "quick" if arguments.quick else "full" if arguments.full else "usual"
+        depth = llvm.Depth.USUAL
+        if arguments.quick:
+            depth = llvm.Depth.QUICK
+        elif arguments.full:
+            depth = llvm.Depth.FULL
         isas = dict.fromkeys(
             f.isa for f in self.catalog if f.intrinsics and self.wanted(f.attributes)
         )

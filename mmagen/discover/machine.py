@@ -75,7 +75,7 @@ def draft(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
         targets[name] = {"since": known[0], **({"extends": parents} if parents else {})}
     records = _version_records(versions, assembler, isa)
     # The newest ptxas has dropped these, so they end with the versions known so far.
-    for name, target in isa.targets.items() if records else ():
-        if name not in assembler.targets and isa.versions[-1] in target.versions:
+    for name, target in isa.targets.items():
+        if records and name not in assembler.targets and isa.versions[-1] in target.versions:
             targets[name] = {"since": target.versions[0], "until": isa.versions[-1]}
     return {key: found for key, found in (("versions", records), ("targets", targets)) if found}

@@ -66,7 +66,7 @@ def _limits(wanted: Availability, known: Availability) -> dict[str, Any]:
     unasked = {heir for name in targets for heir in isa.heirs[name]} - {
         target for target, _ in known
     }
-    upper = f", <={versions[-1]}" * (versions[-1] != list(known)[-1][1])
+    upper = "" if versions[-1] == list(known)[-1][1] else f", <={versions[-1]}"
     return {"targets": isa.terms(targets | unasked), isa.name: f">={versions[0]}{upper}"}
 
 

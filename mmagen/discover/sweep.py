@@ -74,9 +74,9 @@ def _neighbours(family: Family, values: Values) -> Iterator[Values]:
         yield settings | shape
     axes = [name for name in base if name != "shape" and name not in family.typed]
     # Without a shape or a type, the candidates already have every setting.
-    for setting in (
-        product(*(family.domains[name] for name in axes)) if len(axes) < len(base) else ()
-    ):
+    if len(axes) == len(base):
+        return
+    for setting in product(*(family.domains[name] for name in axes)):
         yield base | dict(zip(axes, setting, strict=True))
 
 
@@ -86,7 +86,9 @@ def _seeds(forms: Iterable[Form]) -> list[Form]:
     seeds = []
     for form in forms:
         family = form.definition
-        varying = family.domains.keys() - {*family.typed, "shape" * bool(family.ranged)}
+        varying = family.domains.keys() - set(family.typed)
+        if family.ranged:
+            varying -= {"shape"}
         marks = {(form.at, name, form.attributes[name]) for name in varying}
         if not marks or not marks <= seen:
             seen |= marks
@@ -120,7 +122,8 @@ class Sweep:
             find = _find(family, values)
             if find and (line := find.opcode + find.operands) not in self.tried:
                 self.tried.add(line)
-                finds += [] if is_form(find.opcode) else [find]
+                if not is_form(find.opcode):
+                    finds.append(find)
         tasks = [
             (p, finds[i : i + BATCH]) for p in self.frontier for i in range(0, len(finds), BATCH)
         ]

@@ -78,13 +78,15 @@ class Outcome:
             names = list(dict.fromkeys(each.name for each in group))
             lines += ["", f"{cause}: {self._size(group)}", f"  on {self._where(group)}"]
             lines += [f"  {name}" for name in names[:SHOWN_NAMES]]
-            lines += [f"  and {len(names) - SHOWN_NAMES} more"] * (len(names) > SHOWN_NAMES)
+            if len(names) > SHOWN_NAMES:
+                lines.append(f"  and {len(names) - SHOWN_NAMES} more")
             lines += [f"  reproduce with: {group[0].command}"]
             lines += [f"    {line}" for line in group[0].source.splitlines()]
-        verdict = (
-            f"disagrees on {self._size(self.disagreements)}" if self.disagreements else "agrees"
-        )
-        return "\n".join([*lines, *[""] * bool(self.disagreements), f"{self.tool} {verdict}"])
+        if self.disagreements:
+            lines += ["", f"{self.tool} disagrees on {self._size(self.disagreements)}"]
+        else:
+            lines.append(f"{self.tool} agrees")
+        return "\n".join(lines)
 
     def as_data(self) -> dict[str, object]:
         return {

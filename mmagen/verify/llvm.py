@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum, auto
 from functools import cache
 
 from intrinsics import Availability, Catalog, Form
@@ -23,6 +24,14 @@ from mmagen.verify.findings import Disagreement, Outcome, gates_against
 Task = tuple[Pair, list[Call]]
 
 
+class Depth(Enum):
+    """How many of the expected refusals are tried. Each costs a run of llc."""
+
+    QUICK = auto()
+    USUAL = auto()
+    FULL = auto()
+
+
 def _nearest_outside(availability: Availability, known: Availability) -> list[Pair]:
     """One pair past each end of the versions, and one on each older target."""
     sides: dict[object, Pair] = {}
@@ -32,7 +41,7 @@ def _nearest_outside(availability: Availability, known: Availability) -> list[Pa
     return list(sides.values())
 
 
-def _tasks(calls: list[Call], known: Availability, release: Release, depth: str) -> list[Task]:
+def _tasks(calls: list[Call], known: Availability, release: Release, depth: Depth) -> list[Task]:
     """Selection is tried in batches. A refusal ends the process, so each costs a run.
 
     The release's record only says which of the two to expect, and so how to ask.
@@ -51,14 +60,14 @@ def _tasks(calls: list[Call], known: Availability, release: Release, depth: str)
         classes.add((truth, likely))
         intrinsics.add(name)
         inside = list(likely)
-        if depth == "quick" and not first_of_class:
+        if depth is Depth.QUICK and not first_of_class:
             inside = list(dict.fromkeys(inside[:1] + inside[-1:] + list(likely - truth)[:1]))
         for pair in inside:
             batches.setdefault(pair, []).append(call)
         outside = list(truth - likely)
-        if depth == "full" or (first_of_class and depth != "quick"):
+        if depth is Depth.FULL or (first_of_class and depth is not Depth.QUICK):
             outside = list(known - likely)
-        elif first_of_class or (first_of_intrinsic and depth != "quick"):
+        elif first_of_class or (first_of_intrinsic and depth is not Depth.QUICK):
             outside += nearest(truth | likely, known)
         singles |= dict.fromkeys((pair, call) for pair in outside)
     return [*batches.items(), *((pair, [call]) for pair, call in singles)]
@@ -69,10 +78,10 @@ def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
     if result == LACKING or result.startswith(CRASHED):
         return f"{result} the intrinsic" if result == LACKING else result
     if result == REFUSED:
-        return "refuses what exists" * (pair in expected.availability)
+        return "refuses what exists" if pair in expected.availability else ""
     if pair not in expected.availability:
         return f"emits it, against requirement {gates_against(expected, pair)}"
-    return "prints another instruction" * (result != form.printed_in(here))
+    return "" if result == form.printed_in(here) else "prints another instruction"
 
 
 def _is_wanted(family: Family, values: Candidate, wanted: Callable[[Values], bool]) -> bool:
@@ -108,7 +117,7 @@ def verify(
     wanted: Callable[[Values], bool],
     pool: Pool,
     *,
-    depth: str,
+    depth: Depth,
     stock: bool,
 ) -> Outcome:
     isa, number = catalog.isa, compiler.tool.version[0]

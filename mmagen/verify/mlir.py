@@ -42,14 +42,18 @@ def contraction(form: Form, memory: str, transposed: bool) -> str:
     scalar = {name: each.names.get("mlir", f"i{each.bits}") for name, each in elements.items()}
     vector = {"a": f"{m}x{k}", "b": f"{n}x{k}", "c": f"{m}x{n}"}
     stored = vector | ({"b": f"{k}x{n}"} if transposed else {})
-    memref = {x: f"memref<{stored[x]}x{scalar[x]}{memory * (x != 'c')}>" for x in "abc"}
+    space = {"a": memory, "b": memory, "c": ""}
+    memref = {x: f"memref<{stored[x]}x{scalar[x]}{space[x]}>" for x in "abc"}
     vector = {x: f"vector<{vector[x]}x{scalar[x]}>" for x in "abc"}
     lines = [f"func.func @f({', '.join(f'%p{x}: {memref[x]}' for x in 'abc')}) {{"]
     lines.append("%z = arith.constant 0 : index")
     for x in "abc":
-        turn = ", permutation_map = affine_map<(k, n) -> (n, k)>" * (transposed and x == "b")
+        turn = ""
+        if transposed and x == "b":
+            turn = ", permutation_map = affine_map<(k, n) -> (n, k)>"
+        zero = "0.0" if elements[x].encoding == "float" else "0"
         lines += [
-            f"%pad{x} = arith.constant 0{'.0' * (elements[x].encoding == 'float')} : {scalar[x]}",
+            f"%pad{x} = arith.constant {zero} : {scalar[x]}",
             f"%{x} = vector.transfer_read %p{x}[%z, %z], %pad{x} "
             f"{{in_bounds = [true, true]{turn}}} : {memref[x]}, {vector[x]}",
         ]
@@ -86,7 +90,9 @@ def _comparisons(output: str, ours: dict[str, str], transposed: bool) -> Iterato
         same = f"numTiles = {tiles} : i64, transpose = {turned}" in load
         mine, lanes = _map(load, "laneMap"), range(8 * int(tiles))
         yield f"ldmatrix of {name}", same and all(mine(n, 0) == theirs(n, 0) for n in lanes)
-    for name, loads in registers.items() if not transposed else ():
+    if transposed:
+        return
+    for name, loads in registers.items():
         mine, kind = _map(ours[name], "map"), loads[0][1]
         run = int(re.findall(r"\d+", kind)[0])
         same = f"numRegisters = {len(loads)} : i64, registerType = {kind}" in ours[name]

@@ -39,7 +39,9 @@ def _form_cases(form: Form, here: Availability, pair: Pair, toolkit: str) -> Ite
         if toolkit in quirk.toolkits and pair not in quirk.requirement.availability:
             objection = objection or f"quirk {quirk.requirement.id}"
     yield Case(form.id, opcode + operands, form.attributes, objection)
-    for spelling in form.spellings if not objection else ():
+    if objection:
+        return
+    for spelling in form.spellings:
         applies = pair in spelling.requirement.availability
         other = form.opcode if spelling.mandatory and applies else spelling.apply(opcode)
         objection = (
@@ -147,9 +149,10 @@ def verify(
             if not quick or pair in (edges if form in sample else ends)(form.availability)
         ]
         cases = [case for form in chosen for case in _form_cases(form, here, pair, release)]
-        for family, case in rejected if pair in frontier else ():
-            opcode = spelt_in(case.name, family.spellings, here)
-            cases.append(case._replace(line=opcode + case.line[len(case.name) :]))
+        if pair in frontier:
+            for family, case in rejected:
+                opcode = spelt_in(case.name, family.spellings, here)
+                cases.append(case._replace(line=opcode + case.line[len(case.name) :]))
         return len(cases), _disagreements(assembler, pair, cases)
 
     results = pool.map(f"{name}, instructions", check, known)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import shlex
+import shutil
 import struct
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from intrinsics import Form
@@ -66,65 +68,87 @@ def _cases(job: Job, legacy: bool) -> list[Case]:
         largest = tuple(int(form.attributes[letter] or 0) for letter in LETTERS)
         maxima = str(form.attributes["maxima"] or "")
         least = tuple(1 if x in maxima else n for x, n in zip(LETTERS, largest, strict=True))
-        for older in (False, True) if legacy else (False,):
-            cases |= dict.fromkeys((form, sizes, older) for sizes in (largest, least))
+        cases |= dict.fromkeys((form, sizes, False) for sizes in (largest, least))
+        if legacy:
+            cases |= dict.fromkeys((form, sizes, True) for sizes in (largest, least))
     return list(cases)
+
+
+@dataclass(frozen=True)
+class _Checker:
+    llc: Tool
+    validator: Path
+    translator: Path | None
+    job: Job
+    timeout: float
+
+    def _plan_steps(self, case: Case, mask: int) -> list[list[str]]:
+        """Return the commands that turn `case.ll` into `case.spv`, and examine that."""
+        form, _, legacy = case
+        llc = self.llc.path
+        if legacy:
+            translator, extension = str(self.translator), "--spirv-ext=+SPV_INTEL_joint_matrix"
+            return [
+                [str(llc.with_name("llvm-as")), "case.ll", "-o", "case.bc"],
+                [translator, extension, "case.bc", "-o", "case.spv"],
+                [translator, "-r", "case.spv", "-o", "case.back"],
+                [str(llc.with_name("llvm-dis")), "case.back", "-o", "-"],
+            ]
+        flags = llc_flags(("", "")).split()
+        steps = [[str(llc), *flags, "-filetype=obj", "case.ll", "-o", "case.spv"]]
+        if not mask & _unvalidated_bit(form):
+            steps.append([str(self.validator), "case.spv"])
+        return steps
+
+    def _find_fault(self, case: Case, mask: int, source: str, folder: Path) -> str | None:
+        (folder / "case.ll").write_text(source, encoding="utf-8")
+        for step in self._plan_steps(case, mask):
+            if (done := execute(step, timeout=self.timeout, folder=folder)).returncode:
+                said = re.sub(r"line \d+: ", "", done.stderr.strip().partition("\n")[0])
+                return f"{Path(step[0]).name} fails: {said[:150]}"
+        binary, legacy = (folder / "case.spv").read_bytes(), case[2]
+        if (found := instructions(binary)) != EXPECTED:
+            return f"the result has the instructions {dict(found)}"
+        if legacy:
+            if any(each not in done.stdout for each in re.findall(r'target\("spirv.*?\)', source)):
+                return "a type does not survive the round trip"
+        elif (written := _find_operand_mask(binary)) != mask:
+            return f"the multiply has the operand mask {written:#x}, not {mask:#x}"
+        return None
+
+    def check(self, case: Case) -> list[Disagreement]:
+        form, sizes, legacy = case
+        masks = [spirv.operand_mask(form)]
+        if _unvalidated_bit(form) and not legacy:
+            masks.append(masks[0] & ~_unvalidated_bit(form))
+        found = []
+        for mask in masks:
+            kernel = spirv.kernel(form, legacy=legacy, sizes=sizes, mask=mask)
+            source = spirv.module(self.job, [kernel], legacy=legacy)
+            with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
+                cause = self._find_fault(case, mask, source, Path(folder))
+            if cause:
+                command = " && ".join(map(shlex.join, self._plan_steps(case, mask)))
+                pair = next(iter(form.availability))
+                found.append(Disagreement(cause, form.id, pair, command, source))
+        return found
+
+
+def _absolute(program: Path) -> Path:
+    """Return a path that still leads to the program from another working folder."""
+    return Path(shutil.which(program) or program).absolute()
 
 
 def verify(
     llc: Tool, validator: Path, translator: Path | None, job: Job, pool: Pool, timeout: float
 ) -> Outcome:
     outcome = Outcome(llc, "combination", job.truth.isa)
-
-    def fault(case: Case, mask: int, source: str, folder: Path) -> tuple[str, list[list[str]]]:
-        text, bitcode, binary, back = (
-            str(folder / f"case.{end}") for end in ("ll", "bc", "spv", "back")
-        )
-        Path(text).write_text(source, encoding="utf-8")
-        steps = [
-            [str(llc.path), *llc_flags(("", "")).split(), "-filetype=obj", text, "-o", binary],
-        ]
-        if not mask & _unvalidated_bit(case[0]):
-            steps.append([str(validator), binary])
-        if case[2]:
-            steps = [
-                [str(llc.path.with_name("llvm-as")), text, "-o", bitcode],
-                [str(translator), "--spirv-ext=+SPV_INTEL_joint_matrix", bitcode, "-o", binary],
-                [str(translator), "-r", binary, "-o", back],
-                [str(llc.path.with_name("llvm-dis")), back, "-o", "-"],
-            ]
-        for step in steps:
-            if (done := execute(step, timeout=timeout)).returncode:
-                said = re.sub(r"line \d+: ", "", done.stderr.strip().partition("\n")[0])
-                return f"{Path(step[0]).name} fails: {said[:150]}", steps
-        if (found := instructions(Path(binary).read_bytes())) != EXPECTED:
-            return f"the result has the instructions {dict(found)}", steps
-        if not case[2] and (written := _find_operand_mask(Path(binary).read_bytes())) != mask:
-            return f"the multiply has the operand mask {written:#x}, not {mask:#x}", steps
-        types = re.findall(r'target\("spirv.*?\)', source) if case[2] else []
-        lost = any(each not in done.stdout for each in types)
-        return "a type does not survive the round trip" * lost, steps
-
-    def check(case: Case) -> list[Disagreement]:
-        form, _, legacy = case
-        masks = [spirv.operand_mask(form)]
-        if _unvalidated_bit(form) and not legacy:
-            masks.append(masks[0] & ~_unvalidated_bit(form))
-        return [found for mask in masks for found in check_with_mask(case, mask)]
-
-    def check_with_mask(case: Case, mask: int) -> list[Disagreement]:
-        form, sizes, legacy = case
-        kernel = spirv.kernel(form, legacy=legacy, sizes=sizes, mask=mask)
-        source = spirv.module(job, [kernel], legacy=legacy)
-        with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
-            cause, steps = fault(case, mask, source, Path(folder))
-        command = " && ".join(map(shlex.join, steps)).replace(f"{folder}/", "")
-        pair = next(iter(form.availability or job.pairs))
-        return [Disagreement(cause, form.id, pair, command, source)] if cause else []
-
+    translator = translator and _absolute(translator)
+    check = _Checker(llc, _absolute(validator), translator, job, timeout).check
     cases = _cases(job, translator is not None)
     outcome.disagreements += [each for found in pool.map("spirv", check, cases) for each in found]
-    outcome.notes += ["found no llvm-spirv, so JointMatrixINTEL was not tried"] * (not translator)
+    if not translator:
+        outcome.notes.append("found no llvm-spirv, so JointMatrixINTEL was not tried")
     if unvalidated := sum(1 for form in job.catalog if _unvalidated_bit(form)):
         outcome.notes.append(
             f"spirv-val does not know SPV_INTEL_joint_matrix, so it saw "

@@ -24,15 +24,19 @@ def split_overload(written: str, known: Container[str]) -> tuple[str, str]:
 
 
 def overload_fault(ways: list[Way], overload: str, arguments: list[str] | None) -> str:
-    """Where there are arguments, LLVM goes by their types and mends a wrong suffix."""
+    """Return what is wrong with a call's overload suffix, or an empty string.
+
+    Where there are arguments, LLVM goes by their types and mends a wrong suffix.
+    """
     known = dict.fromkeys(binding.signature.overload for _, binding in ways)
     if spaces := [each[2:] for each in known if each.startswith(".p")]:
         pointers = [each for each in map(_ir_type, arguments or ()) if each.startswith("ptr")]
         stated = re.sub(r"\D", "", pointers[0]) or "0" if pointers else overload[2:]
-        wrong = bool(stated) and stated not in spaces
-        return f"takes address space {listed(spaces, 'or')}, not {stated}" * wrong
-    wrong = bool(overload) and arguments is None and overload not in known
-    return f"takes {listed(known, 'or')}, not {overload}" * wrong
+        if stated and stated not in spaces:
+            return f"takes address space {listed(spaces, 'or')}, not {stated}"
+    elif overload and arguments is None and overload not in known:
+        return f"takes {listed(known, 'or')}, not {overload}"
+    return ""
 
 
 def best_way(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -21,12 +22,21 @@ SHOWN_CHOICES = 6
 Setting = Mapping[str, Value]
 
 
+class Subject(Enum):
+    """What a qualifier chooses."""
+
+    SHAPE = auto()
+    TYPE = auto()
+    OTHER = auto()
+
+
 class Qualifier(NamedTuple):
     """One place in the template: the settings that give each text, by the text's first word."""
 
     options: dict[str, list[tuple[list[str], Setting]]]
     absent: list[Setting]
     description: str
+    subject: Subject = Subject.OTHER
 
 
 class Reading(NamedTuple):
@@ -64,9 +74,11 @@ class Decoder:
                     found.options.setdefault(words[0], []).append((words, setting))
                 else:
                     found.absent.append(setting)
-        if set(names) & {"shape", *self.typed}:
-            noun = "a shape" if "shape" in names else f"the type of {names[-1].upper()}"
-            return found._replace(description="a type" if names == ["type"] else noun)
+        if "shape" in names:
+            return found._replace(description="a shape", subject=Subject.SHAPE)
+        if set(names) & set(self.typed):
+            noun = "a type" if names == ["type"] else f"the type of {names[-1].upper()}"
+            return found._replace(description=noun, subject=Subject.TYPE)
         texts = ["." + ".".join(each[0][0]) for each in found.options.values()]
         return found._replace(description=listed(texts[:SHOWN_CHOICES], "or"))
 
@@ -101,7 +113,7 @@ class Decoder:
         options = [
             each for word in dict.fromkeys(words) for each in qualifier.options.get(word, ())
         ]
-        if qualifier.description == "a shape" and not options:
+        if qualifier.subject is Subject.SHAPE and not options:
             options = [([word], {"shape": word}) for word in words if self.is_shape(word)]
         matched = []
         for taken, setting in options:

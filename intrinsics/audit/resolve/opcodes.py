@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-from intrinsics.audit.resolve.decoder import Decoder, Reading
+from intrinsics.audit.resolve.decoder import Decoder, Reading, Subject
 from intrinsics.base.errors import closest
 from intrinsics.catalog import Catalog
 from intrinsics.model.family import Family, dimensions
@@ -93,7 +93,7 @@ class Opcodes:
         """Why an opcode with no match is no instruction."""
         words = self.words(opcode[:1000])[:MAX_WORDS]
         if words[0] not in self.heads:
-            return [_unknown("instruction ", words[0], closest(words[0], self.heads))]
+            return [_describe_unknown("instruction", words[0], self.heads)]
         for match in self._permutations(words):
             return [f"the opcode must start with {'.'.join(_start(match.form))}"]
         for form in self.catalog.unavailable:
@@ -124,7 +124,7 @@ class Opcodes:
             word for word in reading.extra if word not in known and not decoder.is_shape(word)
         ]:
             # What a typo leaves missing or shifted is no fault of its own.
-            return [_unknown("qualifier .", word, closest(word, known)) for word in typos]
+            return [_describe_unknown("qualifier", word, known, ".") for word in typos]
         reasons = [
             f"{name} has no place for .{word} here"
             if word in decoder.words or decoder.is_shape(word)
@@ -133,7 +133,7 @@ class Opcodes:
         ]
         reasons += dict.fromkeys(f"{name} needs {each.description}" for each in reading.missing)
         # With a type left out, the others may stand in the wrong places.
-        shifted = any("type" in each.description for each in reading.missing)
+        shifted = any(each.subject is Subject.TYPE for each in reading.missing)
         return reasons if shifted else reasons + decoder.objections(reading.values)
 
     def _features(self, opcode: str) -> tuple[frozenset[tuple[str, int]], dict[str, int]]:
@@ -181,11 +181,11 @@ def _start(form: Form) -> list[str]:
     return form.opcode.split(".")[: form.definition.fixed_words.evaluate(form.attributes)]
 
 
-def _unknown(noun: str, word: str, suggestion: str | None) -> str:
-    dot = "." * noun.endswith(".")
-    return f"unknown {noun}{word[:60]}" + (
-        f"; did you mean {dot}{suggestion}?" if suggestion else ""
-    )
+def _describe_unknown(noun: str, word: str, known: Iterable[str], dot: str = "") -> str:
+    message = f"unknown {noun} {dot}{word[:60]}"
+    if suggestion := closest(word, known):
+        message += f"; did you mean {dot}{suggestion}?"
+    return message
 
 
 def _usual(words: Sequence[str], decoder: Decoder) -> list[list[str]]:

@@ -31,7 +31,8 @@ def add_defs(parser: ArgumentParser) -> None:
 
 def add_target(parser: ArgumentParser, *, several: bool = False) -> None:
     text = "such as sm_120a, H100, gfx1100/w64 or PVC; alone, at its newest PTX version"
-    text += "; several show what they share" * several
+    if several:
+        text += "; several show what they share"
     parser.add_argument("--target", action="append" if several else _Once, help=text)
     version = parser.add_mutually_exclusive_group()
     version.add_argument(

@@ -29,11 +29,19 @@ def tests(job: Job) -> Files:
         if calls := [(f, plain_call(f.intrinsics[0])) for f in forms if pair in f.availability]:
             text = render("amdgpu_select.ll.jinja", job, flags=llc_flags(pair), calls=calls)
             files[f"tests/{FOLDER}/{pair[0].replace('/', '-')}.ll"] = text
+    # The limits lie on other targets than a chosen one.
+    if not job.target:
+        files |= _limit_tests(job, forms)
+    return files | configuration(job)
+
+
+def _limit_tests(job: Job, forms: list[Form]) -> Files:
+    files = {}
     known = job.truth.isa.just(
         *(pair for form in job.truth if job.release.ships(form) for pair in form.availability)
     )
     examples: dict[object, Form] = {}
-    for form in forms if not job.target else ():
+    for form in forms:
         binding, reached = form.intrinsics[0], form.availability
         for other in job.truth.by_intrinsic[binding.name]:
             if other.intrinsics[0].callee == binding.callee:
@@ -48,4 +56,4 @@ def tests(job: Job) -> Files:
                 refusal=refusal(form, binding),
                 function=plain_call(binding),
             )
-    return files | configuration(job)
+    return files

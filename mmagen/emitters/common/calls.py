@@ -44,12 +44,9 @@ def plain_call(binding: Binding, **changed: int) -> PlainCall:
     name, returns = function_name(binding, {**binding.immediates, **changed}), found.return_type
     texts = {s.name: f"{s.ir_type} {constants.get(s.name, f'%{s.name}')}" for s in found.arguments}
     parameters = ", ".join(text for slot, text in texts.items() if slot not in constants)
-    result, arguments = "%.all" * bool(found.results), ", ".join(texts.values())
-    definition = (
-        f"define {returns} @{name}({parameters}) {{\n"
-        f"  {result and result + ' = '}call {returns} @{binding.callee}({arguments})\n"
-        f"  ret {returns}{result and ' ' + result}\n}}"
-    )
+    call = f"call {returns} @{binding.callee}({', '.join(texts.values())})"
+    body = f"%.all = {call}\n  ret {returns} %.all" if found.results else f"{call}\n  ret void"
+    definition = f"define {returns} @{name}({parameters}) {{\n  {body}\n}}"
     return PlainCall(name, bare_declaration(binding), definition)
 
 

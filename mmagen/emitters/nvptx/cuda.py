@@ -64,11 +64,12 @@ def register_type(operand: Operand, family: Family) -> str:
 
 def _parameter(operand: Operand, family: Family, reads_only: bool) -> str:
     if operand.space and operand.bits == 64:
-        return f"{'const ' * reads_only}void* {operand.name}"
+        return f"const void* {operand.name}" if reads_only else f"void* {operand.name}"
     kind = register_type(operand, family)
     if operand.is_vector:
-        return f"{'const ' * (not operand.result)}{kind} (&{operand.name})[{operand.count}]"
-    return f"{kind}{'&' * operand.result} {operand.name}"
+        array = f"{kind} (&{operand.name})[{operand.count}]"
+        return array if operand.result else f"const {array}"
+    return f"{kind}& {operand.name}" if operand.result else f"{kind} {operand.name}"
 
 
 def _arguments(operand: Operand, family: Family) -> list[str]:

@@ -30,9 +30,11 @@ def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
     listed = list(properties)
     for index, slot in enumerate(found.arguments):
         argument = f"ArgIndex<{index}>"
-        names = [*slot.pointer_properties, *["ImmArg"] * (slot in found.immediates)]
-        listed += [f"{name}<{argument}>" for name in names]
-        listed += ["Range<{}, {}, {}>".format(argument, *slot.bounds)] if slot.ranged else []
+        listed += [f"{name}<{argument}>" for name in slot.pointer_properties]
+        if slot in found.immediates:
+            listed.append(f"ImmArg<{argument}>")
+        if slot.ranged:
+            listed.append("Range<{}, {}, {}>".format(argument, *slot.bounds))
     return ",\n    ".join(
         [_types(found.results), _types(found.arguments), f"[{', '.join(listed)}]"]
     )
@@ -41,7 +43,9 @@ def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
 def _records(forms: Iterable[Form]) -> dict[str, str]:
     records = {}
     for form in forms:
-        for binding in form.intrinsics if form.needs_records else ():
+        if not form.needs_records:
+            continue
+        for binding in form.intrinsics:
             arguments = _template_arguments(binding.signature, binding.properties)
             if binding.name != "llvm" + binding.record.removeprefix("int").replace("_", "."):
                 arguments += f',\n    "{binding.name}"'

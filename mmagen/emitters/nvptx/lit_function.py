@@ -103,7 +103,9 @@ def _results(found: Signature) -> tuple[str, str]:
         for index, slot in enumerate(found.results):
             lines.append(f"  %{slot.name} = extractvalue {found.return_type} %.all, {index}\n")
     for slot in found.results:
-        for index, each in enumerate(_values(slot) if slot.registers > 1 else ()):
+        if slot.registers == 1:
+            continue
+        for index, each in enumerate(_values(slot)):
             vector = f"{slot.ir_type} %{slot.name}"
             lines.append(f"  %{each.name} = extractelement {vector}, i32 {index}\n")
     return call, "".join(lines)
@@ -119,7 +121,8 @@ def _variant(
     values = {slot.name: f"%{slot.name}" for slot in registers}
     values |= {slot.name: f"${{{slot.name}}}" for slot in found.immediates}
     before = _marker("in", inputs, defines=True)
-    for slot in found.pointers if offset else ():
+    moved = found.pointers if offset else []
+    for slot in moved:
         values[slot.name] = f"%{slot.name}.moved"
         pointer = f"{slot.ir_type} %{slot.name}"
         before += f"  %{slot.name}.moved = getelementptr i8, {pointer}, i32 {OFFSET}\n"
@@ -136,7 +139,7 @@ def _variant(
     checks = operand_text(family, operands, check)
     outputs = [each for slot in found.results for each in _values(slot)]
     return Variant(
-        name="_offset" * offset,
+        name="_offset" if offset else "",
         parameters=_listed(inputs),
         before=before + "".join(_packing(slot) for slot in registers if slot.registers > 1),
         call=call,
@@ -149,8 +152,9 @@ def _variant(
 def legal_calls(form: Form, binding: Binding, opcode: str) -> Function:
     """A call for each legal immediate, without and with an offset that our patterns must fold."""
     found, variants = binding.signature, []
+    offsets = (False, True) if found.pointers and form.needs_records else (False,)
     for constants in legal_constants(binding):
-        for offset in (False, True) if found.pointers and form.needs_records else (False,):
+        for offset in offsets:
             variant = _variant(form.definition, form.operands, found, offset)
             arguments, operands = variant.arguments, variant.operands
             for name, value in constants.items():

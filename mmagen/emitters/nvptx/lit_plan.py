@@ -87,6 +87,8 @@ def limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
                 rebuilt = inside not in shipped or outside in shipped
                 side = edge_side(inside, outside)
                 edges.setdefault((rebuilt, side), Limit(form, inside, outside))
-        for rebuilt in (False, True) if form.needs_records else (False,):
+        for rebuilt in (False, True):
+            if rebuilt and not form.needs_records:  # our tables change nothing for it
+                continue
             if found := [limit for key, limit in edges.items() if key[0] == rebuilt]:
                 yield rebuilt, found

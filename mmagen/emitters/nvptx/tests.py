@@ -36,7 +36,7 @@ class Run(NamedTuple):
 
 def _features(job: Job, rebuilt: bool, pairs: Iterable[Pair]) -> list[str]:
     """What a test REQUIRES. Asked for an unknown version, llc would warn and carry on."""
-    features = [REBUILT_FEATURE] * rebuilt
+    features = [REBUILT_FEATURE] if rebuilt else []
     for target, version in pairs:
         if (target, version) not in job.release.known:
             features += [f"llc-{target}", f"llc-ptx{version_number(version)}"]
@@ -91,11 +91,11 @@ def _limit_tests(job: Job) -> Files:
 def _immediate_tests(job: Job) -> Files:
     groups: dict[bool, list[object]] = {}
     for name, (form, *_) in job.catalog.by_intrinsic.items():
-        binding, lacking = (
-            next(b for b in form.intrinsics if b.name == name),
-            not job.release.ships(form),
-        )
-        for slot in binding.signature.immediates if form.needs_records or not lacking else ():
+        binding = next(each for each in form.intrinsics if each.name == name)
+        lacking = not job.release.ships(form)
+        if lacking and not form.needs_records:  # no llc would have it
+            continue
+        for slot in binding.signature.immediates:
             if slot.ranged:
                 case = (
                     binding.callee,

@@ -65,7 +65,7 @@ def _call(operands: tuple[Operand, ...], isa: Isa, overlaps: bool) -> Call:
         constraints=[f"={constraint(each)}" for each, _ in outputs]
         + [str(place[slot]) if each.updated else constraint(each) for each, slot in inputs],
         arguments=", ".join(
-            f"{operand_type(each, isa)} %{slot}{'.value' * (each.kind == 'immediate')}"
+            f"{operand_type(each, isa)} %{slot}" + (".value" if each.kind == "immediate" else "")
             for each, slot in inputs
         ),
     )

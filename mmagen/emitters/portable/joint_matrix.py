@@ -118,8 +118,10 @@ def _test(isa: Isa, target: str) -> str:
         for name in names
         if name.startswith(chip[:3]) and name.isidentifier()
     )
-    usual = isa.target(chip).name == target
-    return f"({defined}) && ({'!MMAGEN_WAVE || ' * usual}MMAGEN_WAVE == {wave})"
+    waves = f"MMAGEN_WAVE == {wave}"
+    if isa.target(chip).name == target:  # the size that the chip has by default
+        waves = f"!MMAGEN_WAVE || {waves}"
+    return f"({defined}) && ({waves})"
 
 
 def _amd(job: Job) -> list[tuple[str, str, dict[str, object], dict[str, object]]]:
@@ -151,7 +153,8 @@ def _amd(job: Job) -> list[tuple[str, str, dict[str, object], dict[str, object]]
                     if not _builtin_omits(form, slot)
                 ]
                 multiplies[_multiply_key(form, found)] = binding.builtin, arguments
-            sections += [(pair[0], _test(isa, pair[0]), fragments, multiplies)] * bool(multiplies)
+            if multiplies:
+                sections.append((pair[0], _test(isa, pair[0]), fragments, multiplies))
     return sections
 
 

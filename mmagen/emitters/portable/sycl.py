@@ -31,8 +31,8 @@ def emit(job: Job) -> Files:
             for each, forms in everything.items():
                 if any(pair in form.availability for form in forms):
                     sizes = list(zip(LETTERS, each.sizes, strict=True))
-                    cells = [str(size * (letter in each.maxima)) for letter, size in sizes]
-                    cells += [str(size * (letter not in each.maxima)) for letter, size in sizes]
+                    cells = [str(size if letter in each.maxima else 0) for letter, size in sizes]
+                    cells += [str(0 if letter in each.maxima else size) for letter, size in sizes]
                     rows.append(", ".join(cells + [f"matrix_type::{names[t]}" for t in each.types]))
             if rows:
                 devices[target.name] = tables.setdefault(

@@ -75,7 +75,7 @@ def kernel(
         returns = aliases.get(result, "void")
         parameters = ", ".join(each.rpartition(" ")[0] for each in arguments)
         declarations.append(f"declare spir_func {returns} {symbol}({parameters}) convergent")
-        target = f"%{result} = " * bool(result)
+        target = f"%{result} = " if result else ""
         body.append(f"{target}call spir_func {returns} {symbol}({', '.join(arguments)})")
 
     stem, ending = ("JointMatrix", "INTEL") if legacy else ("CooperativeMatrix", "KHR")

@@ -50,7 +50,9 @@ def _pairs_in_words(pairs: frozenset[Pair], known: frozenset[Pair]) -> str:
         return f"PTX {listed(versions, 'and')}"
     if pairs == {pair for pair in known if pair[0] in targets}:
         return listed(targets, "and")
-    span = f"PTX {versions[0]}" + f" to {versions[-1]}" * (len(versions) > 1)
+    span = f"PTX {versions[0]}"
+    if len(versions) > 1:
+        span += f" to {versions[-1]}"
     if pairs == {pair for pair in known if pair[1] in versions}:
         return f"every target in {span}"
     return f"{listed(targets, 'and')} in {span}"
@@ -81,9 +83,8 @@ def _lines(group: list[Change], sides: tuple[Snapshot, ...], scope: Scope) -> li
         for row in summary.rows(forms, scope):
             what = " at ".join(filter(None, [row.types, row.shapes]))
             size = counted(len(row.members), "form")
-            lines.append(
-                f"{family}{': ' * bool(what)}{what}{_options(row.members, optional)} ({size})"
-            )
+            subject = f"{family}: {what}" if what else family
+            lines.append(f"{subject}{_options(row.members, optional)} ({size})")
     return lines
 
 

@@ -22,16 +22,17 @@ def operand_in_words(operand: Operand) -> str:
             if operand.bits < 64
             else f"an address in {operand.space} memory"
         )
+    use = ""
+    if operand.result:
+        use = " (read and written)" if operand.updated else " (result)"
     if operand.matrix and operand.register and not operand.constants:
-        return (
-            f"a matrix of {operand.matrix.rows} x {operand.matrix.cols} {operand.matrix.type}"
-            + " (result)" * operand.result
-        )
+        held = operand.matrix
+        return f"a matrix of {held.rows} x {held.cols} {held.type}{use}"
     if operand.register is None:
         return f"a constant: {numbers(operand.values)}"
     text = counted(operand.count, f".{operand.register.name} register")
     if fragment := operand.fragment:
-        several = f"{fragment.matrices} matrices of " * (fragment.matrices > 1)
+        several = f"{fragment.matrices} matrices of " if fragment.matrices > 1 else ""
         text += f", for {several}{fragment.rows} x {fragment.cols} {fragment.type}"
     if matrix := operand.matrix:
         text += f", which refers to {matrix.rows} x {matrix.cols} {matrix.type}"
@@ -39,11 +40,13 @@ def operand_in_words(operand: Operand) -> str:
         text += ", or a constant"
     elif operand.constants:
         text += f", or as constants: {'; '.join(map(numbers, operand.constants))}"
-    return text + (" (read and written)" if operand.updated else " (result)" * operand.result)
+    return text + use
 
 
 def notes(form: Form) -> list[str]:
-    found = ["ptxas takes this form, but the PTX manual does not describe it"] * form.undocumented
+    found = []
+    if form.undocumented:
+        found.append("ptxas takes this form, but the PTX manual does not describe it")
     if maxima := form.attributes["maxima"]:
         found.append(f"{listed(str(maxima).upper(), 'and')} may also be smaller, down to 1")
     found += [rule.because for rule in form.constant_rules]
@@ -91,7 +94,9 @@ def _called(form: Form, pairs: Availability) -> str:
 def alternatives(verdict: Verdict) -> list[str]:
     """The other forms that the same text may mean."""
     texts = [f"{each.id}, on {each.availability}" for each in verdict.others[:NEAREST]]
-    return texts + [f"and {len(verdict.others) - NEAREST} more"] * bool(verdict.others[NEAREST:])
+    if len(verdict.others) > NEAREST:
+        texts.append(f"and {len(verdict.others) - NEAREST} more")
+    return texts
 
 
 def _warnings(verdict: Verdict, form: Form, judge: Judge) -> list[str]:
@@ -107,9 +112,11 @@ def _details(
     yield "example", [form.example_in(pairs & form.availability or form.availability)]
     yield "LLVM", declarations(form) + flags(form) or ["no intrinsic"]
     yield "clang", form.builtins
-    yield "layout", [form.layout_evidence] * bool(form.layout_evidence)
+    if form.layout_evidence:
+        yield "layout", [form.layout_evidence]
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
-    yield "manual", [form.definition.manual] * bool(form.definition.manual)
+    if form.definition.manual:
+        yield "manual", [form.definition.manual]
     yield "note", notes(form)
     yield "warning", _warnings(verdict, form, judge)
 
@@ -126,7 +133,7 @@ def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> 
     rows.append(("also", alternatives(verdict)))
     rows += _details(verdict, form, judge, pairs) if form else []
     for label, texts in rows:
-        lines += [f"  {label * (index == 0):10}{text}" for index, text in enumerate(texts)]
+        lines += [f"  {'' if index else label:10}{text}" for index, text in enumerate(texts)]
     return "\n".join(lines) + "\n"
 
 

@@ -55,12 +55,14 @@ def view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
     title = f"{layout.rows} x {layout.cols} {what}"
     if operand.space:
         title = f"the addresses of {layout.rows} rows"
-    title += ", by stored column" * (name == "a" and "metadata" in form.layouts)
-    title += f", in each of {layout.blocks} blocks" * (layout.blocks > 1)
+    if name == "a" and "metadata" in form.layouts:
+        title += ", by stored column"
+    if layout.blocks > 1:
+        title += f", in each of {layout.blocks} blocks"
     for key, value in choices.items():
-        title += f"; {key} = {value}" + f" of {listed(map(str, legal[key]), 'and')}" * bool(
-            legal[key][1:]
-        )
+        title += f"; {key} = {value}"
+        if len(legal[key]) > 1:
+            title += f" of {listed(map(str, legal[key]), 'and')}"
     return View(name, layout, f"{name}: {title}")
 
 
@@ -103,7 +105,15 @@ def _cut(layout: Layout, shown: Sequence[Grid]) -> bool:
 
 
 def _captions(layout: Layout, shown: Sequence[Grid]) -> list[str]:
-    return formula_lines(layout) + ["Only the first part is drawn."] * _cut(layout, shown)
+    lines = formula_lines(layout)
+    if _cut(layout, shown):
+        lines.append("Only the first part is drawn.")
+    return lines
+
+
+def _describe_cell(cell: Sequence[Place]) -> str:
+    texts = [f"{p.lane}:{p.register}+{p.bit}" if p.bit else f"{p.lane}:{p.register}" for p in cell]
+    return ",".join(texts) or "-"
 
 
 def _address_lines(name: str, order: str, load: Load) -> Iterator[str]:
@@ -152,19 +162,15 @@ def as_text(catalog: Catalog, form: Form, views: list[View], whole: bool) -> str
     for name, layout, title in views:
         lines, shown = formula_lines(layout), grids(layout, whole)
         for grid in shown:
-            header = [f"block {grid.block}" * (layout.blocks > 1)]
+            header = [f"block {grid.block}" if layout.blocks > 1 else ""]
             header += [span(col, grid.width) for col in grid.cols]
             rows = [
-                [span(row, grid.height)]
-                + [
-                    ",".join(f"{p.lane}:{p.register}" + f"+{p.bit}" * bool(p.bit) for p in cell)
-                    or "-"
-                    for cell in cells
-                ]
+                [span(row, grid.height), *map(_describe_cell, cells)]
                 for row, cells in zip(grid.rows, grid.cells, strict=True)
             ]
             lines += text_table(header, rows).splitlines()
-        lines += ["... and so on; --all shows the rest"] * _cut(layout, shown)
+        if _cut(layout, shown):
+            lines.append("... and so on; --all shows the rest")
         lines += _load_lines(catalog, form, name)
         blocks.append("\n  ".join([title, *lines]))
     return "\n\n".join(blocks) + "\n"
@@ -173,7 +179,7 @@ def as_text(catalog: Catalog, form: Form, views: list[View], whole: bool) -> str
 def places_as_text(found: Mapping[str, Sequence[Place]], views: list[View]) -> str:
     header = ("holds", "lane", "element", "register", "bit")
     rows = [
-        [f"{name}[{p.row}][{p.col}]" + f" of block {p.block}" * (layout.blocks > 1)]
+        [f"{name}[{p.row}][{p.col}]" + (f" of block {p.block}" if layout.blocks > 1 else "")]
         + [str(number) for number in p[:4]]
         for name, layout, _ in views
         for p in found[name]

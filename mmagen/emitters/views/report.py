@@ -33,11 +33,11 @@ def page(job: Job) -> str:
     stand_ins = {form: each[DRAWN - 1] for each in folds.values() for form in each[DRAWN:]}
 
     def evidence(form: Form) -> list[str]:
-        shape = stand_ins[form].attributes["shape"] if form in stand_ins else None
-        return [
-            form.layout_evidence,
-            f"drawn for {shape}; larger sizes go on in the same way" * bool(shape),
-        ]
+        texts = [form.layout_evidence]
+        if form in stand_ins:
+            shape = stand_ins[form].attributes["shape"]
+            texts.append(f"drawn for {shape}; larger sizes go on in the same way")
+        return texts
 
     def drawn(form: Form) -> list[list[int]]:
         views = (view(stand_ins.get(form, form), name, {}) for name in form.layouts)

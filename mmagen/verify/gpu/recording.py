@@ -19,7 +19,9 @@ def sample(forms: Iterable[Form]) -> set[Form]:
     chosen: dict[object, Form] = {}
     for form in forms:
         letter = form.definition.ranged
-        for name in form.layouts if not letter or form.attributes[letter] == RECORDED_SIZE else ():
+        if letter and form.attributes[letter] != RECORDED_SIZE:
+            continue
+        for name in form.layouts:
             chosen.setdefault((name, form.layout(name).places), form)
     return set(chosen.values())
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from intrinsics import Availability, Catalog, QueryError
+from intrinsics import Availability, Catalog, Form, QueryError
 from intrinsics.base.wording import counted
 from intrinsics.language.values import Values
 from mmagen.emitters.common.job import Job
@@ -38,6 +38,60 @@ def _pair(
     raise ToolError(f"{assembler.tool} or the definitions do not know the {device.name}")
 
 
+def _run_trials(run: CompiledRun, trials: list[Trial]) -> list[tuple[Trial, bytes]]:
+    """Return each trial with the buffer that it left, up to the first that stops the GPU."""
+    (pair,) = run.here
+    batches = [trials[start : start + BATCH] for start in range(0, len(trials), BATCH)]
+
+    def assemble(batch: list[Trial]) -> bytes:
+        return run.assembler.binary(module([each.kernel for each in batch], run.here), pair[0])
+
+    def disagree(trial: Trial, cause: str, detail: str) -> None:
+        cause = f"{trial.form.family}: {cause} {trial.note}".rstrip()
+        source = f"{detail}, with the constants {dict(trial.constants)}"
+        found = Disagreement(cause, trial.form.id, pair, command_for(trial.form), source)
+        run.outcome.disagreements.append(found)
+
+    ran: list[tuple[Trial, bytes]] = []
+    try:
+        for batch, binary in zip(batches, run.pool.map("ptxas", assemble, batches), strict=True):
+            launches = [(each.kernel.lanes, each.kernel.buffer()) for each in batch]
+            for buffer, trial in zip(run.device.run(binary, launches), batch, strict=True):
+                ran.append((trial, buffer))
+                if fault := trial.fault(buffer):
+                    disagree(trial, "a wrong result", fault)
+    except LaunchError as error:
+        last = trials[min(len(ran), len(trials) - 1)]
+        disagree(last, "the GPU stopped, and so did the run", str(error))
+    return ran
+
+
+def _record(path: Path, run: CompiledRun, ran: list[tuple[Trial, bytes]]) -> None:
+    ((target, version),) = run.here
+    lines = [json.dumps({"device": run.device.name, "target": target, "ptx": version})]
+    unrecorded = recording.sample(dict.fromkeys(trial.form for trial, _ in ran))
+    for trial, buffer in ran:
+        if trial.form in unrecorded and trial.constants.get("scale_d", 1):
+            unrecorded.remove(trial.form)
+            lines.append(json.dumps(recording.entry(trial, buffer), separators=(",", ":")))
+    replace_all({path: "\n".join([*lines, ""]).encode()})
+
+
+def _summarise(run: CompiledRun, forms: list[Form], ran: list[Trial]) -> None:
+    ((target, version),) = run.here
+    outcome, used = run.outcome, {step.form for trial in ran for step in trial.kernel.steps}
+    for title, wanted in (("ran", True), ("did not run", False)):
+        if counts := Counter(form.family for form in forms if (form in used) == wanted):
+            families = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+            outcome.notes.append(f"{title} {families}")
+    if anchored := {trial.form for trial in ran if trial.note}:
+        outcome.notes.append(f"{counted(len(anchored), 'form')} also ran on inputs from tile loads")
+    outcome.tried = (
+        f"{len(used & set(forms)):,} of {counted(len(forms), 'form')} of {target} "
+        f"in PTX {version}, in {counted(len(ran), 'kernel')} on the {run.device.name}"
+    )
+
+
 def verify(
     device: Device,
     assembler: Assembler,
@@ -48,64 +102,21 @@ def verify(
     record: str | None,
     compilers: Compilers,
 ) -> Outcome:
-    catalog = job.truth
-    here = _pair(device, assembler, catalog, job.version)
+    here = _pair(device, assembler, job.truth, job.version)
     (pair,) = here
-    available = catalog.filter(target=pair[0], ptx=pair[1])
-    planner, outcome = Planner(available), Outcome(assembler.tool, "instruction", catalog.isa)
-    forms = [form for form in available if wanted(form.attributes)]
+    available = job.truth.filter(target=pair[0], ptx=pair[1])
+    planner, forms = Planner(available), [form for form in available if wanted(form.attributes)]
     trials = [trial for form in forms for trial in planner.trials(form)]
     if not trials:
         raise ToolError(f"none of these forms can be run on the {device.name}")
     routes, missing = compilers.find_routes(job, assembler, pair)
-    batches = [trials[start : start + BATCH] for start in range(0, len(trials), BATCH)]
-
-    def assembled(batch: list[Trial]) -> bytes:
-        return assembler.binary(module([each.kernel for each in batch], here), pair[0])
-
-    def disagree(trial: Trial, cause: str, detail: str) -> None:
-        command = command_for(trial.form)
-        cause = f"{trial.form.family}: {cause} {trial.note}".rstrip()
-        source = f"{detail}, with the constants {dict(trial.constants)}"
-        outcome.disagreements.append(Disagreement(cause, trial.form.id, pair, command, source))
-
-    ran: list[Trial] = []
-    unrecorded, entries = recording.sample(forms) if record else set(), []
-    try:
-        for batch, binary in zip(batches, pool.map("ptxas", assembled, batches), strict=True):
-            launches = [(each.kernel.lanes, each.kernel.buffer()) for each in batch]
-            for buffer, trial in zip(device.run(binary, launches), batch, strict=True):
-                ran.append(trial)
-                if fault := trial.fault(buffer):
-                    disagree(trial, "a wrong result", fault)
-                if trial.form in unrecorded and trial.constants.get("scale_d", 1):
-                    unrecorded.remove(trial.form)
-                    entries.append(
-                        json.dumps(recording.entry(trial, buffer), separators=(",", ":"))
-                    )
-    except LaunchError as error:
-        disagree(
-            trials[min(len(ran), len(trials) - 1)],
-            "the GPU stopped, and so did the run",
-            str(error),
-        )
+    outcome = Outcome(assembler.tool, "instruction", job.truth.isa)
+    run = CompiledRun(device, assembler, here, pool, outcome)
+    ran = _run_trials(run, trials)
     if record:
-        head = json.dumps({"device": device.name, "target": pair[0], "ptx": pair[1]})
-        replace_all({Path(record): "\n".join([head, *entries, ""]).encode()})
-    used = {step.form for trial in ran for step in trial.kernel.steps}
-    for title, chosen in (("ran", used.__contains__), ("did not run", lambda f: f not in used)):
-        if counts := Counter(form.family for form in forms if chosen(form)):
-            outcome.notes.append(
-                f"{title} " + ", ".join(f"{n:,} {name}" for name, n in counts.items())
-            )
-    if anchored := {trial.form for trial in ran if trial.note}:
-        outcome.notes.append(f"{counted(len(anchored), 'form')} also ran on inputs from tile loads")
-    outcome.tried = (
-        f"{len(used & set(forms)):,} of {counted(len(forms), 'form')} of {pair[0]} "
-        f"in PTX {pair[1]}, in {counted(len(ran), 'kernel')} on the {device.name}"
-    )
+        _record(Path(record), run, ran)
+    _summarise(run, forms, [trial for trial, _ in ran])
     if len(ran) == len(trials):
-        run = CompiledRun(device, assembler, here, pool, outcome)
         run.verify(programs.plan_programs(trials), routes)
     else:
         missing.append("did not run compiled code, as the GPU had stopped")
