@@ -18,7 +18,7 @@ from pathlib import Path
 import yaml
 
 import intrinsics
-from intrinsics.loader.documents import SHIPPED
+from intrinsics.loader.files import SHIPPED
 from mmagen.io.depfile import PACKAGES
 from mmagen.toolchain.assembler import kernel
 from mmagen.toolchain.tools import ToolError, find_llc, find_ptxas

@@ -2,50 +2,105 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
+from typing import Protocol
 
-from intrinsics.analysis.lowering import Lowering, is_tile_load, lowering
+from intrinsics.analysis.lowering import Lowering, find_lowering, is_tile_load
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Caution, Problem, QueryError, Text, unknown_message
-from intrinsics.base.nodes import Named
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
 from intrinsics.model.family import Family
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding
-from intrinsics.model.isa import Availability, Isa
+from intrinsics.model.isa import Isa
 from intrinsics.model.release import Release
+from intrinsics.model.roles import FamilyRole
+from intrinsics.model.selection import Selection, find_isa, resolve_selection
+from intrinsics.schema.documents import Definitions
+
+
+class Section(Protocol):
+    """One family's share of the catalog. Reading `family` or `forms` may build them."""
+
+    name: str
+    isa: Isa
+    has_intrinsics: bool
+    needs_records: bool  # the TableGen records of its intrinsics are ours to write
+
+    @property
+    def opcode_start(self) -> str:
+        """The text with which every opcode of the family starts."""
+
+    @property
+    def name_starts(self) -> tuple[str, ...]:
+        """Texts such that each of `Form.names` starts with one of them."""
+
+    def may_have(self, name: str) -> bool:
+        """Return False if no form can have this name, or this opcode in any order or spelling."""
+
+    @property
+    def family(self) -> Family: ...
+
+    @property
+    def forms(self) -> tuple[Form, ...]: ...
+
+    @property
+    def bindings(self) -> Sequence[Binding]:
+        """At least one for each overload of each intrinsic, which may cost less than the forms."""
+
+    @property
+    def unavailable(self) -> tuple[Form, ...]:
+        """The forms that are left out, as their requirements exclude every target."""
 
 
 @contextmanager
-def _as_query_error() -> Iterator[None]:
+def _raise_as_query_error() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
         raise QueryError(f"in 'where': {problem.message}{problem.at.excerpt()}") from None
 
 
+@cache_on_first_argument
+def _index_names(holder: Section | Catalog) -> dict[str, list[Form]]:
+    index: dict[str, list[Form]] = {}
+    for form in holder.forms:
+        for name in form.names:
+            index.setdefault(name, []).append(form)
+    return index
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Catalog:
-    """An immutable sequence of forms, in the order of the definitions."""
+    """An immutable sequence of forms, in the order of the definitions.
 
-    forms: tuple[Form, ...]
-    isa: Isa  # the one that a version alone speaks of, or the one that `only` chose
+    A lookup by name skips the sections whose templates cannot give that name. So it finds what a
+    search of all forms would, without expanding the other families.
+    """
+
+    sections: tuple[Section, ...]
+    isa: Isa  # the one that a version without a target speaks of: PTX, unless `only` chose another
     isas: Mapping[str, Isa]
-    families: Mapping[str, Family]
     releases: Mapping[int, Release]
-    documents: Named  # as they were written, for lint and for drafting overlays
+    definitions: Definitions  # as they were written, for lint and for drafting overlays
     scope: Scope  # of `where`: the variables of all families
-    inputs: tuple[Path, ...]  # the files and folders that were read
-    unfiltered: tuple[Form, ...]
-    unavailable: tuple[Form, ...] = ()  # left out, as their requirements exclude every target
+    inputs: tuple[Path, ...] = ()  # the files and folders that were read
     warnings: tuple[Caution, ...] = ()  # about the overlays
+    chosen: tuple[Form, ...] | None = None  # what a filter left; None means all of the sections
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self)} forms>"
+
+    def __bool__(self) -> bool:
+        if self.chosen is None:
+            return any(section.forms for section in self.sections)
+        return bool(self.chosen)
 
     def __len__(self) -> int:
         return len(self.forms)
@@ -54,33 +109,64 @@ class Catalog:
         return iter(self.forms)
 
     def __contains__(self, id: object) -> bool:
-        return id in self._by_id
+        return isinstance(id, str) and any(form.id == id for form in self.find_by_any_name(id))
 
     def __getitem__(self, id: str) -> Form:
-        return self._by_id[id]
+        if id not in self:
+            raise KeyError(id)
+        return next(form for form in self.find_by_any_name(id) if form.id == id)
 
     @cached_property
-    def _by_id(self) -> dict[str, Form]:
-        return {form.id: form for form in self.forms}
+    def forms(self) -> tuple[Form, ...]:
+        if self.chosen is not None:
+            return self.chosen
+        return tuple([form for section in self.sections for form in section.forms])
+
+    @cached_property
+    def families(self) -> Mapping[str, Family]:
+        return MappingProxyType({section.name: section.family for section in self.sections})
+
+    @property
+    def unavailable(self) -> list[Form]:
+        return [form for section in self.sections for form in section.unavailable]
 
     @cached_property
     def by_intrinsic(self) -> Mapping[str, tuple[Form, ...]]:
         index: dict[str, list[Form]] = {}
-        for form in self.forms:
+        for form in self.keep_sections(lambda section: section.has_intrinsics):
             for binding in form.intrinsics:
                 index.setdefault(binding.name, []).append(form)
-        return {name: tuple(forms) for name, forms in index.items()}
+        return MappingProxyType({name: tuple(forms) for name, forms in index.items()})
 
-    def twins(self, binding: Binding) -> list[Form]:
-        """The forms that one call gives, each on its own targets."""
-        forms = self.by_intrinsic[binding.name]
-        return [form for form in forms if any(each.key == binding.key for each in form.intrinsics)]
+    @property
+    def bindings_by_family(self) -> dict[Family, list[Binding]]:
+        """For each family that has intrinsics, one binding for each overload of each."""
+        if self.chosen is None:
+            bound = [each for each in self.sections if each.has_intrinsics]
+            pairs = [(each.family, binding) for each in bound for binding in each.bindings]
+        else:
+            pairs = [(form.definition, binding) for form in self for binding in form.intrinsics]
+        found: dict[Family, dict[str, Binding]] = {}
+        for family, binding in pairs:
+            found.setdefault(family, {}).setdefault(binding.callee, binding)
+        return {family: list(bindings.values()) for family, bindings in found.items()}
 
-    def find(self, name: str) -> tuple[Form, ...]:
-        """The form with this id, or those of this intrinsic, builtin or opcode. Empty if none."""
-        if name in self:
-            return (self[name],)
-        return self.by_intrinsic.get(name) or tuple(f for f in self.forms if name in f.aliases)
+    # Smaller catalogs
+
+    def keep_forms(self, forms: Iterable[Form]) -> Catalog:
+        return replace(self, chosen=tuple(forms))
+
+    def keep_sections(self, wanted: Callable[[Section], bool]) -> Catalog:
+        """Return the catalog of only some families, without expanding any."""
+        sections = tuple(section for section in self.sections if wanted(section))
+        if self.chosen is None:
+            return replace(self, sections=sections)
+        names = {section.name for section in sections}
+        chosen = tuple(form for form in self.chosen if form.family in names)
+        return replace(self, sections=sections, chosen=chosen)
+
+    def keep_isa(self, isa: Isa) -> Catalog:
+        return replace(self.keep_sections(lambda section: section.isa is isa), isa=isa)
 
     def filter(
         self,
@@ -90,76 +176,101 @@ class Catalog:
         cuda: str | None = None,
         where: str | None = None,
     ) -> Catalog:
-        """The forms that match. A target alone means its newest version."""
+        """Return the catalog of the forms that match. A target alone means its newest version."""
         for name, given in {"target": target, "ptx": ptx, "cuda": cuda, "where": where}.items():
             if not isinstance(given, str | None):
                 raise QueryError(f"{name} must be a string, not {given!r}")
-        forms: Iterable[Form] = self.forms
-        if (target, ptx, cuda) != (None, None, None):
-            pairs = self.select(target, ptx, cuda).mask
-            forms = [form for form in forms if form.availability.mask & pairs]
-        if where is not None:
-            test = self.predicate(where)
-            forms = [form for form in forms if test(form.attributes)]
-        return replace(self, forms=tuple(forms))
+        return self.keep_matching(self.select(target, ptx, cuda), where)
 
-    @cached_property
-    def _tile_loads(self) -> list[Form]:
-        return list(filter(is_tile_load, self.unfiltered))
+    def keep_matching(self, selection: Selection, where: str | None) -> Catalog:
+        """Return the catalog of the forms on the selected pairs for which `where` holds."""
+        result = self
+        if selection.target or selection.version:
+            mask = selection.pairs.mask
+            forms = self.keep_isa(selection.isa)
+            result = self.keep_forms(form for form in forms if form.availability.mask & mask)
+        if where is not None:
+            holds = self.compile_where(where)
+            result = self.keep_forms(form for form in result if holds(form.attributes))
+        return result
+
+    def as_shipped(self, release: Release) -> Catalog:
+        """Return what an LLVM release has, with its own requirements and properties."""
+        forms = self.forms if release.originals is None else release.originals.values()
+        bound = {section.isa for section in self.sections if section.has_intrinsics}
+        candidates = [form for form in (*forms, *release.invalid_forms) if form.isa in bound]
+        shipped = filter(None, map(release.as_shipped, candidates))
+        # A vendor that needs no intrinsics is the same in every release.
+        unbound = [form for form in self.forms if form.isa not in bound]
+        return self.keep_forms([*shipped, *unbound])
+
+    # Lookups
+
+    def find(self, name: str) -> tuple[Form, ...]:
+        """Return the form with this id, or else those of this intrinsic, builtin or opcode."""
+        if name in self:
+            return (self[name],)
+        aliased = (form for form in self.find_by_any_name(name) if name in form.aliases)
+        return self.find_by_intrinsic(name) or tuple(aliased)
+
+    @cache_on_first_argument
+    def find_by_any_name(self, name: str) -> Sequence[Form]:
+        """Return the forms that have `name` among their `names`."""
+        if self.chosen is not None:
+            return _index_names(self).get(name, ())
+        sections = [each for each in self.sections if each.may_have(name)]
+        return [form for section in sections for form in _index_names(section).get(name, ())]
+
+    def find_by_intrinsic(self, name: str) -> tuple[Form, ...]:
+        forms = self.find_by_any_name(name)
+        return tuple(form for form in forms if any(each.name == name for each in form.intrinsics))
+
+    def find_by_start(self, start: str) -> list[Form]:
+        """Return the forms with a name that starts with `start`."""
+
+        def may_have_one(section: Section) -> bool:
+            return any(start.startswith(s) or s.startswith(start) for s in section.name_starts)
+
+        forms = self.keep_sections(may_have_one)
+        return [form for form in forms if any(name.startswith(start) for name in form.names)]
+
+    @cache_on_first_argument
+    def find_equivalents(self, binding: Binding) -> Sequence[Form]:
+        """Return the forms that one call of an intrinsic gives, each on its own targets."""
+        forms = self.find_by_intrinsic(binding.name)
+        return [form for form in forms if any(each.key == binding.key for each in form.intrinsics)]
+
+    @cache_on_first_argument
+    def _list_tile_loads(self, isa: Isa) -> list[Form]:
+        """Return them from all sections, so that a filter does not change a lowering."""
+        own = [section for section in self.sections if section.isa is isa]
+        loads = [section for section in own if section.family.role is FamilyRole.LOAD]
+        return [form for section in loads for form in section.forms if is_tile_load(form)]
 
     def lowering(self, form: Form, operand: str) -> Lowering | None:
-        """None for an operand with a layout that is no fragment, such as sparse metadata."""
-        form.layout(operand)
-        return lowering(form, operand, self._tile_loads)
+        """Return None for an operand with a layout that is no fragment, such as sparse metadata."""
+        form.layout(operand)  # which raises if the operand has none
+        return find_lowering(form, operand, self._list_tile_loads(form.isa))
 
-    def predicate(self, where: str) -> Callable[[Values], bool]:
-        with _as_query_error():
+    # What the flags of the command line mean
+
+    def select(self, target: str | None, ptx: str | None, cuda: str | None) -> Selection:
+        """Return what a user's target and version mean. A version is one of the target's vendor."""
+        isa = self.isa if target is None else find_isa(self.isas.values(), target)
+        return resolve_selection(isa, target, ptx, cuda)
+
+    def compile_where(self, where: str) -> Callable[[Values], bool]:
+        """Return a test of a form's attributes. Both this and the test raise QueryError."""
+        with _raise_as_query_error():
             test = compile_expression(Text.argument(where, "--where"), self.scope, BOOLEAN)
 
         def holds(values: Values) -> bool:
-            with _as_query_error():
+            with _raise_as_query_error():
                 return bool(test.evaluate(values))
 
         return holds
 
-    def version(self, ptx: str | None, cuda: str | None) -> str | None:
-        if ptx is not None and cuda is not None:
-            raise QueryError("give a PTX version or a CUDA release, not both")
-        if cuda is not None:
-            return self.isa.version_of_toolkit(cuda)
-        return None if ptx is None else self.isa.version(ptx)
-
-    def select(self, target: str | None, ptx: str | None, cuda: str | None) -> Availability:
-        return self.isa_of(target).select(target, self.version(ptx, cuda))
-
-    def isa_of(self, target: str | None) -> Isa:
-        if target is None or self.isa.predates(target):
-            return self.isa
-        for isa in self.isas.values():
-            if isa.find_target(target):
-                return isa
-        raise QueryError(unknown_message("target", target, self.target_names))
-
-    @property
-    def target_names(self) -> list[str]:
-        return [name for isa in self.isas.values() for name in (*isa.targets, *isa.gpus)]
-
-    def only(self, isa: Isa) -> Catalog:
-        forms = tuple(form for form in self.forms if form.isa is isa)
-        families = {name: each for name, each in self.families.items() if each.isa is isa}
-        return replace(self, forms=forms, isa=isa, families=families)
-
-    def release(self, number: int) -> Release:
+    def find_release(self, number: int) -> Release:
         if number not in self.releases:
-            known = map(str, self.releases)
-            raise QueryError(unknown_message("LLVM release", str(number), known))
+            raise QueryError(unknown_message("LLVM release", str(number), map(str, self.releases)))
         return self.releases[number]
-
-    def as_shipped(self, release: Release) -> Catalog:
-        """What an LLVM release has, with its own gates."""
-        forms = self.forms if release.originals is None else release.originals.values()
-        bound = {family.isa for family in self.families.values() if family.llvm}
-        shipped = (release.as_shipped(f) for f in (*forms, *release.phantoms) if f.isa in bound)
-        # A vendor that needs no intrinsics is the same in every release.
-        free = (form for form in self.forms if form.isa not in bound)
-        return replace(self, forms=(*filter(None, shipped), *free))

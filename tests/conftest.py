@@ -9,8 +9,7 @@ from hypothesis import settings
 from support import WARP_LEVEL, Llvm, missing, mmagen, program
 
 import intrinsics
-from intrinsics.loader import documents, pipeline
-from mmagen.commands.shared import choice
+from intrinsics.loader import files, pipeline
 from mmagen.toolchain.assembler import Assembler
 from mmagen.toolchain.tools import ToolError, find_llc, find_ptxas
 
@@ -40,16 +39,15 @@ def pytest_sessionfinish():
 @pytest.fixture(scope="session", autouse=True)
 def shipped_definitions_are_read_once():
     """Commands that run inside this process share the catalog, which is immutable."""
-    real, shipped = pipeline.load_part, documents.SHIPPED
+    real, shipped = pipeline._load, files.SHIPPED
     remembered = cache(real)
 
-    def load_part(defs, focus):
-        unchanged = not defs and shipped == documents.SHIPPED
-        return remembered((), focus) if unchanged else real(defs, focus)
+    def load(defs, *, lazy):
+        unchanged = not defs and shipped == files.SHIPPED
+        return remembered((), lazy=lazy) if unchanged else real(defs, lazy=lazy)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (pipeline, choice):
-            patch.setattr(module, "load_part", load_part)
+        patch.setattr(pipeline, "_load", load)
         yield
 
 
@@ -61,12 +59,12 @@ def everything():
 @pytest.fixture(scope="session")
 def catalog(everything):
     """NVIDIA's forms."""
-    return everything.only(everything.isa)
+    return everything.keep_isa(everything.isa)
 
 
 @pytest.fixture(scope="session")
 def amd(everything):
-    return everything.only(everything.isas["amdgpu"])
+    return everything.keep_isa(everything.isas["amdgpu"])
 
 
 @pytest.fixture(scope="session")

@@ -46,6 +46,7 @@ names:
 ---
 part: amd-multiply  # D = A * B + C
 isa: amdgpu
+role: multiply
 manual: as LLVM 22's AMDGPU back end selects and assembles it
 types: [a, b, d]
 let:

@@ -71,9 +71,9 @@ rules:
   - id: same-inputs
     require: a == b or byte_floats
     because: "A and B need one type, not {a} and {b}"
-  - id: syntax
-    require: early if syntax == cdna1 else not dropped
-    because: "no chip with this syntax has the instruction"
+  - {id: syntax, require: early if syntax == cdna1 else not dropped,
+     because: "no chip with this syntax has the instruction"}
+renamed: syntax == cdna1  # later assemblers still take these names
 requirements:
   - {id: cdna1-syntax, when: syntax == cdna1, targets: [gfx908/w64+, gfx90a/w64+]}
   - {id: cdna3-syntax, when: syntax == cdna3, targets: [gfx942/w64+, gfx950/w64+]}

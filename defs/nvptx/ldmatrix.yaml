@@ -10,8 +10,7 @@ rules:
     because: "{shape} needs .trans"
 requirements:
   - {id: byte-tiles, when: type.bits == 8 and not type.integer, targets: blackwell_specific, ptx: ">=8.6"}
-let:
-  lines: n if trans else m  # of a tile in memory, which is how the layouts index it
+let: {lines: n if trans else m}  # of a tile in memory, which is how the layouts index it
 layouts:
   - id: tile
     when: not trans
@@ -36,6 +35,7 @@ layouts:
     block: lane // lines
 ---
 family: ldmatrix
+role: load
 manual: PTX ISA 9.1, 9.7.14.5.15; .s8.s4 in the release notes of 9.4
 uses: [memory, tiles]
 geometries:
@@ -43,9 +43,8 @@ geometries:
   - {shape: m16n16, type: [b8, unpacked]}
   - {shape: m8n16, type: [unpacked, s8.s4]}
 rules:
-  - id: wide-tiles-are-not-transposed
-    require: not trans or shape != m8n16
-    because: "{shape} has no .trans"
+  - {id: wide-tiles-are-not-transposed, require: not trans or shape != m8n16,
+     because: "{shape} has no .trans"}
   - id: four-registers-at-most
     require: tiles * m * n * type.bits <= 4 * 1024
     because: "{tiles} tiles of {shape} do not fit in four registers"
@@ -53,35 +52,37 @@ requirements:
   - {id: ldmatrix, targets: sm_75+, ptx: ">=6.5"}
   - {id: widen-s4, when: type == s8.s4, targets: [sm_90a, blackwell_specific], ptx: ">=9.4"}
 operands:
-  - {name: r, fragment: {rows: m, cols: n, type: type, matrices: tiles}, result: true}
-  - {name: p, address: space}
+  - {name: r, role: data, fragment: {rows: m, cols: n, type: type, matrices: tiles}, result: true}
+  - {name: p, role: address, address: space}
 opcode: "ldmatrix.sync.aligned.{shape}.x{tiles}[.{trans}][.{space if space != generic}].{type}"
 llvm:
   name: "llvm.nvvm.ldmatrix.sync.aligned.{shape}.x{tiles}[.{trans}].{type}"
   properties: [IntrReadMem, IntrArgMemOnly, IntrNoCallback, IntrConvergent]
 ---
 family: stmatrix
+role: store
 manual: PTX ISA 9.1, 9.7.14.5.16
 uses: [memory, tiles]
 geometries:
   - {shape: m8n8, type: b16}
   - {shape: m16n8, type: b8}
-requirements:
-  - {id: stmatrix, targets: sm_90+, ptx: ">=7.8"}
+requirements: [{id: stmatrix, targets: sm_90+, ptx: ">=7.8"}]
 operands:
-  - {name: p, address: space}
-  - {name: r, fragment: {rows: m, cols: n, type: type, matrices: tiles}}
+  - {name: p, role: address, address: space}
+  - {name: r, role: data, fragment: {rows: m, cols: n, type: type, matrices: tiles}}
 opcode: "stmatrix.sync.aligned.{shape}.x{tiles}[.{trans}][.{space if space != generic}].{type}"
 llvm:
   name: "llvm.nvvm.stmatrix.sync.aligned.{shape}.x{tiles}[.{trans}].{type}"
   properties: [IntrWriteMem, IntrArgMemOnly, IntrNoCallback, IntrConvergent]
 ---
 family: movmatrix
+role: transpose
 manual: PTX ISA 9.1, 9.7.14.5.17
 isa: ptx
 types: [type]
 geometries:
   - {shape: m8n8, type: b16}
+meanings: {element_type: type}
 requirements:
   - {id: movmatrix, targets: sm_75+, ptx: ">=7.8"}
 operands:

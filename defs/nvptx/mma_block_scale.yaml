@@ -4,6 +4,7 @@ types: [scale]
 axes:
   kind: [mxf8f6f4, mxf4, mxf4nvf4]
   scale_vec: [none, 1, 2, 4]  # scale factors in a row of A
+meanings: {scale_type: scale, type_class: kind}
 let:
   width: 8 if kind == mxf8f6f4 else 4
   scales: scale_vec if scale_vec else 1 if kind == mxf8f6f4 else 2
@@ -30,8 +31,7 @@ operands:
   - {name: ids_a, register: b16, count: 2, constants: [byte_ids, range(2)]}
   - {name: scale_b, register: b32, braces: optional}
   - {name: ids_b, register: b16, count: 2, constants: [byte_ids, range(4)]}
-llvm:
-  spacing: {ids_a: " ", ids_b: " "}
+llvm: {spacing: {ids_a: " ", ids_b: " "}}
 ---
 family: mma.block_scale
 manual: PTX ISA 9.1, 9.7.14.5.14

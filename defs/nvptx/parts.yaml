@@ -2,6 +2,7 @@
 version: 1
 part: multiply  # D = A * B + C
 isa: ptx
+role: multiply
 types: [a, b, c, d]
 let:
   width: a.bits  # of an element of A or B in its register
@@ -41,6 +42,7 @@ axes:
   blayout: [col, row]
   rounding: [none, rn, rz, rm, rp]
   bitop: [none, xor, and]
+meanings: {a_order: alayout, b_order: blayout, bit_operation: bitop}
 rules:
   - id: rounding-needs-f64
     require: not rounding or a == f64
@@ -58,6 +60,7 @@ typed_registers: {f16: f16x2, bf16: [], tf32: [], f32: f32, s32: [s32, u32]}
 part: narrow-floats  # FP8, FP6 and FP4 without block scaling
 axes:
   kind: [none, f8f6f4]
+meanings: {type_class: kind}
 let:
   width: 8 if a in f8f6f4 else a.bits  # FP6 and FP4 are padded to a byte
   below_fp8: a in f8f6f4 and (a not in fp8 or b not in fp8)

@@ -23,17 +23,17 @@ rules:
   - id: 128-registers-at-most
     require: count <= 128
     because: ".{pattern}.x{repeat} would need {count} registers, and 128 is the most"
-llvm:
-  properties: [IntrConvergent, IntrArgMemOnly]
+meanings: {access_shape: pattern}
+llvm: {properties: [IntrConvergent, IntrArgMemOnly]}
 ---
 family: tcgen05.ld
+role: load
 manual: PTX ISA 9.1, 9.7.16.8.3
 uses: [tcgen05, tensor-transfer]
-axes:
-  packed: [false, true]
+axes: {packed: [false, true]}
 operands:
-  - {name: r, register: b32, count: count, braces: always, result: true, no_sink: true}
-  - {name: p, address: tmem}
+  - {name: r, role: data, register: b32, count: count, braces: always, result: true, no_sink: true}
+  - {name: p, role: address, address: tmem}
   - {name: offset, when: halves, immediate: any, llvm: i64}
 opcode: "tcgen05.ld.sync.aligned.{pattern}.x{repeat}{'.pack::16b' if packed}.b32"
 llvm:
@@ -41,14 +41,14 @@ llvm:
   operands: [{name: pack, immediate: range(2), llvm: i1, value: packed}]
 ---
 family: tcgen05.st
+role: store
 manual: PTX ISA 9.1, 9.7.16.8.4
 uses: [tcgen05, tensor-transfer]
-axes:
-  packed: [false, true]
+axes: {packed: [false, true]}
 operands:
-  - {name: p, address: tmem}
+  - {name: p, role: address, address: tmem}
   - {name: offset, when: halves, immediate: any, llvm: i64}
-  - {name: r, register: b32, count: count, braces: always}
+  - {name: r, role: data, register: b32, count: count, braces: always}
 opcode: "tcgen05.st.sync.aligned.{pattern}.x{repeat}{'.unpack::16b' if packed}.b32"
 llvm:
   name: "llvm.nvvm.tcgen05.st.{pattern}.x{repeat}"
@@ -56,11 +56,12 @@ llvm:
 ---
 family: tcgen05.ld.red  # a load that also finds the least or greatest value, or keeps two of every four
 manual: PTX ISA 9.4, 9.7.18.8.3
+role: load
 uses: [tcgen05, tensor-transfer]
-types: [type]
 geometries:
   - {type: [f32, u32, s32], pattern: [32x32b, 16x32bx2], red: true, spcompress: false}
   - {type: f32, pattern: 32x32b, spcompress: true}
+types: [type]
 axes:
   red: [true, false]
   spcompress: [false, true]
@@ -74,29 +75,30 @@ rules:
   - id: modifiers-need-floats
     require: type.float or not (abs or NaN)
     because: ".abs and .NaN do not apply to {type}"
-  - id: nan-needs-red
-    require: red or not NaN
-    because: ".NaN needs .red"
+  - {id: nan-needs-red, require: red or not NaN,
+     because: ".NaN needs .red"}
 requirements:
   - {id: reduce, targets: [sm_101f+, sm_103f+, sm_110f+], ptx: ">=8.8"}
   - {id: compress, when: spcompress, targets: sm_107a}
 operands:
   - {name: kept, when: spcompress, register: b32, count: "max(1, count // 32)", braces: always, result: true, no_sink: true}
-  - {name: r, register: b32, count: count // 2 if spcompress else count, braces: always, result: true, no_sink: true}
+  - {name: r, role: data, register: b32, count: count // 2 if spcompress else count, braces: always, result: true, no_sink: true}
   - {name: reduced, when: red, register: b32, result: true}
-  - {name: p, address: tmem}
+  - {name: p, role: address, address: tmem}
   - {name: offset, when: halves, immediate: any}
 fixed_words: 4 if red and spcompress else 3
 opcode: "tcgen05.ld[.{red}][.{spcompress}].sync.aligned.{pattern}.x{repeat}.{keep}{'.sp::2:4' if spcompress}\
   [.{abs}][.{NaN}].{type}{'.b2' if spcompress}"
 ---
 family: tcgen05.cp
+role: copy
 manual: PTX ISA 9.1, 9.7.16.9.2
 uses: [tcgen05, cta-group]
 axes:
   pattern: [128x256b, 4x256b, 128x128b, 64x128b, 32x128b]
   multicast: [none, "warpx2::02_13", "warpx2::01_23", warpx4]
   source: [none, b6x16_p32, b4x16_p64]
+meanings: {access_shape: pattern}
 let:
   warps: index(multicast, ['warpx2::02_13', 'warpx2::01_23', warpx4])
 rules:
@@ -106,9 +108,7 @@ rules:
   - id: 32-lanes-go-to-four-warps
     require: (pattern == '32x128b') == (multicast == warpx4)
     because: ".32x128b needs .warpx4, which no other shape takes"
-operands:
-  - {name: p, address: tmem}
-  - {name: source, register: b64, constants: any}
+operands: [{name: p, address: tmem}, {name: source, register: b64, constants: any}]
 opcode: "tcgen05.cp.cta_group::{cta_group}.{pattern}[.{multicast}][.b8x16.{source}]"
 llvm:
   name: "llvm.nvvm.tcgen05.cp.{pattern}{'_warpx2_02_13' if warps == 0}{'_warpx2_01_23' if warps == 1}\
@@ -116,10 +116,10 @@ llvm:
   properties: [IntrConvergent, IntrInaccessibleMemOrArgMemOnly]
 ---
 family: tcgen05.shift
+role: copy
 manual: PTX ISA 9.1, 9.7.16.9.3
 uses: [tcgen05, cta-group]
-requirements:
-  - {id: shift, targets: tensor_memory_chips}
+requirements: [{id: shift, targets: tensor_memory_chips}]
 operands:
   - {name: p, address: tmem}
 opcode: "tcgen05.shift.cta_group::{cta_group}.down"
@@ -128,10 +128,10 @@ llvm:
   properties: [IntrConvergent, IntrArgMemOnly]
 ---
 part: allocation
+role: allocate
 axes: {exclusive: [false, true]}
 let: {columns: "range(32, 577, 32) if exclusive else [32, 64, 128, 256, 512]"}
-requirements:
-  - {id: exclusive, when: exclusive, ptx: ">=9.4"}
+requirements: [{id: exclusive, when: exclusive, ptx: ">=9.4"}]
 constant_rules:  # PTX ISA 9.4, table 58
   - {id: 512-columns, when: exclusive, operands: columns, require: columns <= 512, except: sm_107f+,
      because: "more than 512 columns need sm_107f or sm_107a"}
@@ -164,22 +164,22 @@ llvm:
   properties: [IntrConvergent, IntrArgMemOnly]
 ---
 family: tcgen05.relinquish
+role: allocate
 manual: PTX ISA 9.1, 9.7.16.7.1
 uses: [tcgen05, cta-group]
 opcode: "tcgen05.relinquish_alloc_permit.cta_group::{cta_group}.sync.aligned"
-llvm:
-  name: "llvm.nvvm.tcgen05.relinq.alloc.permit.cg{cta_group}"
-  properties: [IntrConvergent, IntrInaccessibleMemOnly]
+llvm: {name: "llvm.nvvm.tcgen05.relinq.alloc.permit.cg{cta_group}",
+       properties: [IntrConvergent, IntrInaccessibleMemOnly]}
 ---
 family: tcgen05.commit
+role: synchronise
 manual: PTX ISA 9.1, 9.7.16.12.1
 uses: [tcgen05, cta-group]
 axes:
   space: [generic, shared]
   mask_bits: [none, 16, 32]  # for the CTAs that a multicast reaches
   only_a: [false, true]  # it waits only for A to be read
-let:
-  rubin: mask_bits == 32 or only_a
+let: {rubin: mask_bits == 32 or only_a}
 requirements:
   - {id: rubin, when: rubin, targets: sm_107f+, ptx: ">=9.4"}
 spellings:
@@ -199,16 +199,17 @@ llvm:  # llc prints .shared::cluster for either pointer
   properties: [IntrConvergent, IntrInaccessibleMemOrArgMemOnly]
 ---
 family: tcgen05.fence
+role: synchronise
 manual: PTX ISA 9.1, 9.7.16.11.1
 uses: [tcgen05]
-axes:
-  side: [before, after]
+axes: {side: [before, after]}
 opcode: "tcgen05.fence::{side}_thread_sync"
 llvm:
   name: "llvm.nvvm.tcgen05.fence.{side}.thread.sync"
   properties: [IntrNoMem, IntrHasSideEffects]
 ---
 family: tcgen05.wait
+role: synchronise
 manual: PTX ISA 9.1, 9.7.16.8.5
 uses: [tcgen05]
 axes:

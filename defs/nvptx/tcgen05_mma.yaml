@@ -1,13 +1,13 @@
 # The types and the shape of these multiplies are data in the descriptor `idesc`, not qualifiers.
 version: 1
 part: tensor-multiply
+role: multiply
+meanings: {type_class: kind}
 axes:
   sparse: [false, true]
   a_from: [descriptor, tmem]
-let:
-  a_home: "'tensor' if a_from == tmem else 'shared'"
-requirements:
-  - {id: rubin, when: rubin, targets: sm_107f+, ptx: ">=9.4"}
+let: {a_home: "'tensor' if a_from == tmem else 'shared'"}
+requirements: [{id: rubin, when: rubin, targets: sm_107f+, ptx: ">=9.4"}]
 operands:
   - {name: d, address: tmem}
   - {name: a, when: a_from == tmem, address: tmem}

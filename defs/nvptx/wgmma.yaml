@@ -8,10 +8,10 @@ spellings:
 fixed_words: 2
 ---
 part: warpgroup-multiply  # D = A * B + D, by four warps; B is in shared memory
+role: multiply
 types: [a, b, d]
 sizes: {N: "range(8, 257, 8)"}
-axes:
-  a_from: [descriptor, registers]
+axes: {a_from: [descriptor, registers]}
 let:
   transposable: a.bits == 16
 rules:
@@ -29,9 +29,9 @@ operands:
   - {name: b, register: b64, constants: any, matrix: {rows: k, cols: n, type: b}}
   - {name: metadata, when: stored_k < k, register: b32}
   - {name: selector, when: stored_k < k, immediate: range(2 if a.bits >= 16 else 1)}
-  - {name: scale_d, register: pred, constants: range(2)}  # if false, D = A * B
-  - {name: scale_a, when: a.float, immediate: "[1, -1]"}
-  - {name: scale_b, when: a.float, immediate: "[1, -1]"}
+  - {name: scale_d, role: enable_d, register: pred, constants: range(2)}  # if false, D = A * B
+  - {name: scale_a, role: sign_a, when: a.float, immediate: "[1, -1]"}
+  - {name: scale_b, role: sign_b, when: a.float, immediate: "[1, -1]"}
   - {name: trans_a, when: transposable and a_from == descriptor, immediate: range(2)}
   - {name: trans_b, when: transposable, immediate: range(2)}
 typed_registers: {f32: f32, s32: [s32, u32]}
@@ -50,8 +50,8 @@ geometries:
 let:
   stored_k: k
   bitop: "'and' if a == b1"
-requirements:
-  - {id: mixed-signs, when: a in int8 and a != b, ptx: ">=8.4"}
+meanings: {bit_operation: bitop}
+requirements: [{id: mixed-signs, when: a in int8 and a != b, ptx: ">=8.4"}]
 opcode: "wgmma.mma_async.sync.aligned.{shape}[.{satfinite}].{d}.{a}.{b}[.{bitop}.popc]"
 ---
 family: wgmma.mma_async.sp
@@ -72,6 +72,7 @@ requirements:
 opcode: "wgmma.mma_async.sp.sync.aligned.{shape}[.{satfinite}].{d}.{a}.{b}"
 ---
 family: wgmma.sync
+role: synchronise
 manual: PTX ISA 9.1, 9.7.15.7
 uses: [warpgroup]
 axes:

@@ -4,10 +4,8 @@ requirements:
   - {id: rectangular, when: m != n, ptx: ">=6.1"}
   - {id: integer, when: type.integer, targets: sm_72+, ptx: ">=6.3"}
   - {id: sub-byte, when: k >= 32, targets: sm_75+, ptx: ">=6.3"}
-  - id: bf16-tf32-f64
-    when: type in [bf16, f64] or shape == m16n16k8
-    targets: sm_80+
-    ptx: ">=7.0"
+  - {id: bf16-tf32-f64, when: "type in [bf16, f64] or shape == m16n16k8",
+     targets: sm_80+, ptx: ">=7.0"}
 typed_registers: {f16: f16x2, bf16: [], tf32: [], f32: f32, s32: [s32, u32], int8: [s32, u32]}
 no_layout: the PTX ISA leaves the layout of wmma fragments unspecified
 spellings:
@@ -18,12 +16,14 @@ axes:
   layout: [row, col]
   space: [generic, global, shared]
   stride: [false, true]
+meanings: {moves: matrix, order: layout}
 let:
   # No multiply has such an accumulator, so these forms get no intrinsic.
   undocumented: k >= 32 and type == f32
 suffix: "[+{stride}]"
 ---
 family: wmma.load
+role: load
 manual: PTX ISA 9.1, 9.7.14.4.3
 uses: [memory, wmma, wmma-memory]
 geometries:
@@ -35,8 +35,7 @@ geometries:
   - {shape: m8n8k32, matrix: [a, b], type: int4}
   - {shape: m8n8k128, matrix: [a, b], type: b1}
   - {shape: [m8n8k32, m8n8k128], matrix: c, type: [s32, f32]}
-axes:
-  matrix: [a, b, c]
+axes: {matrix: [a, b, c]}
 let:
   rows: k if matrix == b else m
   cols: k if matrix == a else n
@@ -47,8 +46,8 @@ rules:
     require: type.bits >= 8 or layout == (row if matrix == a else col)
     because: "{type} is loaded along K: A as .row and B as .col"
 operands:
-  - {name: r, fragment: {rows: rows, cols: cols, type: type, copies: copies}, result: true}
-  - {name: p, address: space}
+  - {name: r, role: data, fragment: {rows: rows, cols: cols, type: type, copies: copies}, result: true}
+  - {name: p, role: address, address: space}
   - {name: stride, register: b32, constants: any, when: stride}
 fixed_words: 3
 opcode: "wmma.load.{matrix}.sync.aligned.{layout}.{shape}[.{space if space != generic}].{type}"
@@ -60,6 +59,7 @@ llvm:
   spacing: {r: " \t"}
 ---
 family: wmma.store
+role: store
 manual: PTX ISA 9.1, 9.7.14.4.4
 uses: [memory, wmma, wmma-memory]
 geometries:
@@ -70,8 +70,8 @@ geometries:
 axes:
   matrix: [d]
 operands:
-  - {name: p, address: space}
-  - {name: r, fragment: {rows: m, cols: n, type: type}}
+  - {name: p, role: address, address: space}
+  - {name: r, role: data, fragment: {rows: m, cols: n, type: type}}
   - {name: stride, register: b32, constants: any, when: stride}
 fixed_words: 3
 opcode: "wmma.store.{matrix}.sync.aligned.{layout}.{shape}[.{space if space != generic}].{type}"

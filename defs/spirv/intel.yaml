@@ -46,10 +46,10 @@ part: cooperative
 isa: spirv
 manual: sycl_ext_oneapi_matrix, "Supported Combinations and Restrictions Per Hardware"
 types: [a, b, c, d]
-axes:
-  maxima: [none, m, mnk]  # these sizes may also be smaller, down to 1
-let:
-  portable: "true"
+role: multiply
+axes: {maxima: [none, m, mnk]}  # these sizes may also be smaller, down to 1
+meanings: {upper_bounds: maxima}
+let: {portable: "true"}
 rules:
   - id: same-inputs
     require: a == b or a.integer

@@ -1,4 +1,4 @@
-"""Plain dense multiplies in terms that no vendor owns: types and sizes."""
+"""Multiplies in terms that no vendor owns: their types and sizes."""
 
 from __future__ import annotations
 
@@ -7,13 +7,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from intrinsics.model.form import Form
+from intrinsics.model.roles import MATRICES, FamilyRole, OperandRole
 
 LETTERS = "mnk"
+SHAPE = re.compile(r"m([1-9]\d{0,4})n([1-9]\d{0,4})k([1-9]\d{0,4})")
 
 
 class Combination(NamedTuple):
+    """The types and sizes of a multiply."""
+
     types: tuple[str, ...]  # of A, B, C and D
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...]  # M, N and K
     maxima: str  # the letters of the sizes that may also be smaller
 
     @property
@@ -21,61 +25,94 @@ class Combination(NamedTuple):
         return "".join(f"{letter}{size}" for letter, size in zip(LETTERS, self.sizes, strict=True))
 
     def covers(self, other: Combination) -> bool:
-        return self.types == other.types and all(
-            theirs <= ours
-            if letter in self.maxima
-            else theirs == ours and letter not in other.maxima
-            for letter, ours, theirs in zip(LETTERS, self.sizes, other.sizes, strict=True)
-        )
+        """Return whether hardware that has this combination also has the other."""
+        if self.types != other.types:
+            return False
+        for letter, ours, theirs in zip(LETTERS, self.sizes, other.sizes, strict=True):
+            if letter in self.maxima:
+                fits = theirs <= ours
+            else:
+                fits = theirs == ours and letter not in other.maxima
+            if not fits:
+                return False
+        return True
 
 
-def combination(form: Form) -> Combination | None:
-    """None unless the form is one unscaled product of two dense matrices."""
-    matrices = {o.name: m for o in form.operands if (m := o.fragment or o.matrix)}
-    scaled = any(each.name == "scale_a" and each.register for each in form.operands)
-    if scaled or not matrices.keys() >= set("abd"):
+class Product(NamedTuple):
+    """What one multiply computes."""
+
+    combination: Combination
+    blocks: int  # how many independent products
+    sparse: bool
+    scaled: bool
+
+
+def find_product(form: Form) -> Product | None:
+    """Return None unless the form is a multiply whose operands say what its matrices are."""
+    if form.role is not FamilyRole.MULTIPLY:
         return None
-    a, b, d = (matrices[name] for name in "abd")
-    if a.cols != b.rows or d.matrices > 1:
+    a, b, c, d = map(form.find_matrix, MATRICES)
+    if not (a and b and d):
         return None
-    types = a.type, b.type, matrices.get("c", d).type, d.type
-    return Combination(types, (a.rows, b.cols, a.cols), str(form.attributes["maxima"] or ""))
+    types = a.type, b.type, (c or d).type, d.type
+    return Product(
+        combination=Combination(types, (a.rows, b.cols, b.rows), form.upper_bounds),
+        blocks=d.matrices,
+        sparse=a.cols != b.rows,
+        scaled=form.find_operand(OperandRole.SCALE_A) is not None,
+    )
 
 
-def combinations(forms: Iterable[Form]) -> dict[Combination, list[Form]]:
+def find_plain_combination(form: Form) -> Combination | None:
+    """Return None unless the form is one unscaled product of two dense matrices."""
+    product = find_product(form)
+    if not product or product.sparse or product.scaled or product.blocks > 1:
+        return None
+    return product.combination
+
+
+def group_by_combination(forms: Iterable[Form]) -> dict[Combination, list[Form]]:
+    """Return the plain multiplies among `forms`."""
     found: dict[Combination, list[Form]] = {}
     for form in forms:
-        if each := combination(form):
-            found.setdefault(each, []).append(form)
+        if combination := find_plain_combination(form):
+            found.setdefault(combination, []).append(form)
     return found
 
 
-def shared(sides: Sequence[Mapping[Combination, list[Form]]]) -> dict[Combination, list[Form]]:
-    """What every side can do, each with one form from every side."""
-    candidates = dict.fromkeys(each for side in sides for each in side)
+def _intersect_ranges(one: Combination, other: Combination) -> Combination:
+    both = "".join(letter for letter in one.maxima if letter in other.maxima)
+    return Combination(one.types, tuple(map(min, one.sizes, other.sizes)), both)
+
+
+def _find_covering_form(wanted: Combination, side: Mapping[Combination, list[Form]]) -> Form | None:
+    if wanted in side:
+        return side[wanted][0]
+    return next((forms[0] for each, forms in side.items() if each.covers(wanted)), None)
+
+
+def find_shared(sides: Sequence[Mapping[Combination, list[Form]]]) -> dict[Combination, list[Form]]:
+    """Return what every side can multiply, each with one form from every side."""
+    candidates = [each for side in sides for each in side]
     # Two ranges of sizes may meet in less than either.
     ranges = [each for each in candidates if each.maxima]
-    for one in ranges:
-        for other in (each for each in ranges if each.types == one.types):
-            both = "".join(letter for letter in one.maxima if letter in other.maxima)
-            candidates[Combination(one.types, tuple(map(min, one.sizes, other.sizes)), both)] = None
+    candidates += [_intersect_ranges(a, b) for a in ranges for b in ranges if a.types == b.types]
     found = {}
-    for wanted in candidates:
-        ways = [
-            side.get(wanted) or [f[0] for c, f in side.items() if c.covers(wanted)]
-            for side in sides
-        ]
-        if all(ways):
-            found[wanted] = [forms[0] for forms in ways]
+    for wanted in dict.fromkeys(candidates):
+        forms = [form for side in sides if (form := _find_covering_form(wanted, side))]
+        if len(forms) == len(sides):
+            found[wanted] = forms
     return {
-        c: forms for c, forms in found.items() if not any(o != c and o.covers(c) for o in found)
+        each: forms
+        for each, forms in found.items()
+        if not any(other != each and other.covers(each) for other in found)
     }
 
 
-def within_maxima(id: str, form: Form) -> bool:
-    """Whether `id` is the form's own, with a smaller shape that the form allows."""
-    shape = re.search(r"m([1-9]\d{0,4})n([1-9]\d{0,4})k([1-9]\d{0,4})", id)
-    own = combination(form) if form.attributes["maxima"] else None
+def is_smaller_shape_of(id: str, form: Form) -> bool:
+    """Return whether `id` is the form's own, but with a smaller shape that the form allows."""
+    shape = SHAPE.search(id)
+    own = find_plain_combination(form) if form.upper_bounds else None
     if not (own and shape and id.replace(shape[0], own.shape) == form.id):
         return False
     return own.covers(Combination(own.types, tuple(map(int, shape.groups())), ""))

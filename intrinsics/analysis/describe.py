@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cache
 
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.wording import LONG_RUN, listed, runs
 from intrinsics.model.family import dimensions
 from intrinsics.model.isa import Availability, Isa
@@ -60,7 +60,7 @@ def versions_in_words(availability: Availability) -> str:
     )
 
 
-@cache
+@cache_on_first_argument
 def in_words(availability: Availability) -> str:
     if not availability:
         return "no target"

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from types import MappingProxyType
 from typing import NamedTuple
 
-from intrinsics.language.values import ElementType
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.form import Form
 from intrinsics.model.layout import Layout
 from intrinsics.model.operand import Operand
+from intrinsics.model.roles import FamilyRole, OperandRole
 
 ROW_BITS = 128  # a loaded row starts at a multiple of this
 ORDERS = ("row_major", "col_major")
@@ -72,13 +73,14 @@ def fitted(table: Mapping[tuple[int, int], int]) -> Formula | None:
     return Formula(tuple(terms)) if exact else None
 
 
-@cache
+@cache_on_first_argument
 def formulas(layout: Layout) -> tuple[Formula, ...]:
     """Return formulas for the row, column and block, or none if some places hold nothing."""
     last = layout.places[-1] if layout.places else None
     if not last or len(layout.places) != layout.lanes * (last.element + 1):
         return ()
-    found = [fitted({place[:2]: place[at] for place in layout.places}) for at in (-3, -2, -1)]
+    tables = [{(p.lane, p.element): p.position[n] for p in layout.places} for n in range(3)]
+    found = list(map(fitted, tables))
     return tuple(filter(None, found)) if all(found) else ()
 
 
@@ -108,7 +110,7 @@ class Load:
         return affine_map(["laneId"], found) if len(found) == 2 else None
 
 
-@cache
+@cache_on_first_argument
 def _addresses(
     wanted: Layout, order: str, loaded: Layout, rows: Layout
 ) -> dict[int, tuple[int, int]]:
@@ -128,27 +130,27 @@ def _addresses(
             key = warp, source.block, source.row
             if starts.setdefault(key, start) != start or start[1] % ROW_BITS:
                 return {}
-    return {
-        warp * loaded.lanes + p.lane: (starts[key][0], starts[key][1] // wanted.bits)
-        for warp in range(wanted.lanes // loaded.lanes)
-        for p in rows.places
-        for key in [(warp, p.block, p.row)]
-    }
+    addresses = {}
+    for warp in range(wanted.lanes // loaded.lanes):
+        for place in rows.places:
+            line, bit = starts[warp, place.block, place.row]
+            addresses[warp * loaded.lanes + place.lane] = line, bit // wanted.bits
+    return addresses
 
 
 def is_tile_load(form: Form) -> bool:
-    """Whether it fills registers from rows whose addresses the lanes supply."""
-    if len(form.operands) != 2 or not form.definition.layouts:
+    """Return whether it fills registers from rows whose addresses the lanes supply."""
+    data, address = form.find_operand(OperandRole.DATA), form.find_operand(OperandRole.ADDRESS)
+    if form.role is not FamilyRole.LOAD or form.operands != (data, address):
         return False
-    result, address = form.operands
-    if not (result.result and result.fragment and address.space and len(form.layouts) == 2):
+    if not (data and data.fragment and address and address.space and len(form.layouts) == 2):
         return False
-    return bool(form.isa.spaces[address.space])
+    return form.isa.spaces[address.space] != 0  # its twin for generic addresses would add nothing
 
 
 def _loaded_type(loader: Form) -> ElementType:
-    fragment = loader.operands[0].fragment
-    return loader.definition.scope.types[fragment.type if fragment else ""]
+    matrix = loader.find_matrix(OperandRole.DATA)
+    return loader.definition.scope.types[matrix.type if matrix else ""]
 
 
 def _fitting_loads(form: Form, operand: Operand, loaders: Iterable[Form]) -> dict[str, Load]:
@@ -185,29 +187,44 @@ class Lowering:
     lane_map: str | None  # B is indexed (n, k)
     loads: Mapping[str, Load]  # by the order in memory
     # For a padded type, the loads that read it packed and pad it themselves.
-    packed_loads: Mapping[str, Load] = field(default_factory=dict)
+    packed_loads: Mapping[str, Load]
 
 
-def lowering(form: Form, name: str, loaders: Sequence[Form]) -> Lowering | None:
+def _count_neighbours(positions: Sequence[tuple[int, ...]]) -> int:
+    """Return how many of a lane's first elements follow one another in one row of block 0."""
+    row, col, _ = positions[0]
+    for count, position in enumerate(positions):
+        if position != (row, col + count, 0):
+            return count
+    return len(positions)
+
+
+def find_lowering(form: Form, name: str, loaders: Sequence[Form]) -> Lowering | None:
+    """Return None for an operand that is no fragment. `loaders` are the tile loads to try."""
     operand = form.operand(name)
     if not operand.fragment:
         return None
     layout, element = form.layout(name), form.definition.scope.types[operand.fragment.type]
-    order = (1, 0, 2) if name == "b" else (0, 1, 2)
-    own = [[place[-3:][at] for at in order] for place in layout.lane(0)]
-    # Those of its first elements that follow one another in a row.
-    run = next((n for n, at in enumerate(own) if at != [own[0][0], own[0][1] + n, 0]), len(own))
-    row = {p[-3:][order[1]] for p in layout.places if p.element < run and not p[-3:][order[0]]}
-    scalar = (layout.bits == element.bits and element.names.get("mlir")) or f"i{layout.bits}"
-    plain = [each for each in loaders if not _loaded_type(each).packed_bits]
-    unpacking = [
-        each
-        for each in loaders
-        if (_loaded_type(each).packed_bits, _loaded_type(each).bits) == (element.bits, layout.bits)
-        and _loaded_type(each).encoding == "raw"
-    ]
+    # MLIR indexes B as (n, k), so its rows and columns change places.
+    order = (1, 0, 2) if operand.role is OperandRole.B else (0, 1, 2)
+    own = [tuple(place.position[at] for at in order) for place in layout.lane(0)]
+    run = _count_neighbours(own)
+    first_registers = [place.position for place in layout.places if place.element < run]
+    row = {position[order[1]] for position in first_registers if position[order[0]] == 0}
+    scalar = f"i{layout.bits}"
+    if layout.bits == element.bits:
+        scalar = element.names.get("mlir", scalar)
+    plain, unpacking = [], []
+    for loader in loaders:
+        loaded = _loaded_type(loader)
+        widens_to_it = (loaded.packed_bits, loaded.bits) == (element.bits, layout.bits)
+        if not loaded.packed_bits:
+            plain.append(loader)
+        elif widens_to_it and loaded.encoding is Encoding.RAW:
+            unpacking.append(loader)
     found = formulas(layout)
-    results = [found[at] for at in order[: 2 + (layout.blocks > 1)]] if found else []
+    shown = order if layout.blocks > 1 else order[:2]
+    results = [found[at] for at in shown] if found else []
     return Lowering(
         register_type=f"vector<{run}x{scalar}>",
         elements_per_register=run,

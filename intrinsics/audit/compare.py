@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,16 +14,49 @@ from intrinsics.catalog import Catalog
 from intrinsics.language.values import Values
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import CONVERGENT, CONVERGENT_INSTRUCTION, EARLY_CLOBBER
-from intrinsics.model.isa import Availability, Pair
+from intrinsics.model.isa import NO_VERSION, Availability, Pair
 
 SCHEMA_VERSION = 1  # of catalog.json
 MAX_SAVED_BYTES = 200_000_000
-# The properties that keep a compiler from giving wrong numbers, by their names in a diff.
+
+
+class ChangeKind(Enum):
+    """In the order in which `diff` shows them. The values are those of its JSON."""
+
+    ADDED = "added"
+    REMOVED = "removed"
+    RENAMED = "renamed"
+    GAINED = "gained"
+    LOST = "lost"
+    OPERANDS = "operands"
+    INTRINSICS = "intrinsics"
+    CONVERGENT = "convergent"
+    NOT_CONVERGENT = "not-convergent"
+    CONVERGENT_INSTRUCTION = "convergent-instruction"
+    NOT_CONVERGENT_INSTRUCTION = "not-convergent-instruction"
+    EARLY_CLOBBER = "early-clobber"
+    NOT_EARLY_CLOBBER = "not-early-clobber"
+
+
+# The properties that keep a compiler from giving wrong numbers: to gain each, and to lose it.
 SAFEGUARDS = {
-    CONVERGENT: "convergent",
-    CONVERGENT_INSTRUCTION: "convergent-instruction",
-    EARLY_CLOBBER: "early-clobber",
+    CONVERGENT: (ChangeKind.CONVERGENT, ChangeKind.NOT_CONVERGENT),
+    CONVERGENT_INSTRUCTION: (
+        ChangeKind.CONVERGENT_INSTRUCTION,
+        ChangeKind.NOT_CONVERGENT_INSTRUCTION,
+    ),
+    EARLY_CLOBBER: (ChangeKind.EARLY_CLOBBER, ChangeKind.NOT_EARLY_CLOBBER),
 }
+
+
+class OperandOutline(NamedTuple):
+    """What a diff compares of an operand."""
+
+    name: str
+    kind: str
+    registers: int
+    register: str | None
+    values: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -30,7 +64,9 @@ class Entry:
     family: str
     attributes: Values
     pairs: frozenset[Pair]
-    operands: tuple[tuple[object, ...], ...]
+    operands: tuple[OperandOutline, ...]
+    types: tuple[str, ...]  # of the matrices among its operands
+
     intrinsics: tuple[str, ...]
     properties: tuple[str, ...] | None = None  # a saved catalog does not have them
 
@@ -76,9 +112,12 @@ def of_catalog(label: str, catalog: Catalog, known: Sequence[Availability]) -> S
             own_attributes(form),
             pairs(Availability(form.isa, form.availability.mask & mask)),
             tuple(
-                (o.name, o.kind, o.count, o.register and o.register.name, o.values)
+                OperandOutline(
+                    o.name, o.kind, o.count, o.register.name if o.register else None, o.values
+                )
                 for o in form.operands
             ),
+            tuple(o.described_matrix.type for o in form.operands if o.described_matrix),
             tuple(binding.name for binding in form.intrinsics),
             tuple(p for b in form.intrinsics for p in (*b.properties, *b.instruction_properties)),
         )
@@ -88,11 +127,12 @@ def of_catalog(label: str, catalog: Catalog, known: Sequence[Availability]) -> S
 
 
 def _saved(label: str, document: Any) -> Snapshot:
-    versions = list(document["versions"])
+    other_versions = document.get("other_versions", {})
 
-    def between(first: str | None, last: str | None) -> list[str]:
-        if first is None:  # the target has no versions
-            return [""]
+    def between(target: str, first: str | None, last: str | None) -> list[str]:
+        if first is None:
+            return [NO_VERSION]
+        versions = list(other_versions.get(target, document["versions"]))
         return versions[versions.index(first) : versions.index(last or versions[-1]) + 1]
 
     @cache
@@ -101,7 +141,7 @@ def _saved(label: str, document: Any) -> Snapshot:
             (str(target), str(version))
             for target, ranges in json.loads(text).items()
             for first, last in ranges
-            for version in between(first, last)
+            for version in between(target, first, last)
         )
 
     entries = {
@@ -113,7 +153,7 @@ def _saved(label: str, document: Any) -> Snapshot:
             },
             expanded(json.dumps(form["requires"])),
             tuple(
-                (
+                OperandOutline(
                     o["name"],
                     o["kind"],
                     o.get("count", 1),
@@ -122,6 +162,7 @@ def _saved(label: str, document: Any) -> Snapshot:
                 )
                 for o in form["operands"]
             ),
+            tuple(str(o["type"]) for o in form["operands"] if "type" in o),
             tuple(str(binding["name"]) for binding in form["intrinsics"]),
         )
         for form in document["forms"]
@@ -144,20 +185,21 @@ def of_saved(label: str, data: bytes) -> Snapshot:
 
 
 class Change(NamedTuple):
-    kind: str  # added, removed, gained, lost, operands, intrinsics, a safeguard or not- and one
+    kind: ChangeKind
     id: str
     entry: Entry
     pairs: frozenset[Pair] = frozenset()
 
 
-def _safeguard_changes(before: Entry, after: Entry) -> Iterator[str]:
+def _safeguard_changes(before: Entry, after: Entry) -> Iterator[ChangeKind]:
     if before.properties is None or after.properties is None:
         return
-    for name, kind in SAFEGUARDS.items():
+    for name, (gain, loss) in SAFEGUARDS.items():
         if name in after.properties and name not in before.properties:
-            yield kind
+            yield gain
+
         elif name in before.properties and name not in after.properties:
-            yield f"not-{kind}"
+            yield loss
 
 
 def _availability_changes(
@@ -166,9 +208,9 @@ def _availability_changes(
     if before.pairs == after.pairs:
         return
     if gained := (after.pairs - before.pairs) & common:
-        yield Change("gained", id, after, gained)
+        yield Change(ChangeKind.GAINED, id, after, gained)
     if lost := (before.pairs - after.pairs) & common:
-        yield Change("lost", id, after, lost)
+        yield Change(ChangeKind.LOST, id, after, lost)
 
 
 def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
@@ -176,28 +218,31 @@ def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     common = old.pairs & new.pairs
     for id, entry in new.entries.items():
         if id not in old.entries:
-            yield Change("added", id, entry)
+            yield Change(ChangeKind.ADDED, id, entry)
             continue
         before = old.entries[id]
         yield from _availability_changes(id, before, entry, common)
-        for kind in ("operands", "intrinsics"):
-            if getattr(before, kind) != getattr(entry, kind):
-                yield Change(kind, id, entry)
+        if before.operands != entry.operands:
+            yield Change(ChangeKind.OPERANDS, id, entry)
+        if before.intrinsics != entry.intrinsics:
+            yield Change(ChangeKind.INTRINSICS, id, entry)
         for kind in _safeguard_changes(before, entry):
             yield Change(kind, id, entry)
     for id, entry in old.entries.items():
         if id not in new.entries:
-            yield Change("removed", id, entry)
+            yield Change(ChangeKind.REMOVED, id, entry)
 
 
 def renames(found: Sequence[Change]) -> dict[str, str]:
     """Old id to new id, where one intrinsic gives the same operation under another mnemonic."""
 
     def operation(entry: Entry) -> object:
-        # A later chip may take fewer values for an immediate, which are an operand's last item.
-        operands = tuple(operand[:-1] for operand in entry.operands)
-        return entry.intrinsics, operands, *(entry.attributes.get(name) for name in "abd")
+        # A later chip may take fewer values for an immediate.
+        operands = tuple(operand._replace(values=()) for operand in entry.operands)
+        return entry.intrinsics, operands, entry.types
 
-    added = {operation(c.entry): c.id for c in found if c.kind == "added" and c.entry.intrinsics}
-    removed = (each for each in found if each.kind == "removed")
+    added = {
+        operation(c.entry): c.id for c in found if c.kind is ChangeKind.ADDED and c.entry.intrinsics
+    }
+    removed = (each for each in found if each.kind is ChangeKind.REMOVED)
     return {c.id: added[operation(c.entry)] for c in removed if operation(c.entry) in added}

@@ -10,6 +10,7 @@ from intrinsics.base.nodes import Record, mentions
 from intrinsics.base.wording import listed
 from intrinsics.catalog import Catalog
 from intrinsics.model.constant_rule import ConstantRule
+from intrinsics.model.isa import DialectName
 from intrinsics.model.overlap import OverlapRule
 from intrinsics.model.requirement import Requirement, availability_under
 
@@ -104,20 +105,26 @@ def _layouts(catalog: Catalog) -> Iterator[Caution]:
 
 
 def _targets(catalog: Catalog) -> Iterator[Caution]:
-    for name, entry in list(catalog.documents["isa"][catalog.isa.name]["targets"].items())[1:]:
-        if not entry.get("extends"):
-            message = f"'{name}' extends no target, so no range with '+' includes it"
-            yield Caution(name.at, "isolated-target", message)
     served = {target for each in {form.availability for form in catalog} for target, _ in each}
-    for isa in (each for each in catalog.isas.values() if each is not catalog.isa):
-        for name in catalog.documents["isa"][isa.name]["targets"]:
-            if name not in served:
+    for isa in catalog.isas.values():
+        written = catalog.definitions.isas[isa.name].targets
+        # Where support is cumulative, every target but one extends another.
+        cumulative = isa.dialect is DialectName.PTX and isa.has_versions
+        root = max(isa.targets, key=lambda name: len(isa.heirs[name]))
+        for name, entry in written.items():
+            if cumulative and not entry.extends and name != root:
+                message = f"'{name}' extends no target, so no range with '+' includes it"
+                yield Caution(name.at, "isolated-target", message)
+            elif not cumulative and name not in served:
                 yield Caution(name.at, "isolated-target", f"'{name}' has no form")
 
 
 def _releases(catalog: Catalog) -> Iterator[Caution]:
     for release in catalog.releases.values():
-        forms = [*(release.originals.values() if release.originals else catalog), *release.phantoms]
+        forms = [
+            *(release.originals.values() if release.originals else catalog),
+            *release.invalid_forms,
+        ]
         tests = [(name.at, name, when) for name, when in release.lacks.items()]
         for at, id, when in tests + [(each.at, each.id, each.when) for each in release.faults]:
             if not any(when.evaluate(form.attributes) for form in forms):
@@ -125,12 +132,11 @@ def _releases(catalog: Catalog) -> Iterator[Caution]:
 
 
 def _records(catalog: Catalog) -> Iterator[Caution]:
-    named = catalog.documents
-    records = [record for kind in named.values() for record in kind.values()]
-    words = {word for record in records for word in mentions(record)} | {
-        "undocumented",
-        "portable",
-    }
+    records = catalog.definitions.records
+    words = {word for record in records for word in mentions(record)}
+    # The code reads these names itself.
+    words |= {"undocumented", "portable"}
+    words |= {name for family in catalog.families.values() for name in family.meanings.values()}
     words |= {o.register.name for form in catalog for o in form.operands if o.register}
     tables = {
         "types": "element type",

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from intrinsics.audit.scan.ptx import CONSTANT
 from intrinsics.base.wording import counted, listed, numbers
+from intrinsics.language.values import Encoding
 from intrinsics.model.form import Form
-from intrinsics.model.operand import Operand
+from intrinsics.model.operand import Braces, Operand
 
 OPERAND = re.compile(r"\s*(\{[^{}\[\]]*\}|\[[^{}\[\]]*\]|[^,{}\[\]]+)\s*(?:,|$)")
 NAME = re.compile(r"[%$A-Za-z_][\w$]*(\.[a-z])?", re.ASCII)
@@ -72,11 +73,9 @@ def _register_types(form: Form, operand: Operand, types: list[tuple[str, str]]) 
     bits = operand.register.bits if operand.register else 0
     for item, name in types:
         if bits == 1:
-            return (
-                ""
-                if name == "pred"
-                else f"operand {operand.name} needs a predicate, but {item} is .{name}"
-            )
+            if name == "pred":
+                return ""
+            return f"operand {operand.name} needs a predicate, but {item} is .{name}"
         match = REGISTER_TYPE.fullmatch(name)
         if not match or int(match[1]) * int(match[2] or 1) != bits:
             return f"operand {operand.name} needs {bits}-bit registers, but {item} is .{name}"
@@ -99,7 +98,7 @@ def _fragment_constants(form: Form, operand: Operand, items: list[str]) -> str:
     element = form.definition.scope.types[operand.fragment.type]
     if element.bits != operand.register.bits:
         return f"operand {operand.name} packs {element.name} elements, so it needs registers"
-    if element.encoding == "float" and all(integer(item) is not None for item in items):
+    if element.encoding is Encoding.FLOAT and all(integer(item) is not None for item in items):
         return f"operand {operand.name} needs floating-point constants, such as 0f00000000"
     return ""
 
@@ -183,15 +182,16 @@ def _list_fault(form: Form, operand: Operand, items: list[str], declared: Declar
 
 def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -> str:
     """Return what is wrong with one written operand, or an empty string."""
-    if operand.kind == "address":
+    if operand.is_address:
         return _address_fault(operand, written, declared)
-    optional_braces = written.bracket == "{" and operand.braces
+    optional_braces = written.bracket == "{" and operand.braces is not Braces.NEVER
+
     if not operand.is_vector and written.bracket and not optional_braces:
         return f"operand {operand.name} must stand alone, without brackets or braces"
     items = written.items
     if operand.bits == 1:  # a predicate, which may be negated
         items = [item.removeprefix("!").strip() for item in items]
-    if operand.kind == "immediate":
+    if operand.is_immediate:
         return _immediate_fault(operand, items[0], declared)
     if operand.is_vector and written.bracket != "{":
         return _vector_register_fault(form, operand, written, declared)
@@ -199,7 +199,7 @@ def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -
 
 
 def _usual_bracket(operand: Operand) -> str:
-    if operand.kind == "address":
+    if operand.is_address:
         return "["
     return "{" if operand.is_vector else ""
 

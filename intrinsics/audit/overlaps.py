@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache
 
 from intrinsics.analysis.describe import targets_in_words
-from intrinsics.audit.judge import Verdict
+from intrinsics.audit.verdict import Verdict
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.wording import listed
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability
@@ -15,7 +15,7 @@ from intrinsics.model.overlap import OverlapRule
 PUNCTUATION = str.maketrans("{},", "   ")
 
 
-@cache
+@cache_on_first_argument
 def _slots(form: Form) -> tuple[str, ...]:
     return tuple(slot for operand in form.operands for slot in operand.slots)
 

@@ -4,45 +4,81 @@ from __future__ import annotations
 
 import re
 
-from intrinsics.audit.auditor import Auditor, language_of
-from intrinsics.audit.judge import Verdict
+from intrinsics.audit import mnemonics
+from intrinsics.audit.auditor import Auditor, Language, guess_language
+from intrinsics.audit.llvm_calls import judge_intrinsic
 from intrinsics.audit.scan.ptx import registers
+from intrinsics.audit.verdict import Verdict, judge_form
 from intrinsics.base.errors import closest
+from intrinsics.catalog import Catalog
+from intrinsics.model.isa import Availability, DialectName
+
+LIKENESS = 0.85  # of a word to a known name, above which it is taken for a misspelling of it
 
 
-def _unknown(name: str, suggestion: str | None) -> Verdict:
+def _judge_unknown_name(name: str, suggestion: str | None) -> Verdict:
     hint = f"; did you mean {suggestion}?" if suggestion else ""
     return Verdict(name, errors=(f"unknown name {name[:200]}{hint}",))
 
 
-def verdicts(text: str, auditor: Auditor) -> list[Verdict]:
-    judge, pairs = auditor.judge, auditor.chosen
-    name = text.strip().removeprefix("@")
-    if name in judge.catalog and name not in judge.aliases:
-        return [judge.form(judge.catalog[name], pairs)]
-    if named := judge.named(name, "", pairs):
-        return [named]
-    if lines := [(each["name"].lower(), each["rest"].strip()) for each in auditor.foreign(text)]:
-        return [
-            judge.named(word, rest, pairs) or _unknown(word, closest(word, judge.aliases))
-            for word, rest in lines
-        ]
-    records = {b.record: b.name for form in judge.catalog for b in form.intrinsics}
-    if name in records or re.fullmatch(r"llvm\.[\w.]*", name):
-        return [judge.intrinsic(records.get(name, name), pairs)]
-    language = language_of(text)
-    if language == "ptx":
-        found = [each[:2] for each in auditor.ptx(text, bare_opcodes=True)]
-    else:
-        # Bare string literals are what people copy out of an asm statement.
-        found = list(auditor.findings(f"asm({text})" if name.startswith('"') else text, language))
-    if found:
-        return [verdict for _, verdict in found]
+def _judge_name(name: str, auditor: Auditor) -> Verdict | None:
+    """Return the verdict on text that is just one name, or None if it is anything else."""
+    catalog, pairs = auditor.judge.catalog, auditor.selection.pairs
+    if verdict := mnemonics.judge_mnemonic(catalog, name, "", pairs):
+        return verdict
+    if name in catalog:
+        return judge_form(catalog[name], pairs)
+    for form in catalog.find_by_any_name(name):
+        for binding in form.intrinsics:
+            if name == binding.record:
+                return judge_intrinsic(auditor.judge, binding.name, pairs)
+    if re.fullmatch(r"llvm\.[\w.]*", name):
+        return judge_intrinsic(auditor.judge, name, pairs)
+    return None
+
+
+def _judge_mentions(text: str, catalog: Catalog, pairs: Availability) -> list[Verdict]:
+    """Return a verdict for each mnemonic and builtin in the text."""
+    found = []
+    for mention in mnemonics.find_mentions(text, mnemonics.list_stems_in(catalog, text)):
+        name = mention.name.lower()
+        verdict = mnemonics.judge_mnemonic(catalog, name, mention.rest, pairs)
+        if not verdict:
+            verdict = _judge_unknown_name(name, closest(name, mnemonics.list_mnemonics(catalog)))
+        found.append(verdict)
+    return found
+
+
+def _judge_source(text: str, auditor: Auditor) -> list[Verdict]:
+    """Return a verdict for each instruction in a piece of PTX, LLVM IR or C++."""
+    language = guess_language(text)
+    if language is Language.PTX:
+        return [each.verdict for each in auditor.audit_ptx(text, bare_opcodes=True)]
+    if text.lstrip().startswith('"'):  # people copy bare string literals out of an asm statement
+        text = f"asm({text})"
+    return [each.verdict for each in auditor.audit_source(text, language)]
+
+
+def _judge_first_word(text: str, auditor: Auditor) -> Verdict:
+    """Return why text in which no instruction was found is none."""
+    catalog, pairs = auditor.judge.catalog, auditor.selection.pairs
     if declared := re.search(r"@(llvm\.[\w.]+)", text):
-        return [judge.intrinsic(declared[1], pairs)]
-    opcode = re.sub(r"^\s*@\S+\s+", "", text).split()[0].partition(";")[0]
-    ids = (form.id for forms in judge.aliases.values() for form in forms)
-    names = [*records, *judge.catalog.by_intrinsic, *judge.aliases, *ids]
-    if suggestion := closest(opcode, names, cutoff=0.85):
-        return [_unknown(opcode, suggestion)]
-    return [judge.instruction(opcode, None, registers(), pairs)]
+        return judge_intrinsic(auditor.judge, declared[1], pairs)
+    word = re.sub(r"^\s*@\S+\s+", "", text).split()[0].partition(";")[0]
+    names = [name for form in catalog for b in form.intrinsics for name in (b.record, b.name)]
+    names += mnemonics.list_mnemonics(catalog)
+    names += [form.id for form in catalog if form.isa.dialect is not DialectName.PTX]
+    if suggestion := closest(word, names, LIKENESS):
+        return _judge_unknown_name(word, suggestion)
+    return auditor.judge.judge_instruction(word, None, registers(), pairs)
+
+
+def answer_question(text: str, auditor: Auditor) -> list[Verdict]:
+    """Return at least one verdict: one for each instruction that the text has."""
+    if verdict := _judge_name(text.strip().removeprefix("@"), auditor):
+        return [verdict]
+    return (
+        _judge_mentions(text, auditor.judge.catalog, auditor.selection.pairs)
+        or _judge_source(text, auditor)
+        or [_judge_first_word(text, auditor)]
+    )

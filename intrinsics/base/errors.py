@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 SHOWN_COLUMNS = 120
 
@@ -26,12 +27,16 @@ class Source:
     shipped: bool = False  # it is one of mmagen's own definitions
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(NamedTuple):
     source: Source
     line: int = 1
     column: int = 1
     width: int = 1
+
+    @classmethod
+    def of_file(cls, path: object) -> Location:
+        """Return the place for an error about a whole file or folder."""
+        return cls(Source(str(path), "", ""))
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"
@@ -156,12 +161,16 @@ class Problems:
             self.add(error)
         return isinstance(error, Problem)
 
-    def raise_any(self) -> None:
+    def to_error(self) -> DefinitionError:
+        """Return the problems so far, in the order of the files, less the follow-on errors."""
         found = list(self._found.values())
-        if found:
-            found = [each for each in found if each.missing not in self._unread] or found
-            found.sort(key=lambda each: (each.at.source.name, each.at.line, each.at.column))
-            raise DefinitionError(found)
+        found = [each for each in found if each.missing not in self._unread] or found
+        found.sort(key=lambda each: (each.at.source.name, each.at.line, each.at.column))
+        return DefinitionError(found)
+
+    def raise_any(self) -> None:
+        if self._found:
+            raise self.to_error()
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

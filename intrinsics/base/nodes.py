@@ -40,11 +40,10 @@ class Record(dict[str, Any]):
 
 
 Node = Text | Items | Record
-Named = dict[str, dict[str, Record]]  # documents, by their kind and then their name
 
 
 def read_source(path: Path, name: str, label: str, *, shipped: bool) -> Source:
-    nowhere = Location(Source(name, label, ""))
+    nowhere = Location.of_file(name)
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -8,8 +8,7 @@ from importlib import import_module
 from typing import Protocol, cast, runtime_checkable
 
 from intrinsics.model.form import Dialect, Form
-
-NAMES = ("ptx", "amdgpu", "spirv")
+from intrinsics.model.isa import DialectName
 
 
 @runtime_checkable
@@ -27,5 +26,5 @@ class Reader(Protocol):
 
 
 @cache
-def find_dialect(name: str) -> Dialect:
-    return cast(Dialect, import_module(f"{__name__}.{name}"))
+def find_dialect(name: DialectName) -> Dialect:
+    return cast(Dialect, import_module(f"{__name__}.{name.value}"))

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.wording import counted
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Pair
@@ -17,7 +18,7 @@ OPERAND = re.compile(r"(?:[^,\[]|\[[^\[\]]*\])+")
 REGISTERS = re.compile(r"(?:v|a|acc)(?:\d+|\[(\d{1,9})(?::(\d{1,9}))?\])")
 
 
-@cache
+@cache_on_first_argument
 def _modifiers(form: Form) -> str:
     return form.definition.modifiers.render(form.attributes) if form.definition.modifiers else ""
 
@@ -57,7 +58,7 @@ def operand_faults(form: Form, text: str) -> list[str]:
     return faults
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _settings(text: str) -> dict[str, str]:
     """Zeros at the end of a value say nothing: `[1,0,0]` is `[1]`, and `0` is left out."""
     found = {name: re.findall(r"(?:0x)?(\w+)", value) for name, value in MODIFIER.findall(text)}
@@ -77,10 +78,18 @@ def constants(form: Form, text: str) -> dict[str, int]:
     """An immediate is a modifier of the same name, such as `cbsz:1`, and is 0 if left out."""
     written = dict(MODIFIER.findall(text))
     found = {}
-    for name in (each.name for each in form.operands if each.kind == "immediate"):
+    for name in (each.name for each in form.operands if each.is_immediate):
         with suppress(ValueError):  # a symbol, whose value only the assembler knows
             found[name] = int(written.get(name, "0"), 0)
     return found
+
+
+def find_chip(target: str) -> str:
+    return target.partition("/")[0]
+
+
+def find_generation(target: str) -> None:
+    """AMD's numbers do not say which chip has more: support is not cumulative."""
 
 
 def llc_flags(pair: Pair) -> str:

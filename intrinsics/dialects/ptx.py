@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
 
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Pair
@@ -14,9 +17,45 @@ FOLDER = "nvptx"
 ADDRESS_PREFIXES = {32: "r", 64: "rd"}
 
 
+class Variant(Enum):
+    """The suffix of a target, which says what it has beyond the features that all successors do."""
+
+    PLAIN = ""
+    FAMILY = "f"  # those of its family of chips
+    SPECIFIC = "a"  # and those of this chip alone
+
+
+class TargetName(NamedTuple):
+    chip: str
+    number: int
+    variant: Variant
+
+
+def split_target(target: str) -> TargetName | None:
+    """Return sm_90, 90 and SPECIFIC for sm_90a, or None for a name that is not built that way."""
+    match = re.fullmatch(r"([a-z]+_([0-9]+))([af]?)", target)
+    return TargetName(match[1], int(match[2]), Variant(match[3])) if match else None
+
+
+def is_specific(target: str) -> bool:
+    """Return whether it is a target such as sm_90a, which has every feature of its chip."""
+    parts = split_target(target)
+    return parts is not None and parts.variant is Variant.SPECIFIC
+
+
+def find_chip(target: str) -> str:
+    parts = split_target(target)
+    return parts.chip if parts else target
+
+
+def find_generation(target: str) -> int | None:
+    match = re.fullmatch(r"sm_?([0-9]{2,3})", target.lower())
+    return int(match[1]) if match else None
+
+
 def enclose(operand: Operand, items: Sequence[str]) -> str:
     text = ", ".join(items)
-    if operand.kind == "address":
+    if operand.is_address:
         return f"[{text}]"
     return f"{{{text}}}" if operand.is_vector else text
 
@@ -25,18 +64,18 @@ def statement(operands: Sequence[str]) -> str:
     return f" {', '.join(operands)};" if operands else ";"
 
 
-@cache
+@lru_cache(maxsize=4096)
 def placeholders(operands: tuple[Operand, ...]) -> str:
     return statement([enclose(each, [f"${slot}" for slot in each.slots]) for each in operands])
 
 
-@cache
+@lru_cache(maxsize=4096)
 def sample_operands(operands: tuple[Operand, ...]) -> str:
     """Operands that assemble, with no register used twice."""
     used: Counter[str] = Counter()
     texts = []
     for operand in operands:
-        if operand.kind == "immediate":
+        if operand.is_immediate:
             texts.append(str(operand.sample))
             continue
         prefix = operand.register.prefix if operand.register else ADDRESS_PREFIXES[operand.bits]

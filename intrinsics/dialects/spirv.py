@@ -2,32 +2,46 @@
 
 from __future__ import annotations
 
+from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Pair
+from intrinsics.model.roles import OperandRole
 
 FOLDER = "spirv"
 EXTENSIONS = ("SPV_KHR_cooperative_matrix", "SPV_KHR_bfloat16", "SPV_INTEL_joint_matrix")
 # By their bit in the operand mask.
-SIGNED = {"a": "MatrixA", "b": "MatrixB", "c": "MatrixC", "d": "MatrixResult"}
+SIGNED = {
+    OperandRole.A: "MatrixA",
+    OperandRole.B: "MatrixB",
+    OperandRole.C: "MatrixC",
+    OperandRole.D: "MatrixResult",
+}
 OPERAND_BITS = {
     **{f"{matrix}SignedComponentsKHR": 1 << bit for bit, matrix in enumerate(SIGNED.values())},
     "MatrixAAndBTF32ComponentsINTEL": 0x20,
 }
 
 
-def signed_operands(form: Form) -> list[str]:
-    types = form.definition.scope.types
-    return [name for name in SIGNED if types[str(form.attributes[name])].encoding == "signed"]
+def find_element_type(form: Form, role: OperandRole) -> ElementType | None:
+    matrix = form.find_matrix(role)
+    return form.definition.scope.types[matrix.type] if matrix else None
+
+
+def signed_operands(form: Form) -> list[OperandRole]:
+    """Return the roles of the matrices that hold signed integers."""
+    types = {role: find_element_type(form, role) for role in SIGNED}
+    return [role for role, each in types.items() if each and each.encoding is Encoding.SIGNED]
 
 
 def interpretation(form: Form) -> str | None:
     """Return the operand that says what the elements of A and B are, if their type does not."""
-    return form.definition.scope.types[str(form.attributes["a"])].names.get("spirv_operand")
+    element = find_element_type(form, OperandRole.A)
+    return element.names.get("spirv_operand") if element else None
 
 
 def mask_operands(form: Form) -> list[str]:
     """Return the names of the bits that the multiply's operand mask has."""
-    names = [f"{SIGNED[name]}SignedComponentsKHR" for name in signed_operands(form)]
+    names = [f"{SIGNED[role]}SignedComponentsKHR" for role in signed_operands(form)]
     if operand := interpretation(form):
         names.append(operand)
     return names
@@ -40,6 +54,14 @@ def asm(form: Form) -> str:
 
 def example(form: Form, opcode: str) -> str:
     return asm(form).replace("$", "%")
+
+
+def find_chip(target: str) -> str:
+    return target
+
+
+def find_generation(target: str) -> None:
+    """Intel's names have no number."""
 
 
 def llc_flags(pair: Pair) -> str:

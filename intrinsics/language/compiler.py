@@ -14,6 +14,7 @@ from intrinsics.language.values import (
     ELEMENT_TYPE,
     INTEGER,
     TEXT,
+    Base,
     Expression,
     Kind,
     Scope,
@@ -99,10 +100,10 @@ class _Compiler:
     def expect(self, node: Node, wanted: Kind) -> Expression:
         result = self.visit(node, wanted)
         kind = result.kind
-        if wanted is BOOLEAN and kind.optional and kind.base != "none":
+        if wanted is BOOLEAN and kind.optional and kind.base is not Base.NONE:
             evaluate = result.evaluate
             return _combine(BOOLEAN, [result], lambda values: holds(evaluate(values)))
-        if kind.base == "none" or not wanted.union(kind):
+        if kind.base is Base.NONE or not wanted.union(kind):
             raise Problem(self.at(node), f"expected {wanted}, but this is {kind}")
         if wanted.words and not (kind.words and kind.words & wanted.words):
             raise Problem(self.at(node), f"this is never {wanted}")
@@ -163,7 +164,7 @@ class _Compiler:
 
     def _list(self, node: Node, hint: Kind | None) -> Expression:
         item, parts = self.joined(node.children, hint.item or hint if hint else None)
-        if item.base == "list":
+        if item.base is Base.LIST:
             raise Problem(self.at(node), "a list cannot hold lists; join two tests with 'or'")
         return _combine(
             list_of(item), parts, lambda values: tuple(part.evaluate(values) for part in parts)
@@ -208,7 +209,7 @@ class _Compiler:
             hint = "; did you mean 'in'?" if right.item else ""
             raise Problem(self.at(node), f"cannot compare {left} with {right}{hint}")
         disjoint = left.words and right.words and not left.words & right.words
-        never_none = "none" in (left.base, right.base) and not (left.optional and right.optional)
+        never_none = Base.NONE in (left.base, right.base) and not (left.optional and right.optional)
         if disjoint or never_none:
             raise Problem(self.at(node), f"{left} never equals {right} here")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from intrinsics.base.errors import Problem, Text
@@ -87,7 +87,7 @@ def _parser() -> Lark:
     return Lark(GRAMMAR, parser="lalr", lexer="basic", **options)
 
 
-@cache
+@lru_cache(maxsize=4096)  # a part's expressions are compiled again for each of its families
 def _parse(source: str) -> Node:
     if source.isascii() and source.isidentifier() and source not in KEYWORDS:  # as most are
         return Node("name", source, (), 0, len(source))

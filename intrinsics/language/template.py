@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from intrinsics.base.errors import Problem, Text
 from intrinsics.language.compiler import compile_expression, holds
 from intrinsics.language.syntax import MAX_LENGTH
-from intrinsics.language.values import Expression, Scope, Values, memoised
+from intrinsics.language.values import Base, Expression, Scope, Values, memoised
 
 TOKEN = re.compile(r"\{([^{}]*)\}|[\[\]{}]|[^\[\]{}]+")
 
@@ -16,7 +16,7 @@ TOKEN = re.compile(r"\{([^{}]*)\}|[\[\]{}]|[^\[\]{}]+")
 def _hole(text: Text, span: tuple[int, int], scope: Scope) -> tuple[Expression, str]:
     expression = compile_expression(text, scope, span=span)
     source = text[span[0] : span[1]].strip()
-    if expression.kind.base == "boolean" and source not in scope.names:
+    if expression.kind.base is Base.BOOLEAN and source not in scope.names:
         message = "only a boolean's name can fill a hole; write 'text' if condition"
         raise Problem(text.locate(span[0], len(source)), message)
     return expression, source

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -19,50 +20,66 @@ class Candidate(dict[str, Value]):
         return None
 
 
+class Base(Enum):
+    BOOLEAN = "boolean"
+    INTEGER = "integer"
+    WORD = "word"
+    LIST = "list"
+    NONE = "none"
+
+
 @dataclass(frozen=True)
 class Kind:
-    """What an expression can give. `words` is None where any text will do."""
+    """The static type of an expression."""
 
-    base: str  # boolean, integer, word, list or none
-    noun: str
-    words: frozenset[str] | None = None
-    optional: bool = False
-    item: Kind | None = None
+    base: Base
+    noun: str  # what errors call it
+    words: frozenset[str] | None = None  # that a word may be; None if any text will do
+    optional: bool = False  # it may also be none
+    item: Kind | None = None  # of a list
 
     def __str__(self) -> str:
-        if self.base == "none":
+        if self.base is Base.NONE:
             return "none"
         return ("an " if self.noun[0] in "aeiou" else "a ") + self.noun
 
     def union(self, other: Kind) -> Kind | None:
-        """The kind that holds both, if there is one."""
-        if "none" in (self.base, other.base):
-            return replace(other if self.base == "none" else self, optional=True)
-        if self.base != other.base:
+        """Return the kind that holds both, or None if there is none."""
+        if self.base is Base.NONE:
+            return replace(other, optional=True)
+        if other.base is Base.NONE:
+            return replace(self, optional=True)
+        if self.base is not other.base:
             return None
         item = self.item.union(other.item) if self.item and other.item else None
         if self.item and not item:
             return None
         words = None if self.words is None or other.words is None else self.words | other.words
-        noun = self.noun if self.noun == other.noun else self.base
+        noun = self.noun if self.noun == other.noun else self.base.value
         return Kind(self.base, noun, words, self.optional or other.optional, item)
 
 
-BOOLEAN = Kind("boolean", "boolean")
-INTEGER = Kind("integer", "integer")
-TEXT = Kind("word", "word")
-NONE = Kind("none", "none", optional=True)
+BOOLEAN = Kind(Base.BOOLEAN, "boolean")
+INTEGER = Kind(Base.INTEGER, "integer")
+TEXT = Kind(Base.WORD, "word")
+NONE = Kind(Base.NONE, "none", optional=True)
 ELEMENT_TYPE = "element type"
 
 
+def one_of(noun: str, words: Iterable[str]) -> Kind:
+    return Kind(Base.WORD, noun, frozenset(words))
+
+
 def list_of(item: Kind) -> Kind:
-    return Kind("list", "list", item=item)
+    return Kind(Base.LIST, "list", item=item)
 
 
 def kind_of(value: Value) -> Kind:
     if isinstance(value, str):
-        return Kind("word", "word", frozenset([value]))
-    return NONE if value is None else BOOLEAN if isinstance(value, bool) else INTEGER
+        return one_of("word", [value])
+    if value is None:
+        return NONE
+    return BOOLEAN if isinstance(value, bool) else INTEGER
 
 
 def memoised(
@@ -101,13 +118,21 @@ def variable(name: str, kind: Kind) -> Expression:
 
 
 ALWAYS = constant(True, BOOLEAN)
+NEVER = constant(False, BOOLEAN)
+
+
+class Encoding(Enum):
+    FLOAT = "float"
+    SIGNED = "signed"
+    UNSIGNED = "unsigned"
+    RAW = "raw"
 
 
 @dataclass(frozen=True)
 class ElementType:
     name: str
     bits: int
-    encoding: str
+    encoding: Encoding
     packed_bits: int | None = None  # in memory, where a load widens it
     names: Mapping[str, str] = field(default_factory=dict, compare=False)  # by vocabulary
 
@@ -115,9 +140,9 @@ class ElementType:
     def attributes(self) -> dict[str, Value]:
         return {
             "bits": self.bits,
-            "float": self.encoding == "float",
-            "integer": self.encoding in ("signed", "unsigned"),
-            "signed": self.encoding == "signed",
+            "float": self.encoding is Encoding.FLOAT,
+            "integer": self.encoding in (Encoding.SIGNED, Encoding.UNSIGNED),
+            "signed": self.encoding is Encoding.SIGNED,
             **self.names,
         }
 
@@ -128,8 +153,11 @@ class Scope:
 
     types: Mapping[str, ElementType]
     sets: Mapping[str, tuple[str, ...]]
-    names: dict[str, Expression] = field(default_factory=dict)
+    names: Mapping[str, Expression] = field(default_factory=dict)
+
+    def with_names(self, names: Mapping[str, Expression]) -> Scope:
+        return replace(self, names={**self.names, **names})
 
     @property
     def element(self) -> Kind:
-        return Kind("word", ELEMENT_TYPE, frozenset(self.types))
+        return one_of(ELEMENT_TYPE, self.types)

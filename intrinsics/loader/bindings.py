@@ -2,141 +2,160 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
 from math import prod
 from types import MappingProxyType
 
-from intrinsics.base.errors import Problem, Problems, unknown
-from intrinsics.base.nodes import Record
+from intrinsics.base.errors import Problem, Problems, Text, unknown
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import Expression, Scope, Values, memoised, variable
-from intrinsics.loader.clauses import condition, optional_template, template
-from intrinsics.loader.documents import flag
+from intrinsics.language.values import Base, Expression, Scope, Values, memoised, variable
+from intrinsics.loader.clauses import check_condition, check_optional_template, check_template
 from intrinsics.loader.operands import build_operands
-from intrinsics.loader.variables import axis
+from intrinsics.loader.variables import read_axis
 from intrinsics.model.family import IntrinsicPattern
-from intrinsics.model.intrinsic import CONVERGENT, Signature, Slot, access
+from intrinsics.model.intrinsic import CONVERGENT, Access, Signature, Slot, find_access
 from intrinsics.model.isa import Isa
 from intrinsics.model.operand import Operand
+from intrinsics.schema.family import ArgumentRecord, LlvmRecord
 
 MAX_VARIANTS = 16
-USUAL_POINTERS = {"read": ("ReadOnly", "NoCapture"), "write": ("WriteOnly", "NoCapture")}
+USUAL_POINTERS = {Access.READ: ("ReadOnly", "NoCapture"), Access.WRITE: ("WriteOnly", "NoCapture")}
 
 
-class _Calls:
-    """The instruction's operands, and those that only LLVM has, as arguments and results."""
+class _SignatureBuilder:
+    """Turns operands into an intrinsic's arguments and results. Equal operands share the result."""
 
-    def __init__(self, record: Record, isa: Isa, properties: tuple[str, ...]) -> None:
+    def __init__(self, record: LlvmRecord, isa: Isa, properties: tuple[str, ...]) -> None:
         self.record, self.isa = record, isa
-        self.usual = USUAL_POINTERS.get(access(properties), ("NoCapture",))
-        self.signature = cache(self._signature)
-        self.slots = cache(lambda operand: tuple(self._slots(operand)))
+        self.usual_pointer = USUAL_POINTERS.get(find_access(properties), ("NoCapture",))
+        self.build = cache(self._build)
+        self.list_slots = cache(self._list_slots)
 
-    def _slots(self, operand: Operand) -> Iterator[Slot]:
+    def _list_slots(self, operand: Operand) -> list[Slot]:
         record, name = self.record, operand.name
         if operand.space:
-            marks = record["pointers"].get(name, ()) if "pointers" in record else self.usual
-            overloaded = not flag(record, "upstream")
+            marks: tuple[str, ...] = self.usual_pointer
+            if record.pointers is not None:
+                marks = tuple(map(str, record["pointers"].get(name, ())))
             space = self.isa.spaces[operand.space]
-            yield Slot(name, operand, space, tuple(map(str, marks)), overloaded=overloaded)
-        elif operand.kind == "immediate":
+            return [Slot(name, operand, space, marks, overloaded=not record.upstream)]
+        if operand.is_immediate:
             bounded = bool(operand.values) and operand.llvm != "i1"
-            yield Slot(name, operand, ranged=bounded and not flag(record, "unchecked_immediates"))
-        elif flag(record, "vectors"):
-            yield Slot(name, operand, registers=operand.count, overloaded=operand.overloaded)
-        else:
-            yield from (Slot(each, operand) for each in operand.slots)
+            return [Slot(name, operand, ranged=bounded and not record.unchecked_immediates)]
+        if record.vectors:
+            return [Slot(name, operand, registers=operand.count, overloaded=operand.overloaded)]
+        return [Slot(each, operand) for each in operand.slots]
 
-    def _signature(self, operands: tuple[Operand, ...], own: tuple[Operand, ...]) -> Signature:
-        named = {each.name: each for each in (*operands, *own)}
-        order = [name for name in self.record.get("order", ()) if name in named]
-        ordered = [named[name] for name in dict.fromkeys([*order, *named])]
-        results = [slot for each in named.values() if each.result for slot in self.slots(each)]
-        arguments = [
-            replace(slot, overloaded=False) if each.updated else slot
-            for each in ordered
-            if each.updated or not each.result
-            for slot in self.slots(each)
-        ]
+    def _build(self, operands: tuple[Operand, ...], extras: tuple[Operand, ...]) -> Signature:
+        """`extras` are the operands that only LLVM has. One may take the place of an operand."""
+        by_name = {each.name: each for each in (*operands, *extras)}
+        results = [s for each in by_name.values() if each.result for s in self.list_slots(each)]
+        first = [name for name in self.record.order if name in by_name]
+        arguments = []
+        for name in dict.fromkeys([*first, *by_name]):
+            operand = by_name[name]
+            if operand.updated:  # the result already puts its type into the name
+                arguments += [replace(s, overloaded=False) for s in self.list_slots(operand)]
+            elif not operand.result:
+                arguments += self.list_slots(operand)
         return Signature(tuple(results), tuple(arguments))
 
 
-def _flags(
-    records: list[Record], scope: Scope, problems: Problems
+def _compile_flags(
+    records: Sequence[ArgumentRecord], scope: Scope, problems: Problems
 ) -> Callable[[Values], Mapping[str, int]]:
-    """Gives the values of the immediates that select a form."""
-    clauses = []
+    """Return a function that gives the values of the immediates that select a form."""
+    flags = []
     for record in records:
-        if "value" in record:
+        if record.value:
             with problems:
-                value = compile_expression(record["value"], scope)
-                if value.kind.base not in ("integer", "boolean"):
-                    raise Problem(record["value"].at, f"a flag cannot be {value.kind}")
-                clauses.append((record, condition(record, "when", scope, problems), value))
+                value = compile_expression(record.value, scope)
+                if value.kind.base not in (Base.INTEGER, Base.BOOLEAN):
+                    raise Problem(record.value.at, f"a flag cannot be {value.kind}")
+                when = check_condition(record.when, scope, problems)
+                flags.append((str(record.name), when, value, record.value.at))
 
-    def flags(values: Values) -> Mapping[str, int]:
+    def evaluate(values: Values) -> Mapping[str, int]:
         found = {}
-        for record, when, value in clauses:
+        for name, when, value, at in flags:
             if when.evaluate(values):
-                if (number := value.evaluate(values)) is None:
-                    raise Problem(record["value"].at, "a flag cannot be none")
-                found[str(record["name"])] = int(number)
+                number = value.evaluate(values)
+                if number is None:
+                    raise Problem(at, "a flag cannot be none")
+                found[name] = int(number)
         return MappingProxyType(found)
 
-    reads = frozenset(name for _, when, value in clauses for name in when.reads | value.reads)
-    return memoised(reads, flags)
+    reads = frozenset(name for _, when, value, _ in flags for name in when.reads | value.reads)
+    return memoised(reads, evaluate)
+
+
+def _check_keys(record: LlvmRecord, operand_names: list[str], problems: Problems) -> None:
+    """Report the operands that do not exist, and the keys that only an upstream intrinsic takes."""
+    known = ["each", *operand_names, *(each.name for each in record.operands)]
+    # A part's `order` may also name operands that only some of its families have.
+    last_in_order = record.order[-1:]
+    for name in (*record.spacing, *last_in_order, *(record.pointers or ()), *record.builtin_omits):
+        if name not in known:
+            problems.add(unknown("operand", name, known, name.at))
+    for key in ("operands", "order", "axes", "vectors"):
+        if key in record and not record.upstream:
+            message = f"'{key}' needs 'upstream: true', as no TableGen is written for it"
+            problems.add(Problem(record.key(key).at, message))
 
 
 def build_pattern(
-    record: Record,
+    record: LlvmRecord,
+    name: Text,
     operands: Expression,
-    names: list[str],
+    operand_names: list[str],
     isa: Isa,
     scope: Scope,
     problems: Problems,
 ) -> IntrinsicPattern:
-    """`operands` and `names` are the instruction's."""
-    scope = replace(scope, names=dict(scope.names))
+    """Return how LLVM reaches a family. `name` is the record's; the operands are the family's."""
+
     axes = {}
-    for name, words in record.get("axes", {}).items():
-        axes[str(name)], kind = axis(name, words)
-        scope.names[str(name)] = variable(str(name), kind)
+    for axis, words in record.axes.items():
+        axes[str(axis)], kind = read_axis(axis, words)
+        scope = scope.with_names({str(axis): variable(str(axis), kind)})
     if prod(map(len, axes.values())) > MAX_VARIANTS:
         raise Problem(record["axes"].at, f"a form may have at most {MAX_VARIANTS} intrinsics")
-    extras, spacing = record.get("operands", []), record.get("spacing", {})
-    known = ["each", *names, *(each["name"] for each in extras)]
-    # A part's `order` may also name operands that only some of its families have.
-    omitted = record.get("builtin_omits", {})
-    for name in (*spacing, *record.get("order", ())[-1:], *record.get("pointers", ()), *omitted):
-        if name not in known:
-            problems.add(unknown("operand", name, known, name.at))
-    for key in ("operands", "order", "axes", "vectors"):
-        if key in record and not flag(record, "upstream"):
-            message = f"'{key}' needs 'upstream: true', as no TableGen is written for it"
-            problems.add(Problem(record.key(key).at, message))
-    properties = tuple(dict.fromkeys(map(str, record.get("properties", ()))))
-    if flag(record, "convergent_instruction") and CONVERGENT not in properties:
+    _check_keys(record, operand_names, problems)
+    properties = tuple(dict.fromkeys(map(str, record.properties)))
+    if record.convergent_instruction and CONVERGENT not in properties:
         # The instruction alone is too late: by then opt may have moved the call into a branch.
         properties += (CONVERGENT,)
-    optional = record.get("properties_when", {})
-    own, calls = build_operands(extras, isa, scope, problems), _Calls(record, isa, properties)
+    extras = build_operands(record.operands, isa, scope, problems)
+    signatures = _SignatureBuilder(record, isa, properties)
+    spacing = {str(key): str(text) for key, text in record.spacing.items()}
+
+    def build_signature(values: Values) -> Signature:
+        return signatures.build(operands.evaluate(values), extras.evaluate(values))
+
+    def check_conditions(texts: Mapping[Text, Text]) -> dict[str, Expression]:
+        return {str(key): check_condition(text, scope, problems) for key, text in texts.items()}
+
+    template, optional = (
+        check_template(name, scope, problems),
+        check_conditions(record.properties_when),
+    )
+    reads = template.reads.union(*(each.reads for each in (operands, extras, *optional.values())))
     return IntrinsicPattern(
+        reads=reads,
         variants=tuple(dict(zip(axes, each, strict=True)) for each in product(*axes.values())),
-        when=condition(record, "when", scope, problems),
-        name=template(record, "name", scope, problems),
-        record=optional_template(record, "record", scope, problems),
-        builtin_suffix=optional_template(record, "builtin_suffix", scope, problems),
-        builtin_omits={str(name): condition(omitted, name, scope, problems) for name in omitted},
-        prints=optional_template(record, "prints", scope, problems),
+        when=check_condition(record.when, scope, problems),
+        name=template,
+        record=check_optional_template(record.record, scope, problems),
+        builtin_suffix=check_optional_template(record.builtin_suffix, scope, problems),
+        builtin_omits=check_conditions(record.builtin_omits),
+        prints=check_optional_template(record.prints, scope, problems),
         properties=properties,
-        properties_when={
-            str(name): condition(optional, name, scope, problems) for name in optional
-        },
-        signature=lambda values: calls.signature(operands.evaluate(values), own.evaluate(values)),
-        flags=_flags(extras, scope, problems),
-        upstream=flag(record, "upstream"),
-        spacing={name: str(spacing.get(name, spacing.get("each", " "))) for name in names},
+        properties_when=optional,
+        signature=build_signature,
+        flags=_compile_flags(record.operands, scope, problems),
+        upstream=record.upstream,
+        spacing={each: spacing.get(each, spacing.get("each", " ")) for each in operand_names},
     )

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from intrinsics.base.errors import Location, Problems, closest
-from intrinsics.base.nodes import Named, mentions
+from intrinsics.base.nodes import mentions
 from intrinsics.base.wording import counted, listed
 from intrinsics.model.form import Form
+from intrinsics.schema.documents import Definitions
 
 # A set or group that nothing uses may be meant for --where, so it must be this like a known name.
 LIKENESS = 0.8
@@ -17,21 +18,22 @@ def _suggestion(close: str | None) -> str:
     return f"; did you mean '{close}'?" if close else ""
 
 
-def warn_of_unused_names(named: Named, problems: Problems) -> None:
+def warn_of_unused_names(definitions: Definitions, problems: Problems) -> None:
     """A misspelt name starts a new part, set or group, where it was meant to add to one."""
-    used = {name for record in named["family"].values() for name in record.get("uses", ())}
-    for name, record in named["part"].items():
+    used = {name for record in definitions.families.values() for name in record.uses}
+    for name, record in definitions.parts.items():
         if name not in used:
             message = f"part '{name}' is never used{_suggestion(closest(name, used))}"
-            problems.warn(record["part"].at, "unused", message)
-    words = {word for kind in named.values() for each in kind.values() for word in mentions(each)}
-    tables = [("set", record.get("sets", {})) for record in named["types"].values()]
-    tables += [("group", record.get("groups", {})) for record in named["isa"].values()]
+            problems.warn(record.part.at, "unused", message)
+    words = {word for record in definitions.records for word in mentions(record)}
+    tables = [("set", definitions.types.sets)]
+    tables += [("group", record.groups) for record in definitions.isas.values()]
     for noun, table in tables:
-        for name in table:
-            if name not in words and (close := closest(name, table.keys() & words, LIKENESS)):
-                message = f"{noun} '{name}' is never used{_suggestion(close)}"
-                problems.warn(name.at, "unused", message)
+        known = [name for name in table if name in words]
+        for each in table:
+            if each not in words and (close := closest(each, known, LIKENESS)):
+                message = f"{noun} '{each}' is never used{_suggestion(close)}"
+                problems.warn(each.at, "unused", message)
 
 
 def warn_of_unavailable_forms(forms: Iterable[Form], problems: Problems) -> None:

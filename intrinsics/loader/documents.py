@@ -1,96 +1,17 @@
-"""Finds the definition files, checks their documents and joins those that belong together."""
+"""Checks documents against the schema, and merges those that have the same name."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
-from intrinsics.base.errors import Location, Problem, Problems, Source, Text, unknown
-from intrinsics.base.folders import walk_folders
-from intrinsics.base.nodes import Named, Node, Record, read_documents, read_source
-from intrinsics.loader.merging import extended
-from intrinsics.loader.schema import DOCUMENTS, FORMAT_VERSION
+from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
+from intrinsics.base.nodes import Node, Record
+from intrinsics.loader.merging import merge_rejecting_conflicts
+from intrinsics.schema.documents import DOCUMENTS, FORMAT_VERSION, Definitions, TypesRecord
+from intrinsics.schema.family import FamilyBody
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries the definitions inside the package; a checkout has them beside it.
-SHIPPED = _PACKAGE / "defs" if (_PACKAGE / "defs").is_dir() else _PACKAGE.parent / "defs"
-
-
-@dataclass
-class Parsed:
-    """The documents as they were written, in the order of their files."""
-
-    shipped: list[Node] = field(default_factory=list)
-    overlays: list[Node] = field(default_factory=list)
-    inputs: list[Path] = field(default_factory=list)  # the files and folders that were read
-    seen: set[str] = field(default_factory=set)  # the real paths of those files
-
-
-@dataclass
-class Documents:
-    """The checked documents, by kind and name."""
-
-    named: Named = field(default_factory=lambda: {kind: {} for kind in DOCUMENTS})
-    shipped: Named | None = None  # as they were before the overlays, if there are any
-
-    def overlaid_families(self) -> set[str]:
-        """Those that an overlay adds or may change, if only through a part or a set of types."""
-        if not (shipped := self.shipped):
-            return set()
-        changed = {
-            kind: {name for name, each in records.items() if each is not shipped[kind].get(name)}
-            for kind, records in self.named.items()
-        }
-        old, new = (each["types"][""]["sets"] for each in (shipped, self.named))
-        grown = any(old[name] is not new[name] for name in old)
-        return {
-            name
-            for name, each in self.named["family"].items()
-            if grown or name in changed["family"] or changed["part"] & {*each.get("uses", ())}
-        }
-
-
-def flag(record: Record, key: str) -> bool:
-    return bool(record.get(key, "").lower() == "true")
-
-
-def need(record: Record, key: str) -> Any:
-    """A key that any of the documents joined into `record` may supply."""
-    if key not in record:
-        raise Problem(record.at, f"missing key '{key}'", missing=key)
-    return record[key]
-
-
-def unique(records: Iterable[Record], key: str, problems: Problems) -> Iterator[Record]:
-    seen: dict[str, Text] = {}
-    for record in records:
-        name = record[key]
-        if name in seen:
-            problems.add(Problem(name.at, f"'{name}' is already defined at {seen[name].at}"))
-        else:
-            seen[name] = name
-            yield record
-
-
-def _files(root: Path, inputs: list[Path]) -> Iterator[Path]:
-    if not root.is_dir():
-        inputs.append(root)
-        yield root
-        return
-    try:
-        folders = list(walk_folders(str(root)))
-    except OSError as error:
-        at = Location(Source(str(error.filename), "", ""))
-        raise Problem(at, f"cannot read the folder: {error.strerror}") from None
-    for folder, names in folders:
-        inputs.append(Path(folder))
-        for name in names:
-            if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
-                inputs.append(Path(folder, name))
-                yield inputs[-1]
+NO_DEFINITIONS = Definitions({}, {}, {}, {}, TypesRecord(Location.of_file("defs")))
 
 
 def _belongs_elsewhere(key: str, node: Record, kind: str) -> bool:
@@ -99,11 +20,11 @@ def _belongs_elsewhere(key: str, node: Record, kind: str) -> bool:
     if key == "types":  # a family lists names under it, and a document of types defines them
         entries = value.values() if isinstance(value, Record) else ()
         return any(isinstance(each, Record) for each in entries)
-    if key in DOCUMENTS[kind].required or key in DOCUMENTS[kind].optional:
+    if key in DOCUMENTS[kind].keys:
         return False
-    if key in DOCUMENTS or key in DOCUMENTS["types"].optional:
+    if key in DOCUMENTS or key in DOCUMENTS["types"].keys:
         return True
-    return "isa" in node and key in DOCUMENTS["isa"].optional and isinstance(value, Record)
+    return "isa" in node and key in DOCUMENTS["isa"].keys and isinstance(value, Record)
 
 
 def _require_one_document(node: Record, kind: str, problems: Problems) -> None:
@@ -116,7 +37,21 @@ def _require_one_document(node: Record, kind: str, problems: Problems) -> None:
             raise Problem(second.at, message)
 
 
-def _add(node: Node, documents: Documents, problems: Problems) -> None:
+def _refuse_nameless_family(node: Record, kind: str, problems: Problems) -> None:
+    """Make a misspelt `family` the one error, and not each of the keys beside it."""
+    unknown_keys = [key for key, _ in node.entries() if key not in DOCUMENTS[kind].keys]
+    family_keys = DOCUMENTS["family"].keys
+    if not any(key in family_keys for key in unknown_keys):
+        return
+    problems.excuse(" ".join(value for value in node.values() if isinstance(value, Text)))
+    first = unknown_keys[0]
+    if first in family_keys:
+        raise Problem(first.at, "this document needs a 'family', 'part', 'isa' or 'release' key")
+    raise Problem(first.at, unknown("key", first, DOCUMENTS, node.at).message)
+
+
+def _check_document(node: Node, problems: Problems) -> tuple[str, Record]:
+    """Return the document's kind, and its typed record."""
     if not isinstance(node, Record):
         raise Problem(node.at, "expected a mapping, such as one that starts with 'family:'")
     if node.get("version", str(FORMAT_VERSION)) != str(FORMAT_VERSION):
@@ -126,62 +61,48 @@ def _add(node: Node, documents: Documents, problems: Problems) -> None:
     if kind != "types":
         _require_one_document(node, kind, problems)
     if kind in ("isa", "types"):
-        # A misspelt `family` should be the one error, not each of the keys beside it.
-        known = {**DOCUMENTS[kind].required, **DOCUMENTS[kind].optional}
-        strangers = [key for key, _ in node.entries() if key not in known]
-        if any(key in DOCUMENTS["family"].optional for key in strangers):
-            problems.excuse(" ".join(v for v in node.values() if isinstance(v, Text)))
-            message = "this document needs a 'family', 'part', 'isa' or 'release' key"
-            if strangers[0] not in DOCUMENTS["family"].optional:
-                message = unknown("key", strangers[0], DOCUMENTS, node.at).message
-            raise Problem(strangers[0].at, message)
-    record = DOCUMENTS[kind].check(node, problems)
-    name = "" if kind == "types" else record[kind]
-    for holder in (record, record.get("replace", {})):
-        for clause in (*holder.get("requirements", ()), *holder.get("spellings", ())):
-            clause["owner"] = name
-    earlier = documents.named[kind].get(name)
-    documents.named[kind][name] = extended(earlier, record, problems) if earlier else record
+        _refuse_nameless_family(node, kind, problems)
+    return kind, DOCUMENTS[kind].check(node, problems)
 
 
-def _read_root(root: Path, found: Parsed, problems: Problems, skipped: Collection[str]) -> None:
-    shipped = root is SHIPPED
-    paths = list(_files(root, found.inputs))
-    if not paths:
-        raise Problem(Location(Source(str(root), "", "")), "this folder has no .yaml or .yml file")
-    for path in paths:
-        if os.path.realpath(path) in found.seen or (shipped and path.parent.name in skipped):
-            continue
-        found.seen.add(os.path.realpath(path))
-        label = Path("defs", path.relative_to(root)).as_posix() if shipped else path.name
+def _mark_owner(record: FamilyBody, name: str) -> None:
+    """Note in each requirement where it was written, which its predicate is named after."""
+    for holder in filter(None, (record, record.replace)):
+        for clause in (*holder.requirements, *holder.spellings):
+            clause.owner = name
+
+
+def add_documents(base: Definitions, nodes: Iterable[Node], problems: Problems) -> Definitions:
+    """Return `base` with these documents. A record that none of them touches is the same object."""
+    by_kind: dict[str, dict[str, Any]] = {
+        "family": dict(base.families),
+        "part": dict(base.parts),
+        "release": dict(base.releases),
+        "isa": dict(base.isas),
+        "types": {"": base.types},
+    }
+    for node in nodes:
         with problems:
-            source = read_source(path, label if shipped else str(path), label, shipped=shipped)
-            try:
-                nodes = read_documents(source, problems)
-            except Problem:
-                problems.excuse(source.text)
-                raise
-            (found.shipped if shipped else found.overlays).extend(nodes)
+            kind, record = _check_document(node, problems)
+            name = "" if kind == "types" else str(record[kind])
+            if isinstance(record, FamilyBody):
+                _mark_owner(record, name)
+            if name in by_kind[kind]:
+                record = merge_rejecting_conflicts(by_kind[kind][name], record, problems)
+            by_kind[kind][name] = record
+    return Definitions(
+        by_kind["family"], by_kind["part"], by_kind["release"], by_kind["isa"], by_kind["types"][""]
+    )
 
 
-def parse(overlays: Iterable[Path], problems: Problems, skipped: Collection[str]) -> Parsed:
-    """Return the documents of every file. `skipped` are folders of shipped definitions."""
-    found = Parsed()
-    for root in (SHIPPED, *overlays):
-        with problems:
-            _read_root(root, found, problems, skipped)
-    return found
-
-
-def join(shipped: Iterable[Node], overlays: Sequence[Node], problems: Problems) -> Documents:
-    """Return the checked documents, with those of one name joined."""
-    documents = Documents()
-    for node in shipped:
-        with problems:
-            _add(node, documents, problems)
-    if overlays:
-        documents.shipped = {kind: dict(each) for kind, each in documents.named.items()}
-    for node in overlays:
-        with problems:
-            _add(node, documents, problems)
-    return documents
+def find_overlaid_families(shipped: Definitions, overlaid: Definitions) -> set[str]:
+    """Return the families that an overlay adds or may change, if only through a part or a set."""
+    old_sets, new_sets = shipped.types.sets, overlaid.types.sets
+    if any(old_sets[name] is not new_sets[name] for name in old_sets):
+        return set(overlaid.families)
+    parts = {name for name, each in overlaid.parts.items() if each is not shipped.parts.get(name)}
+    return {
+        name
+        for name, each in overlaid.families.items()
+        if each is not shipped.families.get(name) or not parts.isdisjoint(each.uses)
+    }

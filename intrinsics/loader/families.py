@@ -1,126 +1,148 @@
-"""Checks a family record, with the parts that it uses, into a Family."""
+"""Checks a family's record, with the parts that it uses, and builds a Family from it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
 from intrinsics.base.errors import Problem, Problems, Text
-from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import INTEGER, Scope
+from intrinsics.language.values import INTEGER, NEVER, Scope, constant
 from intrinsics.loader.bindings import build_pattern
-from intrinsics.loader.clauses import condition, optional_template, template
-from intrinsics.loader.documents import flag, unique
+from intrinsics.loader.clauses import (
+    check_condition,
+    check_optional_template,
+    check_template,
+    unfold,
+)
+from intrinsics.loader.element_types import resolve_types
 from intrinsics.loader.layouts import build_layouts
-from intrinsics.loader.machine import build_requirement, look_up, type_names
-from intrinsics.loader.merging import edited, joined
+from intrinsics.loader.merging import apply_remove_and_replace, merge_overriding
+from intrinsics.loader.names import drop_duplicates, look_up, require_distinct
 from intrinsics.loader.operand_rules import build_constant_rule, build_overlap_rule
 from intrinsics.loader.operands import build_operands
-from intrinsics.loader.variables import Variables, with_sizes
+from intrinsics.loader.requirements import build_requirement
+from intrinsics.loader.roles import choose_family_role, choose_meanings
+from intrinsics.loader.variables import Variables, write_out_sizes
 from intrinsics.model.family import Family, Quirk, Rule
 from intrinsics.model.isa import Isa
 from intrinsics.model.requirement import Spelling
+from intrinsics.schema.family import FamilyRecord, PartRecord, QuirkRecord, SpellingRecord
 
 
-def with_parts(record: Record, parts: Mapping[str, Record], problems: Problems) -> Record:
-    whole = Record(record.at)
-    for name in dict.fromkeys(record.get("uses", ())):
+def merge_parts(
+    record: FamilyRecord, parts: Mapping[str, PartRecord], problems: Problems
+) -> FamilyRecord:
+    """Return the family's record with all that its parts bring, and with its edits carried out."""
+    whole = FamilyRecord(record.at)
+    for name in dict.fromkeys(record.uses):
         # A part's edits may also reach what the parts before it bring.
-        whole = edited(joined(whole, look_up("part", name, parts)), problems)
-    whole = edited(joined(whole, record), problems)
-    if "llvm" in record and "name" not in whole["llvm"]:
-        problems.add(Problem(record["llvm"].at, "missing key 'name'", missing="name"))
-    return with_sizes(whole)
+        whole = merge_overriding(whole, look_up("part", name, parts))
+        whole = apply_remove_and_replace(whole, problems)
+    whole = apply_remove_and_replace(merge_overriding(whole, record), problems)
+    if record.llvm is not None and not (whole.llvm and whole.llvm.name):
+        problems.add(Problem(record.llvm.at, "missing key 'name'", missing="name"))
+    return write_out_sizes(whole)
 
 
-def _spelling(record: Record, isa: Isa, scope: Scope, problems: Problems) -> Spelling:
+def _build_rule(id: Text, test: Text, because: Text, scope: Scope, problems: Problems) -> Rule:
+    condition = check_condition(test, scope, problems)
+    return Rule(str(id), condition, check_template(because, scope, problems), id.at)
+
+
+def _build_quirk(record: QuirkRecord, isa: Isa, scope: Scope, problems: Problems) -> Quirk:
+    return Quirk(
+        when=check_condition(record.when, scope, problems),
+        toolkits=tuple(map(str, record.cuda)),
+        requirement=build_requirement(record, record.id, isa, problems),
+    )
+
+
+def _build_spelling(record: SpellingRecord, isa: Isa, scope: Scope, problems: Problems) -> Spelling:
     return Spelling(
-        when=condition(record, "when", scope, problems),
-        qualifier=str(record.get("replace", "")),
-        alternative=str(record["with"]),
-        requirement=build_requirement(record, record["id"], isa, problems),
-        mandatory=flag(record, "mandatory"),
-        llvm_modifier=str(record["llvm_modifier"]) if "llvm_modifier" in record else None,
+        when=check_condition(record.when, scope, problems),
+        qualifier=str(record.replace or ""),
+        alternative=str(record.with_),
+        requirement=build_requirement(record, record.id, isa, problems),
+        mandatory=record.mandatory,
+        llvm_modifier=str(record.llvm_modifier) if record.llvm_modifier else None,
     )
 
 
 def build_family(
-    record: Record, isa: Isa, variables: Variables, problems: Problems, *, formulas: bool
+    record: FamilyRecord, isa: Isa, variables: Variables, problems: Problems, *, overlaid: bool
 ) -> Family:
+    """Return the family of a record from `merge_parts`. It is only sound if no problem is added."""
     scope = variables.scope
-
-    def clauses(key: str, name: str = "id") -> list[Record]:
-        return list(unique(record.get(key, ()), name, problems))
-
-    def rules(key: str, test: str) -> tuple[Rule, ...]:
-        return tuple(
-            Rule(
-                str(rule["id"]),
-                condition(rule, test, scope, problems),
-                template(rule, "because", scope, problems),
-                rule["id"].at,
-            )
-            for rule in clauses(key)
-        )
-
-    requirements = [
-        (
-            condition(clause, "when", scope, problems),
-            build_requirement(clause, clause["id"], isa, problems),
-        )
-        for clause in clauses("requirements")
-    ]
-    written = record.get("operands", [])
-    list(unique((each for each in written if "when" not in each), "name", problems))
-    operands = build_operands(written, isa, scope, problems)
-    names, llvm = [str(operand["name"]) for operand in written], None
-    if "name" in record.get("llvm", {}):
-        llvm = build_pattern(record["llvm"], operands, names, isa, scope, problems)
-    for name in record.get("uniform", ()):
-        look_up("axis", name, variables.axes)
+    require_distinct((each.name for each in record.operands if not each.when), problems)
+    operands = build_operands(record.operands, isa, scope, problems)
+    names = [str(each.name) for each in record.operands]
+    llvm = None
+    if record.llvm and record.llvm.name:
+        llvm = build_pattern(record.llvm, record.llvm.name, operands, names, isa, scope, problems)
+    for name in record.uniform:
+        with problems:
+            look_up("axis", name, variables.axes)
+    fixed_words = constant(1, INTEGER)
+    if record.fixed_words:
+        with problems:
+            fixed_words = compile_expression(record.fixed_words, scope, INTEGER)
     return Family(
-        name=str(record["family"]),
-        manual=" ".join(record.get("manual", "").split()),
+        name=str(record.family),
+        manual=unfold(record.manual),
+        role=choose_family_role(record, problems, overlaid=overlaid),
+        meanings=choose_meanings(record, scope, problems),
         isa=isa,
         scope=scope,
-        axes={name: name.at for name in record.get("axes", ())},
-        ranged=record.get("ranged", ""),
-        uniform=tuple(map(str, record.get("uniform", ()))),
+        axes={name: name.at for name in record.axes},
+        ranged="".join(record.sizes).lower(),
+        uniform=tuple(map(str, record.uniform)),
         lets=variables.lets,
         geometries=tuple(variables.geometries),
-        rules=rules("rules", "require"),
-        loopholes=rules("loopholes", "when"),
-        requirements=tuple(requirements),
-        quirks=tuple(
-            Quirk(
-                condition(each, "when", scope, problems),
-                tuple(map(str, each["cuda"])),
-                build_requirement(each, each["id"], isa, problems),
-            )
-            for each in clauses("quirks")
+        rules=tuple(
+            _build_rule(each.id, each.require, each.because, scope, problems)
+            for each in drop_duplicates(record.rules, problems)
         ),
-        spellings=tuple(_spelling(each, isa, scope, problems) for each in clauses("spellings")),
+        loopholes=tuple(
+            _build_rule(each.id, each.when, each.because, scope, problems)
+            for each in drop_duplicates(record.loopholes, problems)
+        ),
+        requirements=tuple(
+            (
+                check_condition(each.when, scope, problems),
+                build_requirement(each, each.id, isa, problems),
+            )
+            for each in drop_duplicates(record.requirements, problems)
+        ),
+        quirks=tuple(
+            _build_quirk(each, isa, scope, problems)
+            for each in drop_duplicates(record.quirks, problems)
+        ),
+        spellings=tuple(
+            _build_spelling(each, isa, scope, problems)
+            for each in drop_duplicates(record.spellings, problems)
+        ),
         operands=operands.evaluate,
         constant_rules=tuple(
             build_constant_rule(each, names, isa, scope, problems)
-            for each in clauses("constant_rules")
+            for each in drop_duplicates(record.constant_rules, problems)
         ),
         overlaps=tuple(
-            build_overlap_rule(each, names, isa, scope, problems) for each in clauses("overlaps")
+            build_overlap_rule(each, names, isa, scope, problems)
+            for each in drop_duplicates(record.overlaps, problems)
         ),
-        layouts=build_layouts(clauses("layouts"), names, scope, problems, formulas),
-        no_layout=" ".join(record.get("no_layout", "").split()),
+        layouts=build_layouts(drop_duplicates(record.layouts, problems), names, scope, problems),
+        no_layout=unfold(record.no_layout),
         typed_registers={
             name: tuple(dict.fromkeys(map(str, declared)))
-            for types, declared in record.get("typed_registers", {}).items()
-            for name in type_names([types], scope, problems)
+            for types, declared in record.typed_registers.items()
+            for name in resolve_types([types], scope, problems)
         },
-        opcode=template(record, "opcode", scope, problems),
-        fixed_words=compile_expression(
-            record.get("fixed_words", Text("1", record.at)), scope, INTEGER
-        ),
-        suffix=optional_template(record, "suffix", scope, problems),
-        modifiers=optional_template(record, "modifiers", scope, problems),
+        suffix=check_optional_template(record.suffix, scope, problems),
+        modifiers=check_optional_template(record.modifiers, scope, problems),
+        renamed=check_condition(record.renamed, scope, problems) if record.renamed else NEVER,
+        fixed_words=fixed_words,
         llvm=llvm,
-        at=record["family"].at,
+        at=record.family.at,
+        overlaid=overlaid,
+        opcode=check_template(record.opcode, scope, problems),  # last, as its absence raises
     )

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import islice, product
+from itertools import islice
 from types import MappingProxyType
 
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Problem, Problems
 from intrinsics.dialects import find_dialect
 from intrinsics.language.template import Template
@@ -32,16 +32,22 @@ OPCODE = re.compile(r"[a-z][\w:]*(\.[\w:]+)*", re.ASCII)
 SUFFIX = re.compile(r"(\+\w+)*", re.ASCII)
 INTRINSIC = re.compile(r"llvm(\.\w+)+", re.ASCII)
 RECORD = re.compile(r"int_\w+", re.ASCII)
+BUILTIN_SUFFIX = re.compile(r"\w*", re.ASCII)
 
 
-def _name(template: Template, values: Values, pattern: re.Pattern[str], noun: str) -> str:
+def respell_intrinsic(name: str, prefix: str) -> str:
+    """Return a name such as llvm.nvvm.mma as int_nvvm_mma or __builtin_nvvm_mma."""
+    return prefix + name.removeprefix("llvm").replace(".", "_")
+
+
+def _render_name(template: Template, values: Values, pattern: re.Pattern[str], noun: str) -> str:
     name = template.render(values)
     if not pattern.fullmatch(name):
         raise Problem(template.text.at, f"{name[:80]!r} is not a valid {noun}")
     return name
 
 
-def _instruction_properties(properties: tuple[str, ...], overlaps: bool) -> tuple[str, ...]:
+def _list_instruction_properties(properties: tuple[str, ...], overlaps: bool) -> tuple[str, ...]:
     found = []
     if CONVERGENT in properties:
         found.append(CONVERGENT_INSTRUCTION)
@@ -50,66 +56,114 @@ def _instruction_properties(properties: tuple[str, ...], overlaps: bool) -> tupl
     return tuple(found)
 
 
-class Expansion:
-    def __init__(self, releases: Sequence[Release], problems: Problems) -> None:
-        self.releases, self.problems = releases, problems
-        self.forms: dict[str, Form] = {}
-        self.unavailable: list[Form] = []  # on no target, and so not among `forms`
-        self.candidates = 0
-        self.by_record: dict[str, str] = {}
-        self.by_call: dict[tuple[object, ...], list[Form]] = {}
-        self.by_name: dict[str, tuple[Form, Binding]] = {}
+@cache_on_first_argument
+def _outline_signature(signature: Signature) -> list[list[str]]:
+    """Return what the overloads of an intrinsic must have in common."""
+    # An argument may follow the type of an overloaded vector.
+    varying = any(each.overloaded and not each.operand.space for each in signature.arguments)
+    return [
+        ["" if slot.overloaded or varying else slot.declared for slot in slots]
+        for slots in (signature.results, signature.arguments)
+    ]
 
-    def add(self, family: Family, *, bound: bool, once: bool) -> None:
+
+class Expander:
+    """Expands the families of one catalog, in any order, and holds each against those before."""
+
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
+        self.releases: Sequence[Release] = ()  # these are known before the first expansion
+        self._candidates = 0
+        self._by_id: dict[str, Form] = {}
+        self._by_record: dict[str, str] = {}
+        self._by_call: dict[tuple[object, ...], list[Form]] = {}
+        self._by_intrinsic: dict[str, tuple[Form, Binding]] = {}
+
+    def expand(self, family: Family) -> list[Form]:
+        """Return a form for each candidate that passes the rules, even if no target has it."""
         for geometry in family.geometries:
-            self.candidates += geometry.size
-            if self.candidates > MAX_CANDIDATES:
-                self.candidates -= geometry.size
+            if self._candidates + geometry.size > MAX_CANDIDATES:
                 raise Problem(
                     geometry.at,
                     f"this record spans {geometry.size:,} candidates, "
                     f"and all definitions together may span {MAX_CANDIDATES:,}",
                 )
+            self._candidates += geometry.size
         tests = [rule.require for rule in family.rules]
-        if bound and family.llvm and not family.llvm.when.reads & family.llvm.variants[0].keys():
-            tests.append(family.llvm.when)
         candidates = list(islice(family.candidates(tests), MAX_FORMS + 1))
-        if len(self.forms) + len(candidates) > MAX_FORMS:
+        if len(self._by_id) + len(candidates) > MAX_FORMS:
             raise Problem(family.at, f"the catalog may have at most {MAX_FORMS:,} forms")
-        if once and family.llvm and family.llvm.upstream:
-            reads = sorted(family.llvm.name.reads)
-            candidates = list(
-                {tuple(map(each[1].get, reads)): each for each in candidates}.values()
-            )
+        forms = []
         for geometry, values in candidates:
             try:
-                form = self.form(family, geometry, values)
+                form = self._build_form(family, geometry, values)
                 if form.availability:
-                    self.register(form)
-                else:
-                    self.unavailable.append(form)
+                    self._require_own_id(form)
+                    self._require_own_intrinsics(form)
+                forms.append(form)
             except Problem as problem:
                 if problem.at != geometry.at:
                     problem.message += f" (for the geometry at {geometry.at})"
                 self.problems.add(problem)
+        return forms
 
-    def form(self, family: Family, geometry: Geometry, values: Candidate) -> Form:
+    def list_bindings(self, family: Family, llvm: IntrinsicPattern) -> list[Binding]:
+        """Return the bindings of enough forms to have every overload of every intrinsic.
+
+        Flags let one intrinsic stand for thousands of forms, and this builds only one of them.
+        """
+        tests = [rule.require for rule in family.rules]
+        if llvm.when.reads.isdisjoint(llvm.variants[0]):
+            tests.append(llvm.when)
+        seen = set()
+        found: list[Binding] = []
+        for geometry, values in family.candidates(tests):
+            key = tuple(map(values.get, llvm.reads))
+            if key not in seen:
+                form = self._build_form(family, geometry, values)
+                if form.availability and len(form.intrinsics) == len(llvm.variants):
+                    seen.add(key)
+                if form.availability:
+                    found += form.intrinsics
+        return found
+
+    def find_invalid_forms(self, release: Release, families: Iterable[Family]) -> list[Form]:
+        """Return the candidates that a rule rejects, but that the release has an intrinsic for."""
+        found = []
+        for family in families:
+            for fault in release.faults:
+                kept = [rule.require for rule in family.rules if rule.id not in fault.admits]
+                if len(kept) == len(family.rules):
+                    continue
+                for geometry, values in family.candidates(kept):
+                    if fault.when.evaluate(values) and family.broken_rules(values):
+                        form = self._build_form(family, geometry, values)
+                        own = [replace(b, in_llvm=(release.number,)) for b in form.intrinsics]
+                        found.append(replace(form, intrinsics=tuple(own)))
+        return found
+
+    def _build_form(self, family: Family, geometry: Geometry, values: Candidate) -> Form:
         family.completed(values)
-        opcode = _name(family.opcode, values, OPCODE, "opcode")
-        suffix = _name(family.suffix, values, SUFFIX, "suffix") if family.suffix else ""
+        opcode = _render_name(family.opcode, values, OPCODE, "opcode")
+        id = opcode
+        if family.suffix:
+            id += _render_name(family.suffix, values, SUFFIX, "suffix")
         requirements = tuple([each for when, each in family.requirements if when.evaluate(values)])
         spellings = [each for each in family.spellings if each.when.evaluate(values)]
         availability = availability_under(family.isa, requirements)
-        intrinsics: tuple[Binding, ...] = ()
+        intrinsics = []
         if family.llvm:
             overlaps = any(rule.applies(values, availability) for rule in family.overlaps)
-            intrinsics = self.bindings(opcode + suffix, family.llvm, values, overlaps)
+            for variant in family.llvm.variants:
+                own = Candidate({**values, **variant}) if variant else values
+                if family.llvm.when.evaluate(own):
+                    intrinsics.append(self._build_binding(id, family.llvm, own, overlaps))
         return Form(
-            id=opcode + suffix,
+            id=id,
             opcode=opcode,
             attributes=MappingProxyType(values),
             operands=family.operands(values),
-            intrinsics=intrinsics,
+            intrinsics=tuple(intrinsics),
             requirements=requirements,
             availability=availability,
             spellings=tuple([each for each in spellings if each.pattern.search(opcode)]),
@@ -118,81 +172,58 @@ class Expansion:
             at=geometry.at,
         )
 
-    def bindings(
-        self, id: str, llvm: IntrinsicPattern, base: Candidate, overlaps: bool
-    ) -> tuple[Binding, ...]:
-        found = []
-        for variant in llvm.variants:
-            values = Candidate({**base, **variant}) if variant else base
-            if not llvm.when.evaluate(values):
-                continue
-            name = _name(llvm.name, values, INTRINSIC, "intrinsic name")
-            if llvm.record:
-                record = _name(llvm.record, values, RECORD, "record name")
-            else:
-                record = "int" + name.removeprefix("llvm").replace(".", "_")
-            shipped = tuple([each.number for each in self.releases if each.has(id, values)])
-            flags, signature = llvm.flags(values), llvm.signature(values)
-            properties, builtin = llvm.properties, ""
-            for optional, when in llvm.properties_when.items():
-                if when.evaluate(values):
-                    properties += (optional,)
-            if llvm.builtin_suffix:
-                builtin = "__builtin" + name.removeprefix("llvm").replace(".", "_")
-                builtin += _name(
-                    llvm.builtin_suffix, values, re.compile(r"\w*", re.ASCII), "suffix"
-                )
-            marks = () if llvm.upstream else _instruction_properties(properties, overlaps)
-            found.append(
-                Binding(name, record, properties, shipped, flags, signature, builtin, marks)
-            )
-        return tuple(found)
+    def _build_binding(
+        self, id: str, llvm: IntrinsicPattern, values: Candidate, overlaps: bool
+    ) -> Binding:
+        name = _render_name(llvm.name, values, INTRINSIC, "intrinsic name")
+        if llvm.record:
+            record = _render_name(llvm.record, values, RECORD, "record name")
+        else:
+            record = respell_intrinsic(name, "int")
+        builtin = ""
+        if llvm.builtin_suffix:
+            builtin = respell_intrinsic(name, "__builtin")
+            builtin += _render_name(llvm.builtin_suffix, values, BUILTIN_SUFFIX, "suffix")
+        properties = llvm.properties
+        for optional, when in llvm.properties_when.items():
+            if when.evaluate(values):
+                properties += (optional,)
+        marks = () if llvm.upstream else _list_instruction_properties(properties, overlaps)
+        return Binding(
+            name=name,
+            record=record,
+            properties=properties,
+            in_llvm=tuple([each.number for each in self.releases if each.has(id, values)]),
+            immediates=llvm.flags(values),
+            signature=llvm.signature(values),
+            builtin=builtin,
+            instruction_properties=marks,
+        )
 
-    def with_phantoms(self, release: Release, families: Sequence[Family]) -> Release:
-        phantoms = []
-        for fault, family in product(release.faults, families):
-            kept = [rule.require for rule in family.rules if rule.id not in fault.admits]
-            if len(kept) == len(family.rules):
-                continue
-            for geometry, values in family.candidates(kept):
-                if fault.when.evaluate(values) and family.broken_rules(values):
-                    form = self.form(family, geometry, values)
-                    only = [replace(each, in_llvm=(release.number,)) for each in form.intrinsics]
-                    phantoms.append(replace(form, intrinsics=tuple(only)))
-        return replace(release, phantoms=tuple(phantoms))
+    def _require_own_id(self, form: Form) -> None:
+        first = self._by_id.setdefault(form.id, form)
+        if first is form:
+            return
+        differ = [k for k, value in form.attributes.items() if first.attributes[k] != value]
+        message = f"two forms have the id {form.id}"
+        if first.at == form.at and differ and differ[0] in form.definition.axes:
+            message += f", as the opcode does not show the axis '{differ[0]}'"
+            raise Problem(form.definition.axes[differ[0]], message)
+        cause = f"; they differ in '{differ[0]}'" if differ else ""
+        raise Problem(form.at, f"{message}; the other comes from {first.at}{cause}")
 
-    def register(self, form: Form) -> None:
-        first = self.forms.setdefault(form.id, form)
-        if first is not form:
-            differ = [k for k, value in form.attributes.items() if first.attributes[k] != value]
-            message = f"two forms have the id {form.id}"
-            if first.at == form.at and differ and differ[0] in form.definition.axes:
-                message += f", as the opcode does not show the axis '{differ[0]}'"
-                raise Problem(form.definition.axes[differ[0]], message)
-            cause = f"; they differ in '{differ[0]}'" if differ else ""
-            raise Problem(form.at, f"{message}; the other comes from {first.at}{cause}")
+    def _require_own_intrinsics(self, form: Form) -> None:
+        """Refuse a call that means two forms on one target, and a name with two signatures."""
         for binding in form.intrinsics:
-            twins = self.by_call.setdefault(binding.key, [])
-            for twin in twins:
-                if form.needs_records or twin.availability & form.availability:
-                    message = f"{binding.name} stands for both {twin.id} and {form.id}"
+            equivalents = self._by_call.setdefault(binding.key, [])
+            for other in equivalents:
+                if form.needs_records or other.availability & form.availability:
+                    message = f"{binding.name} stands for both {other.id} and {form.id}"
                     raise Problem(form.at, message)
-            twins.append(form)
-            first, usual = self.by_name.setdefault(binding.name, (form, binding))
-            if usual.signature is not binding.signature and _outline(usual.signature) != _outline(
-                binding.signature
-            ):
+            equivalents.append(form)
+            first, usual = self._by_intrinsic.setdefault(binding.name, (form, binding))
+            one, another = usual.signature, binding.signature
+            if one is not another and _outline_signature(one) != _outline_signature(another):
                 raise Problem(form.at, f"{binding.name} has another signature in {first.id}")
-            if self.by_record.setdefault(binding.record, binding.name) != binding.name:
+            if self._by_record.setdefault(binding.record, binding.name) != binding.name:
                 raise Problem(form.at, f"two intrinsics have the record {binding.record}")
-
-
-@cache
-def _outline(signature: Signature) -> list[list[str]]:
-    """What the overloads of an intrinsic have in common."""
-    # An argument may follow the type of an overloaded vector.
-    varying = any(each.overloaded and not each.operand.space for each in signature.arguments)
-    return [
-        ["" if slot.overloaded or varying else slot.declared for slot in slots]
-        for slots in (signature.results, signature.arguments)
-    ]

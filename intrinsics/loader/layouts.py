@@ -2,61 +2,69 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
-from intrinsics.base.nodes import Record
+from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import INTEGER, Expression, Kind, Scope, list_of, variable
-from intrinsics.loader.clauses import condition
-from intrinsics.model.layout import VARIABLES, LayoutRule
+from intrinsics.language.values import INTEGER, Expression, Scope, constant, list_of, variable
+from intrinsics.loader.clauses import check_condition
+from intrinsics.model.layout import VARIABLES, Formulas, LayoutRule
+from intrinsics.schema.family import LayoutRecord
 
-ZERO = Text.argument("0", "")
 
+def _compile_formulas(record: LayoutRecord, outer: Scope, problems: Problems) -> Formulas:
+    names = dict(outer.names)
+    scope = replace(outer, names=names)
 
-def _formulas(record: Record, outer: Scope, problems: Problems) -> tuple[Expression, ...]:
-    scope = replace(outer, names=dict(outer.names))
-
-    def define(name: str, expression: Expression) -> None:
+    def define(name: str, at: Location, expression: Expression) -> None:
         if name in scope.names:
-            at = name.at if isinstance(name, Text) else record.at
             raise Problem(at, f"the name '{name}' is taken")
-        scope.names[str(name)] = expression
+        names[str(name)] = expression
 
-    for name in (*VARIABLES, *record.get("choices", ())):
-        define(name, variable(str(name), INTEGER))
-    for name, text in record.get("let", {}).items():
-        define(name, compile_expression(text, scope))
-    texts = (record.get(key, ZERO) for key in ("shift", "row", "col", "block"))
-    numbers = [compile_expression(text, scope, INTEGER) for text in texts]
-    return condition(record, "used", scope, problems), *numbers
+    def compile_number(text: Text | None) -> Expression:
+        return compile_expression(text, scope, INTEGER) if text else constant(0, INTEGER)
+
+    for given in VARIABLES:
+        define(given, record.at, variable(given, INTEGER))
+    for name in record.choices:
+        define(name, name.at, variable(str(name), INTEGER))
+    for name, text in record.let.items():
+        define(name, name.at, compile_expression(text, scope))
+    return Formulas(
+        shift=compile_number(record.shift),
+        row=compile_number(record.row),
+        col=compile_number(record.col),
+        block=compile_number(record.block),
+        used=check_condition(record.used, scope, problems),
+    )
 
 
-def _rule(record: Record, scope: Scope, problems: Problems, formulas: bool) -> LayoutRule:
-    def compiled(key: str, kind: Kind) -> dict[str, Expression]:
-        texts = record.get(key, {}).items()
-        return {str(name): compile_expression(text, scope, kind) for name, text in texts}
-
+def _build_layout(record: LayoutRecord, scope: Scope, problems: Problems) -> LayoutRule:
+    sizes: dict[str, Text] = record.matrix or {}
     return LayoutRule(
-        id=str(record["id"]),
-        operands=tuple(map(str, record["operands"])),
-        when=condition(record, "when", scope, problems),
-        sizes=compiled("matrix", INTEGER),
-        options=compiled("choices", list_of(INTEGER)),
-        formulas=_formulas(record, scope, problems) if formulas else (),
-        at=record["id"].at,
+        id=str(record.id),
+        operands=tuple(map(str, record.operands)),
+        when=check_condition(record.when, scope, problems),
+        sizes={str(key): compile_expression(text, scope, INTEGER) for key, text in sizes.items()},
+        options={
+            str(name): compile_expression(text, scope, list_of(INTEGER))
+            for name, text in record.choices.items()
+        },
+        formulas=_compile_formulas(record, scope, problems),
+        at=record.id.at,
     )
 
 
 def build_layouts(
-    records: list[Record], operands: list[str], scope: Scope, problems: Problems, formulas: bool
+    records: Sequence[LayoutRecord], operands: list[str], scope: Scope, problems: Problems
 ) -> tuple[LayoutRule, ...]:
+    """Return a rule for each sound record. `operands` are the names of the family's operands."""
     rules = []
     for record in records:
         with problems:
             # A part's layout may also name an operand that only some of its families have.
-            named = record["operands"]
-            if named and not set(named) & set(operands):
-                raise unknown("operand", named[0], operands, named[0].at)
-            rules.append(_rule(record, scope, problems, formulas))
+            if record.operands and set(operands).isdisjoint(record.operands):
+                raise unknown("operand", record.operands[0], operands, record.operands[0].at)
+            rules.append(_build_layout(record, scope, problems))
     return tuple(rules)

@@ -2,72 +2,97 @@
 
 from __future__ import annotations
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
 from intrinsics.base.nodes import Items, Record
-from intrinsics.loader.schema import NAMED_BY
+from intrinsics.schema.family import FamilyRecord, RemovalRecord, ReplaceableRecord
+from intrinsics.schema.keys import Fields
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+EDITABLE_LISTS = tuple(Fields(RemovalRecord).keys)
 
 
-def _copy(record: Record) -> Record:
-    result = Record(record.at)
-    result.update(record)
+def copy_record(record: AnyRecord, at: Location | None = None) -> AnyRecord:
+    copy = type(record)(at or record.at)
+    copy.update(record)
+    return copy
+
+
+def _list_items(items: Iterable[object], at: Location) -> Items:
+    result = Items(at)
+    result.extend(items)
     return result
 
 
-def joined(base: Record, addition: Record) -> Record:
-    """Lists grow, mappings join key by key, and a later scalar replaces an earlier one."""
-    result = Record(addition.at)
-    result.update(base)
+def merge_overriding(base: AnyRecord, addition: Record) -> AnyRecord:
+    """Return both as one: lists grow, mappings merge by key, and a later scalar wins."""
+    result = copy_record(base, addition.at)
     for key, value in addition.entries():
         old = result.get(key)
         if isinstance(old, Record) and isinstance(value, Record):
-            result[key] = joined(old, value)
+            result[key] = merge_overriding(old, value)
         elif isinstance(old, Items) and isinstance(value, Items):
-            result[key] = Items(value.at)
-            result[key].extend([*old, *value])
+            result[key] = _list_items([*old, *value], value.at)
         else:
             result[key] = value
     return result
 
 
-def extended(base: Record, addition: Record, problems: Problems) -> Record:
-    """Like `joined`, but a second document may only add: another value for a key is a conflict."""
-    result = _copy(base)
+def merge_rejecting_conflicts(base: AnyRecord, addition: Record, problems: Problems) -> AnyRecord:
+    """Return both as one, where the second may only add. Another value for a key is an error."""
+    result = copy_record(base)
     for key, value in addition.entries():
         old = result.setdefault(key, value)
         if old is value:
             continue
         if isinstance(old, Record):
-            result[key] = extended(old, value, problems)
+            result[key] = merge_rejecting_conflicts(old, value, problems)
         elif isinstance(old, Items):
-            result[key] = Items(value.at)
-            result[key].extend([*old, *value])
+            result[key] = _list_items([*old, *value], value.at)
         elif old != value:
             problems.add(Problem(value.at, f"'{key}' conflicts with its definition at {old.at}"))
     return result
 
 
-def edited(record: Record, problems: Problems) -> Record:
-    """The record with its `remove` and `replace` carried out."""
-    result = _copy(record)
+def _edit_list(
+    key: str,
+    items: Sequence[Record],
+    removed: Sequence[Text],
+    replacements: Sequence[Record],
+    problems: Problems,
+) -> list[Record]:
+    """Return the items of the list `key` without the removed ones, and with the replacements."""
+    label = "name" if key == "operands" else "id"
+    edits: list[tuple[Text, Record | None]] = [(name, None) for name in removed]
+    edits += [(item[label], item) for item in replacements]
+    names = {item[label] for item in items}
+    changed_at: dict[str, Location] = {}
+    successors: dict[str, Record | None] = {}
+    for name, successor in edits:
+        if name in changed_at:
+            problems.add(Problem(name.at, f"'{name}' is already changed at {changed_at[name]}"))
+        elif name not in names:
+            problems.add(unknown(key.removesuffix("s"), name, names, name.at))
+        else:
+            changed_at[name], successors[name] = name.at, successor
+    edited = (successors.get(item[label], item) for item in items)
+    return [item for item in edited if item is not None]
+
+
+def apply_remove_and_replace(record: FamilyRecord, problems: Problems) -> FamilyRecord:
+    """Return the record with its `remove` and `replace` carried out."""
+    result = copy_record(record)
     removals = result.pop("remove", {})
-    replacements = _copy(result.pop("replace", Record(record.at)))
-    for key, label in NAMED_BY.items():
-        edits = [(name, None) for name in removals.get(key, ())]
-        edits += [(item[label], item) for item in replacements.pop(key, ())]
-        names = {item[label] for item in result.get(key, ())}
-        done: dict[str, tuple[Text, Record | None]] = {}
-        for name, item in edits:
-            if name in done:
-                problems.add(Problem(name.at, f"'{name}' is already changed at {done[name][0].at}"))
-            elif name not in names:
-                problems.add(unknown(key[:-1], name, names, name.at))
-            else:
-                done[name] = name, item
-        if done:
-            kept = [done[i[label]][1] if i[label] in done else i for i in result[key]]
-            result[key] = Items(record.at)
-            result[key].extend(filter(None, kept))
-    if "properties" in replacements.get("llvm", {}) and "llvm" in result:
-        result["llvm"] = _copy(result["llvm"])
+    replacements = copy_record(result.pop("replace", ReplaceableRecord(record.at)))
+    for key in EDITABLE_LISTS:
+        removed, new_items = removals.get(key, ()), replacements.pop(key, ())
+        if removed or new_items:
+            items = _edit_list(key, result.get(key, ()), removed, new_items, problems)
+            result[key] = _list_items(items, record.at)
+    # Merging would add the new properties to the old ones.
+    if result.llvm and replacements.llvm and "properties" in replacements.llvm:
+        result["llvm"] = copy_record(result.llvm)
         result["llvm"].pop("properties", None)
-    return joined(result, replacements)
+    return merge_overriding(result, replacements)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 
 from intrinsics.base.errors import Problems, Text, unknown
-from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Expression, Scope, variable
-from intrinsics.loader.clauses import condition
-from intrinsics.loader.machine import build_requirement, target_names
+from intrinsics.loader.clauses import check_condition, unfold
+from intrinsics.loader.requirements import build_requirement, resolve_targets
 from intrinsics.model.constant_rule import ConstantRule, operand_variable
 from intrinsics.model.isa import Isa
 from intrinsics.model.overlap import VARIABLES, OverlapRule
+from intrinsics.schema.family import ConstantRuleRecord, OverlapRecord
 
 
 def _require_operands(names: Iterable[Text], operands: list[str], problems: Problems) -> None:
@@ -24,42 +23,41 @@ def _require_operands(names: Iterable[Text], operands: list[str], problems: Prob
 
 
 def build_overlap_rule(
-    record: Record, operands: list[str], isa: Isa, scope: Scope, problems: Problems
+    record: OverlapRecord, operands: list[str], isa: Isa, scope: Scope, problems: Problems
 ) -> OverlapRule:
-    _require_operands([*record["written"], *record["read"]], operands, problems)
-    inner = replace(scope, names=scope.names | {n: variable(n, INTEGER) for n in VARIABLES})
-    for name, text in record.get("let", {}).items():
-        inner.names[str(name)] = compile_expression(text, inner)
+    _require_operands([*record.written, *record.read], operands, problems)
+    inner = scope.with_names({name: variable(name, INTEGER) for name in VARIABLES})
+    for name, text in record.let.items():
+        inner = inner.with_names({str(name): compile_expression(text, inner)})
 
-    def compile_steps(key: str) -> dict[str, Expression]:
-        texts = record[key].items()
-        return {str(name): compile_expression(text, inner, INTEGER) for name, text in texts}
+    def compile_steps(texts: Mapping[Text, Text]) -> dict[str, Expression]:
+        return {str(name): compile_expression(text, inner, INTEGER) for name, text in texts.items()}
 
     return OverlapRule(
-        id=str(record["id"]),
-        when=condition(record, "when", scope, problems),
-        faulty=build_requirement(record, record["id"], isa, problems).availability,
-        toolkits=tuple(map(str, record.get("cuda", ()))),
-        written=compile_steps("written"),
-        read=compile_steps("read"),
-        because=" ".join(record["because"].split()),
-        at=record["id"].at,
+        id=str(record.id),
+        when=check_condition(record.when, scope, problems),
+        faulty=build_requirement(record, record.id, isa, problems).availability,
+        toolkits=tuple(map(str, record.cuda)),
+        written=compile_steps(record.written),
+        read=compile_steps(record.read),
+        because=unfold(record.because),
+        at=record.id.at,
     )
 
 
 def build_constant_rule(
-    record: Record, operands: list[str], isa: Isa, scope: Scope, problems: Problems
+    record: ConstantRuleRecord, operands: list[str], isa: Isa, scope: Scope, problems: Problems
 ) -> ConstantRule:
-    _require_operands(record["operands"], operands, problems)
-    names = tuple(map(str, record["operands"]))
+    _require_operands(record.operands, operands, problems)
+    names = tuple(map(str, record.operands))
     constants = {name: variable(operand_variable(name), INTEGER) for name in names}
-    inner = replace(scope, names=scope.names | constants)
+    inner = scope.with_names(constants)
     return ConstantRule(
-        id=str(record["id"]),
-        when=condition(record, "when", scope, problems),
+        id=str(record.id),
+        when=check_condition(record.when, scope, problems),
         operands=names,
-        require=condition(record, "require", inner, problems),
-        exempt=isa.pairs(target_names(record.get("except", ()), isa, problems)),
-        because=" ".join(record["because"].split()),
-        at=record["id"].at,
+        require=check_condition(record.require, inner, problems),
+        exempt=isa.pairs(resolve_targets(record.except_, isa, problems)),
+        because=unfold(record.because),
+        at=record.id.at,
     )

@@ -2,139 +2,162 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from intrinsics.base.errors import Problem, Problems, Text, unknown
-from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import (
     BOOLEAN,
     INTEGER,
     NONE,
     Expression,
-    Kind,
     Scope,
     Values,
     constant,
     list_of,
     memoised,
+    one_of,
 )
-from intrinsics.loader.documents import flag
-from intrinsics.loader.machine import look_up
-from intrinsics.loader.schema import MATRIX_SIZES
+from intrinsics.loader.names import look_up
+from intrinsics.loader.roles import choose_operand_role
 from intrinsics.model.intrinsic import FLOATS
 from intrinsics.model.isa import Isa
-from intrinsics.model.operand import Fragment, Operand
+from intrinsics.model.operand import Braces, Category, Fragment, Operand
+from intrinsics.schema.family import OperandRecord
 
 MAX_REGISTERS = 256
-KINDS = ("fragment", "register", "address", "immediate")
-SIZES = (*MATRIX_SIZES, "lanes", "count")
+SIZES = ("rows", "cols", "bits", "matrices", "copies", "lanes", "count")
 VALUE_TYPES = ("i1", "i16", "i32", "i64", *FLOATS)
+
+Evaluated = dict[str, Any]  # for each key that holds an expression, its value for one candidate
+Constants = tuple[tuple[int, ...] | None, ...]
+
+
+def _check_category(record: OperandRecord) -> Category:
+    """Return what the operand is, and refuse the keys that do not go with that."""
+    found = [each for each in Category if each.value in record]
+    if len(found) != 1:
+        message = f"an operand needs exactly one of {', '.join(each.value for each in Category)}"
+        raise Problem(record.at, message, missing=None if found else "fragment")
+    (category,) = found
+    for key in ("count", "constants", "braces", "matrix"):
+        if key in record and category is not Category.REGISTER:
+            raise Problem(record.key(key).at, f"only a 'register' operand takes '{key}'")
+    if (record.result or record.updated) and category in (Category.ADDRESS, Category.IMMEDIATE):
+        at = record.key("result" if record.result else "updated").at
+        raise Problem(at, f"an {category.value} cannot be a result")
+    return category
 
 
 class _OperandBuilder:
-    def __init__(self, record: Record, isa: Isa, scope: Scope, problems: Problems) -> None:
+    """Checks one operand's record. `build` then gives the operand of a candidate, if it has it."""
+
+    def __init__(self, record: OperandRecord, isa: Isa, scope: Scope, problems: Problems) -> None:
         self.record, self.isa, self.scope = record, isa, scope
-        kinds = [kind for kind in KINDS if kind in record]
-        if len(kinds) != 1:
-            message = f"an operand needs exactly one of {', '.join(KINDS)}"
-            raise Problem(record.at, message, missing=None if kinds else "fragment")
-        for key in ("count", "constants", "braces", "matrix"):
-            if key in record and "register" not in record:
-                raise Problem(record.key(key).at, f"only a 'register' operand takes '{key}'")
-        for key in ("result", "updated"):
-            if flag(record, key) and kinds[0] in ("address", "immediate"):
-                raise Problem(record.key(key).at, f"an {kinds[0]} cannot be a result")
-        if "register" in record:
-            look_up("register", record["register"], isa.registers)
+        self.category = _check_category(record)
+        self.register = record.register and look_up("register", record.register, isa.registers)
         wanted = {
             "when": BOOLEAN,
             "overloaded": BOOLEAN,
-            "llvm": Kind("word", "value type", frozenset(VALUE_TYPES)),
-            "held_in": Kind("word", "register", frozenset(isa.registers)),
+            "llvm": one_of("value type", VALUE_TYPES),
+            "held_in": one_of("register", isa.registers),
             "type": scope.element,
-            "address": Kind("word", "address space", frozenset(isa.spaces)),
+            "address": one_of("address space", isa.spaces),
             "immediate": list_of(INTEGER),
             **dict.fromkeys(SIZES, INTEGER),
         }
-        self.texts: dict[str, Text] = {**record, **record.get("fragment", {})}
-        self.texts |= record.get("matrix", {})
+        self.texts: dict[str, Text] = {**record, **(record.fragment or record.matrix or {})}
         self.expressions = {}
         for key, text in self.texts.items():
             if key in wanted and (key, text) != ("immediate", "any"):
                 with problems:
                     self.expressions[key] = compile_expression(text, scope, wanted[key])
-        self.constants = [
-            constant(None, NONE)
-            if text == "any"
-            else compile_expression(text, scope, list_of(INTEGER))
-            for text in record.get("constants", ())
-        ]
+        self.constants = list(map(self._compile_constants, record.constants))
         parts = [*self.expressions.values(), *self.constants]
         self.reads = {name for each in parts for name in each.reads}
         self.build = memoised(self.reads, self._build)
+        self._built: dict[object, Operand] = {}
+
+    def _compile_constants(self, text: Text) -> Expression:
+        if text == "any":
+            return constant(None, NONE)
+        return compile_expression(text, self.scope, list_of(INTEGER))
 
     def _build(self, candidate: Values) -> Operand | None:
         if "when" in self.expressions and not self.expressions["when"].evaluate(candidate):
             return None
         found = {key: each.evaluate(candidate) for key, each in self.expressions.items()}
-        for key, value in found.items():
-            if value in (None, ()) or (key in SIZES and value < 1):
-                raise Problem(self.texts[key].at, f"'{key}' cannot be {value or 'empty or 0'}")
+        for name, value in found.items():
+            if value in (None, ()) or (name in SIZES and value < 1):
+                raise Problem(self.texts[name].at, f"'{name}' cannot be {value or 'empty or 0'}")
+        constants = tuple(each.evaluate(candidate) for each in self.constants)
+        # Equal operands are one object, so that all that follows from them is worked out once.
+        key = (*found.values(), constants)
+        if key not in self._built:
+            self._built[key] = self._assemble(found, constants)
+        return self._built[key]
+
+    def _assemble(self, found: Evaluated, constants: Constants) -> Operand:
         record = self.record
-        name, updated = str(record["name"]), flag(record, "updated")
         operand = Operand(
-            name,
-            "register",
-            result=updated or flag(record, "result"),
-            updated=updated,
-            no_sink=flag(record, "no_sink"),
+            name=str(record.name),
+            category=self.category,
+            role=choose_operand_role(record),
+            result=record.updated or record.result,
+            updated=record.updated,
+            no_sink=record.no_sink,
             overloaded=found.get("overloaded", False),
             llvm=found.get("llvm", ""),
+            values=found.get("immediate", ()),
         )
-        if "immediate" in record:
-            return replace(operand, kind="immediate", values=found.get("immediate", ()))
-        if "address" in found:
-            space = found["address"]
-            if space not in self.isa.spaces:
-                raise unknown("address space", space, self.isa.spaces, self.texts["address"].at)
-            bits = 32 if space in self.isa.narrow_spaces else 64
-            return replace(operand, kind="address", space=space, address_bits=bits)
-        if "register" in record:
-            count = found.get("count", 1)
-            constants = tuple(each.evaluate(candidate) for each in self.constants)
-            if len(constants) not in (0, count):
-                raise Problem(record["constants"].at, f"expected {count} lists of constants")
-            operand = replace(
-                operand,
-                count=count,
-                register=self.isa.registers[record["register"]],
-                braces=str(record.get("braces", "")),
-                constants=constants,
-                matrix=self._fragment(found) if "matrix" in record else None,
-            )
-        else:
-            operand = self._holding(operand, found)
+        if self.category is Category.ADDRESS:
+            operand = self._complete_address(operand, found["address"])
+        elif self.category is Category.REGISTER:
+            operand = self._complete_register(operand, found, constants)
+        elif self.category is Category.FRAGMENT:
+            operand = self._complete_fragment(operand, found)
         if operand.count > MAX_REGISTERS:
-            message = f"'{name}' needs {operand.count} registers; the limit is {MAX_REGISTERS}"
-            raise Problem(self.record["name"].at, message)
+            needs = f"'{operand.name}' needs {operand.count} registers"
+            raise Problem(record.name.at, f"{needs}; the limit is {MAX_REGISTERS}")
         return operand
 
-    def _fragment(self, found: dict[str, Any]) -> Fragment:
-        element = look_up("element type", Text(found["type"], self.record.at), self.scope.types)
-        return Fragment(
-            element.name,
-            found["rows"],
-            found["cols"],
-            found.get("bits", element.bits),
-            found.get("matrices", 1),
-            found.get("copies", 1),
-            found.get("lanes", self.isa.lanes),
+    def _complete_address(self, operand: Operand, space: str) -> Operand:
+        if space not in self.isa.spaces:
+            raise unknown("address space", space, self.isa.spaces, self.texts["address"].at)
+        bits = 32 if space in self.isa.narrow_spaces else 64
+        return replace(operand, space=space, address_bits=bits)
+
+    def _complete_register(
+        self, operand: Operand, found: Evaluated, constants: Constants
+    ) -> Operand:
+        count = found.get("count", 1)
+        if len(constants) not in (0, count):
+            raise Problem(self.record["constants"].at, f"expected {count} lists of constants")
+        return replace(
+            operand,
+            count=count,
+            register=self.register or None,
+            braces=Braces(self.record.braces) if self.record.braces else Braces.NEVER,
+            constants=constants,
+            matrix=self._build_matrix(found) if self.record.matrix else None,
         )
 
-    def _holding(self, operand: Operand, found: dict[str, Any]) -> Operand:
-        fragment, registers = self._fragment(found), list(self.isa.registers.values())
+    def _build_matrix(self, found: Evaluated) -> Fragment:
+        element = look_up("element type", Text(found["type"], self.record.at), self.scope.types)
+        return Fragment(
+            type=element.name,
+            rows=found["rows"],
+            cols=found["cols"],
+            bits=found.get("bits", element.bits),
+            matrices=found.get("matrices", 1),
+            copies=found.get("copies", 1),
+            lanes=found.get("lanes", self.isa.lanes),
+        )
+
+    def _complete_fragment(self, operand: Operand, found: Evaluated) -> Operand:
+        fragment, registers = self._build_matrix(found), list(self.isa.registers.values())
         register = next((each for each in registers if fragment.type in each.holds), registers[0])
         if "held_in" in found:
             name = Text(found["held_in"], self.texts["held_in"].at)
@@ -143,16 +166,20 @@ class _OperandBuilder:
         capacity = fragment.lanes * register.bits
         if bits % capacity:
             raise Problem(
-                self.record["name"].at,
+                self.record.name.at,
                 f"the register count of '{operand.name}' is not whole: {fragment.rows} x "
                 f"{fragment.cols} of {fragment.type} is {bits / capacity:g} registers in each lane",
             )
-        count = bits // capacity
-        return replace(operand, kind="fragment", count=count, register=register, fragment=fragment)
+        return replace(operand, count=bits // capacity, register=register, fragment=fragment)
 
 
-def build_operands(records: list[Record], isa: Isa, scope: Scope, problems: Problems) -> Expression:
-    """Gives a candidate's operands. Records may share a name if `when` keeps them apart."""
+def build_operands(
+    records: Sequence[OperandRecord], isa: Isa, scope: Scope, problems: Problems
+) -> Expression:
+    """Return an expression that gives a candidate's operands, as a tuple.
+
+    Two records may share a name if their `when` keeps them apart.
+    """
     builders = []
     for record in records:
         with problems:

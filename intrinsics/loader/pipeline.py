@@ -1,232 +1,223 @@
-"""Runs the stages of loading."""
+"""Runs the stages of loading: files, documents, types, instruction sets, families and releases."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from intrinsics.base.errors import DefinitionError, Location, Problem, Problems, Source, unknown
-from intrinsics.base.nodes import Named, Node, Record, mentions
+from intrinsics.base.errors import DefinitionError, Location, Problem, Problems, unknown
+from intrinsics.base.nodes import Node
 from intrinsics.catalog import Catalog
-from intrinsics.dialects import NAMES, find_dialect
-from intrinsics.language.values import Kind, Scope, variable
-from intrinsics.loader import documents
+from intrinsics.language.values import Scope, one_of
+from intrinsics.loader import files
 from intrinsics.loader.blame import blame_overlays
 from intrinsics.loader.cautions import warn_of_unavailable_forms, warn_of_unused_names
-from intrinsics.loader.documents import need
-from intrinsics.loader.families import build_family, with_parts
-from intrinsics.loader.forms import Expansion
-from intrinsics.loader.machine import assign_gpus, build_isa, build_types, look_up
-from intrinsics.loader.releases import build_release, with_model
-from intrinsics.loader.variables import Variables, shapes_in
-from intrinsics.model.isa import Isa
+from intrinsics.loader.documents import NO_DEFINITIONS, add_documents, find_overlaid_families
+from intrinsics.loader.element_types import build_types
+from intrinsics.loader.families import merge_parts
+from intrinsics.loader.forms import Expander
+from intrinsics.loader.isas import build_isas
+from intrinsics.loader.names import look_up
+from intrinsics.loader.releases import build_release, merge_like
+from intrinsics.loader.sections import LazySection
+from intrinsics.loader.variables import CommonNames, Variables, list_shapes
+from intrinsics.model.form import Form
+from intrinsics.model.isa import DEFAULT_ISA, Isa
 from intrinsics.model.release import Release
+from intrinsics.schema.documents import Definitions
+from intrinsics.schema.family import FamilyRecord
 
 StrPath = str | os.PathLike[str]
 
 
-def _mnemonic(family: str, record: Record) -> str:
-    """The word that every name of the family's instructions has."""
-    opcode = record.get("opcode", "").replace("{family}", family)
-    return next(iter(re.findall(r"[a-z0-9]{2,}", opcode)), "")
+def _merge_families(
+    definitions: Definitions, isas: Mapping[str, Isa], problems: Problems
+) -> list[tuple[FamilyRecord, bool]]:
+    """Return each family with its parts, vendor by vendor, and whether that went without error."""
+    merged = []
+    for name, record in definitions.families.items():
+        before = problems.count
+        with problems:
+            whole = merge_parts(record, definitions.parts, problems)
+            if "isa" not in whole and "opcode" not in whole:  # it was meant to extend another
+                others = definitions.families.keys() - {name}
+                raise unknown("family", name, others, record.family.at)
+            look_up("instruction set", whole.isa, isas)
+            merged.append((whole, problems.count == before))
+    return sorted(merged, key=lambda each: list(isas).index(each[0].isa))
 
 
-@dataclass(frozen=True)
-class Focus:
-    """The part of the catalog that a command needs. Leaving out the rest saves time.
-
-    Any focus also leaves out the formulas of layouts, and the `let` names that `where` may use.
-    """
-
-    topic: str = ""  # only the families whose mnemonic it mentions, if it mentions any
-    exact: bool = False  # of those, only the ones whose whole name it mentions
-    bound: bool = False  # only the forms that have an intrinsic
-    once: bool = False  # of those, one for each intrinsic whose records are upstream's
-    dialect: str | None = None  # no other vendor's folder is read
-
-    def families(self, records: Mapping[str, Record]) -> list[str]:
-        words = set(re.split(r"[\W_]+", self.topic))
-        named = [name for name, record in records.items() if _mnemonic(name, record) in words]
-        if self.exact:
-            return [name for name in named if words.issuperset(re.split(r"[\W_]", name))]
-        return [
-            name
-            for name in (self.topic and named) or records
-            if not self.bound or "name" in records[name].get("llvm", {})
-        ]
-
-
-def _common_scope(types: Scope, scopes: list[Scope]) -> Scope:
-    """Every family's variables. One that a family lacks is none there."""
-    kinds: dict[str, Kind] = {}
-    for scope in scopes:
-        for name, expression in scope.names.items():
-            if not expression.kind.item:
-                known = kinds.get(name, expression.kind)
-                kinds[name] = known.union(expression.kind) or known
-    for name, kind in kinds.items():
-        if any(name not in scope.names for scope in scopes):
-            kinds[name] = replace(kind, optional=True)
-    if "family" in kinds:
-        kinds["family"] = replace(kinds["family"], noun="family")
-    return replace(types, names={name: variable(name, kind) for name, kind in kinds.items()})
-
-
-def _catalog(
-    named: Named,
+def _open_sections(
+    definitions: Definitions,
     isas: Mapping[str, Isa],
     types: Scope,
-    inherited: Sequence[Release],
-    problems: Problems,
-    focus: Focus,
+    expander: Expander,
     overlaid: Container[str] = (),
-) -> Catalog:
-    """`inherited` are releases that were already built, from the shipped definitions."""
-    start, wholes, sound = problems.count, {}, set()
-    for name, record in named["family"].items():
+) -> list[LazySection]:
+    """Return a section for each family, of which only the axes are checked so far."""
+    problems = expander.problems
+    merged = _merge_families(definitions, isas, problems)
+    shapes = one_of("shape", list_shapes(record for record, _ in merged))
+    sections = []
+    for record, sound in merged:
         before = problems.count
         with problems:
-            whole = with_parts(record, named["part"], problems)
-            if "isa" not in whole and "opcode" not in whole:  # meant to extend another
-                raise unknown("family", name, named["family"].keys() - {name}, record["family"].at)
-            look_up("instruction set", need(whole, "isa"), isas)
-            wholes[str(name)] = whole
-            sound |= {name} if problems.count == before else set()
-    wholes = dict(sorted(wholes.items(), key=lambda item: list(isas).index(item[1]["isa"])))
-    shape = Kind("word", "shape", frozenset(shapes_in(wholes.values())))
-    families, scopes, chosen = {}, [], focus.families(wholes)
-    cited = {word for record in named["release"].values() for word in mentions(record)}
-    for name, whole in wholes.items():
-        before = problems.count
-        with problems:
-            if name not in chosen and not cited & whole.get("let", {}).keys():
-                whole.pop("let", None)
-            variables = Variables(whole, types, shape, problems)
-            scopes.append(variables.scope)
-            if name in chosen:
-                family = build_family(
-                    whole, isas[whole["isa"]], variables, problems, formulas=focus == Focus()
-                )
-                if name in sound and problems.count == before:
-                    families[name] = replace(family, overlaid=name in overlaid)
-    scope = _common_scope(types, scopes)
-    releases = list(inherited)
-    # A release speaks of every family, so it would only echo the errors of a lost one.
-    for number, record in named["release"].items() if problems.count == start else ():
-        if all(release.number != int(number) for release in inherited):
-            with problems:
-                whole = with_model(record, named["release"])
-                isa = look_up("instruction set", need(whole, "isa"), isas)
-                releases.append(build_release(whole, isa, scope, wholes.values(), problems))
-    releases.sort(key=lambda release: release.number)
-
-    expansion = Expansion(releases, problems)
-    for family in families.values():
-        with problems:
-            expansion.add(family, bound=focus.bound, once=focus.once)
-    if not problems.count:
-        with problems:
-            releases = [
-                each
-                if each in inherited
-                else expansion.with_phantoms(each, list(families.values()))
-                for each in releases
-            ]
-    return Catalog(
-        forms=tuple(expansion.forms.values()),
-        isa=next(iter(isas.values())),
-        isas=isas,
-        families=families,
-        releases={release.number: release for release in releases},
-        documents=named,
-        scope=scope,
-        inputs=(),
-        unfiltered=tuple(expansion.forms.values()),
-        unavailable=tuple(expansion.unavailable),
-    )
+            variables = Variables(record, types, shapes, problems)
+            section = LazySection(
+                record,
+                isas[record.isa],
+                variables,
+                expander,
+                overlaid=record.family in overlaid,
+                sound=sound and problems.count == before,
+            )
+            sections.append(section)
+    return sections
 
 
-def _shipped_releases(
-    shipped: Named, named: Named, isas: Mapping[str, Isa], problems: Problems
+def _find_invalid_forms(
+    release: Release, sections: Sequence[LazySection], expander: Expander
+) -> tuple[Form, ...]:
+    admitted = {name for fault in release.faults for name in fault.admits}
+    concerned = [each for each in sections if any(r.id in admitted for r in each.record.rules)]
+    found = []
+    with expander.problems:
+        found = expander.find_invalid_forms(release, [each.family for each in concerned])
+    expander.problems.raise_any()
+    return tuple(found)
+
+
+def _build_releases(
+    numbers: Iterable[str],
+    definitions: Definitions,
+    isas: Mapping[str, Isa],
+    scope: Scope,
+    sections: Sequence[LazySection],
+    expander: Expander,
 ) -> list[Release]:
-    """What LLVM released is told by the shipped definitions, whatever the overlays add."""
-    types = build_types(shipped["types"].get("", {}), problems)
-    base = _catalog(
-        {**shipped, "release": {n: named["release"][n] for n in shipped["release"]}},
-        isas,
-        types,
-        (),
-        problems,
-        Focus(bound=True),
-    )
-    isa = base.isa
-    known = isa.pairs(*(shipped["isa"][isa.name].get(key, ()) for key in ("targets", "versions")))
-    originals = {form.id: form for form in base}
-    return [
-        replace(each, known=each.known & known, originals=originals)
-        for each in base.releases.values()
-    ]
+    problems, families = expander.problems, [each.record for each in sections]
+    releases = []
+    for number in numbers:
+        with problems:
+            record = merge_like(definitions.releases[number], definitions.releases)
+            isa = look_up("instruction set", record.isa, isas)
+            release = build_release(record, isa, scope, families, problems)
+            find = partial(_find_invalid_forms, release, sections, expander)
+            releases.append(replace(release, find_invalid_forms=find))
+    return releases
 
 
-def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
-    """Read the shipped definitions, then the overlay files and folders in `defs`.
+def _build_shipped_releases(
+    shipped: Definitions, overlaid: Definitions, isas: Mapping[str, Isa], problems: Problems
+) -> list[Release]:
+    """Return LLVM's releases with the forms of the shipped definitions, whatever overlays add."""
+    before, expander = problems.count, Expander(problems)
+    types = build_types(shipped.types, problems)
+    sections = _open_sections(shipped, isas, types, expander)
+    if problems.count > before:
+        return []
+    scope = replace(types, names=CommonNames([each.variables for each in sections]))
+    releases = _build_releases(shipped.releases, overlaid, isas, scope, sections, expander)
+    expander.releases = sorted(releases, key=lambda release: release.number)
+    forms = [form for each in sections if each.has_intrinsics for form in each.try_forms()]
+    originals = {form.id: form for form in forms if form.intrinsics and form.availability}
+    pinned = []
+    for release in releases:
+        isa = release.known.isa
+        known = isa.pairs(shipped.isas[isa.name].targets, shipped.isas[isa.name].versions or None)
+        pinned.append(replace(release, known=release.known & known, originals=originals))
+    return pinned
 
-    Raises a DefinitionError that lists every problem found.
-    """
-    return load_part(defs, Focus())
 
-
-def _build(
-    shipped: Sequence[Node], overlays: Sequence[Node], focus: Focus, problems: Problems
+def _build_catalog(
+    shipped_nodes: Sequence[Node], overlays: Sequence[Node], problems: Problems, *, lazy: bool
 ) -> Catalog:
     """Return the catalog of these documents, or raise all that is in `problems` by then."""
-    found = documents.join(shipped, overlays, problems)
-    named = found.named
-    types = build_types(named["types"].get("", {}), problems)
+    shipped = add_documents(NO_DEFINITIONS, shipped_nodes, problems)
+    definitions = add_documents(shipped, overlays, problems)
+    types = build_types(definitions.types, problems)
+    isas = {}
     with problems:
-        if not named["isa"]:
-            nowhere = Location(Source(str(documents.SHIPPED), "", ""))
-            raise Problem(nowhere, "no document defines an instruction set", missing="isa")
-        isas: dict[str, Isa] = {}
-        gpus = assign_gpus(named["isa"].values(), problems)
-        # The one with versions comes first, as it is the one that --ptx and --cuda speak of.
-        for name, record in sorted(
-            named["isa"].items(), key=lambda item: "versions" not in item[1]
-        ):
-            if "dialect" not in record and isas:  # meant to extend another
-                raise unknown("instruction set", name, isas, record["isa"].at)
-            first_bit = sum(len(each.bits) for each in isas.values())
-            isas[str(name)] = build_isa(record, types, first_bit, gpus, problems)
-        releases = _shipped_releases(found.shipped, named, isas, problems) if found.shipped else []
-        catalog = _catalog(named, isas, types, releases, problems, focus, found.overlaid_families())
+        if DEFAULT_ISA not in definitions.isas:
+            message = f"no document defines the instruction set '{DEFAULT_ISA}'"
+            raise Problem(Location.of_file(files.SHIPPED), message, missing="isa")
+        isas = build_isas(definitions.isas, types, problems)
+    if not isas:
+        raise problems.to_error()
+
+    releases = _build_shipped_releases(shipped, definitions, isas, problems) if overlays else []
+    before, expander = problems.count, Expander(problems)
+    overlaid = find_overlaid_families(shipped, definitions)
+    sections = _open_sections(definitions, isas, types, expander, overlaid)
+    scope = replace(types, names=CommonNames([each.variables for each in sections]))
+    if not lazy:
+        for section in sections:
+            section.try_family()
+    # A release speaks of every family, so it would only echo the errors of a lost one.
+    if problems.count == before:
+        built = {release.number for release in releases}
+        numbers = [number for number in definitions.releases if int(number) not in built]
+        releases += _build_releases(numbers, definitions, isas, scope, sections, expander)
+    expander.releases = sorted(releases, key=lambda release: release.number)
+    if not lazy:
+        for section in sections:
+            section.try_forms()
     problems.raise_any()
-    if focus == Focus():  # which has read every vendor's families
-        warn_of_unused_names(named, problems)
-    warn_of_unavailable_forms(catalog.unavailable, problems)
-    return replace(catalog, warnings=tuple(problems.cautions))
+    return Catalog(
+        sections=tuple(sections),
+        isa=isas[DEFAULT_ISA],
+        isas=isas,
+        releases={release.number: release for release in expander.releases},
+        definitions=definitions,
+        scope=scope,
+    )
 
 
-def load_part(defs: StrPath | Iterable[StrPath], focus: Focus) -> Catalog:
-    """Overlays are always loaded in full, so that no error in them goes unseen."""
+def _load(defs: Iterable[StrPath], *, lazy: bool) -> Catalog:
     problems = Problems()
-    overlays = [defs] if isinstance(defs, str | os.PathLike) else list(defs)
-    focus = Focus() if overlays else focus
-    skipped = [find_dialect(name).FOLDER for name in NAMES if focus.dialect not in (None, name)]
-    parsed = documents.parse(map(Path, overlays), problems, skipped)
+    written = files.read_files(map(Path, defs), problems)
 
-    def find_errors(some: Sequence[Node]) -> set[Location]:
+    def build(overlays: Sequence[Node], problems: Problems) -> Catalog:
+        catalog = _build_catalog(written.shipped, overlays, problems, lazy=lazy)
+        if not lazy:
+            for release in catalog.releases.values():
+                release.find_invalid_forms()  # which raises if one of them cannot be built
+            warn_of_unused_names(catalog.definitions, problems)
+            warn_of_unavailable_forms(catalog.unavailable, problems)
+            # As all are expanded, one index of all forms is quicker than one for each section.
+            catalog = catalog.keep_forms(catalog)
+
+        return catalog
+
+    def find_errors(overlays: Sequence[Node]) -> set[Location]:
         try:
-            _build(parsed.shipped, some, focus, Problems())
+            build(overlays, Problems())
         except DefinitionError as error:
             return {each.at for each in error.problems}
         return set()
 
     try:
-        catalog = _build(parsed.shipped, parsed.overlays, focus, problems)
+        catalog = build(written.overlays, problems)
     except DefinitionError as error:
-        blame_overlays(error.problems, parsed.overlays, find_errors)
+        blame_overlays(error.problems, written.overlays, find_errors)
         raise DefinitionError(error.problems) from None
-    return replace(catalog, inputs=tuple(parsed.inputs))
+    return replace(catalog, inputs=tuple(written.inputs), warnings=tuple(problems.cautions))
+
+
+def load(defs: StrPath | Iterable[StrPath] = ()) -> Catalog:
+    """Return the catalog of the shipped definitions and of the files and folders in `defs`.
+
+    Raises a DefinitionError that lists every problem found.
+    """
+    return _load([defs] if isinstance(defs, str | os.PathLike) else defs, lazy=False)
+
+
+def load_lazily(defs: Sequence[StrPath] = ()) -> Catalog:
+    """Return the same catalog as `load`, but check and expand each family on its first use.
+
+    With overlays, all is checked at once, so that no error in them goes unseen.
+    """
+    return _load(defs, lazy=not defs)

@@ -3,78 +3,93 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
-from intrinsics.base.errors import Problem, Problems, unknown
-from intrinsics.base.nodes import Record
+from intrinsics.base.errors import Problem, Problems, Text, unknown
 from intrinsics.language.template import Template
 from intrinsics.language.values import INTEGER, Scope, variable
-from intrinsics.loader.clauses import condition, template
-from intrinsics.loader.documents import need, unique
-from intrinsics.loader.machine import build_requirement, look_up
-from intrinsics.loader.merging import joined
-from intrinsics.loader.schema import PREDICATES
+from intrinsics.loader.clauses import check_condition, check_template, unfold
+from intrinsics.loader.merging import merge_overriding
+from intrinsics.loader.names import drop_duplicates, look_up
+from intrinsics.loader.requirements import build_requirement
 from intrinsics.model.isa import Isa
 from intrinsics.model.release import Fault, Release
+from intrinsics.schema.documents import FaultRecord, ReleaseRecord
+from intrinsics.schema.family import FamilyRecord
+
+PREDICATE_SCOPE = Scope({}, {}, {name: variable(name, INTEGER) for name in ("sm", "full", "ptx")})
 
 
-def with_model(record: Record, releases: Mapping[str, Record]) -> Record:
-    """A release that is `like` another starts from that one's record."""
-    whole, seen = record, {record["release"]}
-    while "like" in record:
-        if record["like"] in seen:
-            raise Problem(record["like"].at, "these releases are like each other in a circle")
-        seen.add(record["like"])
-        record = look_up("release", record["like"], releases)
-        whole = joined(record, whole)
+def merge_like(record: ReleaseRecord, releases: Mapping[str, ReleaseRecord]) -> ReleaseRecord:
+    """Return the record on top of the one that it is `like`, and so on."""
+    whole, seen = record, {record.release}
+    while record.like:
+        if record.like in seen:
+            raise Problem(record.like.at, "these releases are like each other in a circle")
+        seen.add(record.like)
+        record = look_up("release", record.like, releases)
+        whole = merge_overriding(record, whole)
     return whole
 
 
-def _predicate(record: Record, key: str, problems: Problems) -> Template:
-    """A template for a piece of C++, which must stay one expression inside a TableGen string."""
-    if stray := re.search(r"[^\w {}().:<>=!&|,+*/-]|/[/*]", record[key], re.ASCII):
-        at = record[key].locate(stray.start())
+def _check_predicate(text: Text, problems: Problems) -> Template:
+    """Return a template of C++, which must stay one expression inside a TableGen string."""
+    if stray := re.search(r"[^\w {}().:<>=!&|,+*/-]|/[/*]", text, re.ASCII):
+        at = text.locate(stray.start())
         problems.add(Problem(at, f"{stray[0]!r} is not allowed in a predicate"))
-    scope = Scope({}, {}, {name: variable(name, INTEGER) for name in ("sm", "full", "ptx")})
-    return template(record, key, scope, problems)
+    return check_template(text, PREDICATE_SCOPE, problems)
+
+
+def _require_known(
+    noun: str, names: Iterable[Text], known: Collection[str], problems: Problems
+) -> None:
+    for name in names:
+        if name not in known:
+            problems.add(unknown(noun, name, known, name.at))
+
+
+def _build_fault(
+    record: FaultRecord, number: str, isa: Isa, scope: Scope, problems: Problems
+) -> Fault:
+    adds = None
+    if record.targets is not None or record.ptx:
+        adds = build_requirement(record, record.id, isa, problems, owner=f"llvm{number}")
+    return Fault(
+        id=str(record.id),
+        at=record.id.at,
+        when=check_condition(record.when, scope, problems),
+        ignores=tuple(map(str, record.ignores)),
+        adds=adds,
+        admits=tuple(map(str, record.admits)),
+        drops=tuple(map(str, record.drops)),
+        because=unfold(record.because),
+    )
 
 
 def build_release(
-    record: Record, isa: Isa, scope: Scope, families: Collection[Record], problems: Problems
+    record: ReleaseRecord,
+    isa: Isa,
+    scope: Scope,
+    families: Collection[FamilyRecord],
+    problems: Problems,
 ) -> Release:
-    number = record["release"]
-    references = [
-        (key, noun, {each["id"] for family in families for each in family.get(f"{noun}s", ())})
-        for key, noun in (("ignores", "requirement"), ("admits", "rule"))
-    ]
-    faults = []
-    for fault in unique(record.get("faults", ()), "id", problems):
-        for key, noun, known in references:
-            for name in fault.get(key, ()):
-                if name not in known:
-                    problems.add(unknown(noun, name, known, name.at))
-        fault["owner"] = f"llvm{number}"
-        limits = "targets" in fault or "ptx" in fault
-        faults.append(
-            Fault(
-                id=str(fault["id"]),
-                at=fault["id"].at,
-                when=condition(fault, "when", scope, problems),
-                ignores=tuple(map(str, fault.get("ignores", ()))),
-                adds=build_requirement(fault, fault["id"], isa, problems) if limits else None,
-                admits=tuple(map(str, fault.get("admits", ()))),
-                drops=tuple(map(str, fault.get("drops", ()))),
-                because=" ".join(fault["because"].split()),
-            )
-        )
-    lacks = unique(record.get("lacks", ()), "id", problems)
+    """Return the release of a record from `merge_like`. `scope` has all families' variables."""
+    requirements = {each.id for family in families for each in family.requirements}
+    rules = {each.id for family in families for each in family.rules}
+    faults = drop_duplicates(record.faults, problems)
+    for fault in faults:
+        _require_known("requirement", fault.ignores, requirements, problems)
+        _require_known("rule", fault.admits, rules, problems)
     return Release(
-        number=int(number),
-        known=build_requirement(record, number, isa, problems).availability,
-        lacks={lack["id"]: condition(lack, "when", scope, problems) for lack in lacks},
-        faults=tuple(faults),
-        hand_written=frozenset(map(str, record.get("hand_written", ()))),
+        number=int(record.release),
+        known=build_requirement(record, record.release, isa, problems).availability,
+        lacks={
+            lack.id: check_condition(lack.when, scope, problems)
+            for lack in drop_duplicates(record.lacks, problems)
+        },
+        faults=tuple(_build_fault(each, record.release, isa, scope, problems) for each in faults),
+        hand_written=frozenset(map(str, record.hand_written)),
         predicates={
-            key: _predicate(need(record, "predicates"), key, problems) for key in PREDICATES
+            str(key): _check_predicate(text, problems) for key, text in record.predicates.items()
         },
     )

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from math import prod
+from types import MappingProxyType
 
 from intrinsics.base.errors import Location
 from intrinsics.language.template import Template
@@ -18,12 +19,14 @@ from intrinsics.model.layout import LayoutRule
 from intrinsics.model.operand import Operand
 from intrinsics.model.overlap import OverlapRule
 from intrinsics.model.requirement import Requirement, Spelling
+from intrinsics.model.roles import FamilyRole, Meaning
 
 
-@cache
-def dimensions(shape: str) -> dict[str, int]:
-    """m16n8k8 gives the variables m, n and k."""
-    return {letter: int(size) for letter, size in re.findall(r"([a-z])([0-9]+)", shape)}
+@lru_cache(maxsize=4096)
+def dimensions(shape: str) -> Mapping[str, int]:
+    """Return the sizes in a shape by letter: m16n8k8 gives m = 16, n = 8 and k = 8."""
+    sizes = re.findall(r"([a-z])([0-9]+)", shape)
+    return MappingProxyType({letter: int(size) for letter, size in sizes})
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +75,15 @@ class IntrinsicPattern:
     flags: Callable[[Values], Mapping[str, int]]
     upstream: bool  # LLVM keeps its own TableGen records
     spacing: Mapping[str, str]  # the white space before an operand
+    reads: frozenset[str]  # the variables on which the names, signatures and properties depend
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Family:
     name: str
     manual: str
+    role: FamilyRole
+    meanings: Mapping[Meaning, str]  # the variable that has each
     isa: Isa
     scope: Scope
     axes: Mapping[str, Location]
@@ -101,9 +107,10 @@ class Family:
     fixed_words: Expression  # how many words at the start of the opcode cannot move
     suffix: Template | None
     modifiers: Template | None  # after the operands
+    renamed: Expression  # later chips call the instruction otherwise, but still take this name
     llvm: IntrinsicPattern | None
     at: Location
-    overlaid: bool = False  # so what was verified of the shipped one need not hold
+    overlaid: bool  # so what was verified of the shipped one need not hold
 
     @cached_property
     def domains(self) -> dict[str, tuple[Value, ...]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
@@ -14,15 +14,16 @@ from intrinsics.base.errors import (
     as_definition_error,
     unknown_message,
 )
-from intrinsics.language.values import Values
+from intrinsics.language.values import Value, Values
 from intrinsics.model.constant_rule import ConstantRule
 from intrinsics.model.family import Family, Quirk
 from intrinsics.model.intrinsic import Binding
 from intrinsics.model.isa import Availability, Isa, Pair
 from intrinsics.model.layout import Layout, LayoutRule
-from intrinsics.model.operand import Operand
+from intrinsics.model.operand import Fragment, Operand
 from intrinsics.model.overlap import OverlapRule
 from intrinsics.model.requirement import Requirement, Spelling, spelt_in
+from intrinsics.model.roles import FamilyRole, Meaning, OperandRole
 
 NO_MATRIX = "it has no matrix in registers with a known one"
 
@@ -40,6 +41,12 @@ class Dialect(Protocol):
 
     def llc_flags(self, pair: Pair) -> str:
         """What makes llc compile for this target and version."""
+
+    def find_chip(self, target: str) -> str:
+        """Return the name that all targets of the same hardware share, such as sm_90 for sm_90a."""
+
+    def find_generation(self, target: str) -> int | None:
+        """Return a number that is greater for later hardware, or None if the name has none."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,12 +83,48 @@ class Form:
         """Its opcode and its builtins, which other forms may share."""
         return self.opcode, *self.builtins
 
+    @property
+    def names(self) -> Iterable[str]:
+        """All that names it: its id, its opcode, and its intrinsics, records and builtins."""
+        found = [self.id, self.opcode]
+        for each in self.intrinsics:
+            found += [each.name, each.record, each.builtin or each.name]
+        return dict.fromkeys(found)
+
+    @property
+    def role(self) -> FamilyRole:
+        return self.definition.role
+
     def operand(self, name: str) -> Operand:
         return next(each for each in self.operands if each.name == name)
 
+    def find_operand(self, role: OperandRole) -> Operand | None:
+        return next((each for each in self.operands if each.role is role), None)
+
+    def find_matrix(self, role: OperandRole) -> Fragment | None:
+        """Return the matrix that the operand with this role holds or refers to, if it is known."""
+        operand = self.find_operand(role)
+        return operand.described_matrix if operand else None
+
+    def find_value(self, meaning: Meaning) -> Value:
+        """Return the value of the variable with this meaning, or None if the family has none."""
+        name = self.definition.meanings.get(meaning)
+        return self.attributes[name] if name else None
+
+    @property
+    def upper_bounds(self) -> str:
+        """The letters of the sizes that may also be smaller, down to 1."""
+        return str(self.find_value(Meaning.UPPER_BOUNDS) or "")
+
     @property
     def undocumented(self) -> bool:
+        """Whether the assembler takes it, although the manual omits it."""
         return bool(self.attributes["undocumented"])
+
+    @property
+    def portable(self) -> bool:
+        """Whether a joint_matrix may use it."""
+        return bool(self.attributes["portable"])
 
     @property
     def needs_records(self) -> bool:

@@ -5,9 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from enum import Enum
+from functools import cached_property
 
 from intrinsics.model.operand import Operand
+
+
+class Access(Enum):
+    """How an intrinsic touches memory, in the words of LLVM's `memory` attribute."""
+
+    NONE = "none"
+    READ = "read"
+    WRITE = "write"
+    READ_WRITE = "readwrite"
+
 
 FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 POINTER_ATTRIBUTES = {
@@ -25,7 +36,7 @@ FUNCTION_ATTRIBUTES = {
     "": "nounwind",
     "IntrWillReturn": "willreturn",
 }
-ACCESSES = {"IntrNoMem": "none", "IntrReadMem": "read", "IntrWriteMem": "write"}
+ACCESSES = {"IntrNoMem": Access.NONE, "IntrReadMem": Access.READ, "IntrWriteMem": Access.WRITE}
 LOCATIONS = {
     "IntrArgMemOnly": ("argmem",),
     "IntrInaccessibleMemOnly": ("inaccessiblemem",),
@@ -46,7 +57,6 @@ def split_vector(value_type: str) -> tuple[int, str]:
     return (int(match[1]), match[2]) if match else (1, value_type)
 
 
-@cache
 def ir_type(value_type: str) -> str:
     count, scalar = split_vector(value_type)
     scalar = FLOATS.get(scalar, scalar)
@@ -107,7 +117,7 @@ class Slot:
     @cached_property
     def declared(self) -> str:
         words = [self.ir_type, *map(POINTER_ATTRIBUTES.__getitem__, self.pointer_properties)]
-        if self.operand.kind == "immediate":
+        if self.operand.is_immediate:
             words.append("immarg")
         if self.ranged:
             words.append("range({} {}, {})".format(self.ir_type, *self.bounds))
@@ -125,7 +135,7 @@ class Signature:
 
     @cached_property
     def immediates(self) -> list[Slot]:
-        return [slot for slot in self.arguments if slot.operand.kind == "immediate"]
+        return [slot for slot in self.arguments if slot.operand.is_immediate]
 
     @cached_property
     def overload(self) -> str:
@@ -168,19 +178,24 @@ class Binding:
         return self.callee, *self.immediates.values()
 
 
-def access(properties: tuple[str, ...]) -> str:
-    """How an intrinsic touches memory, in the words of the `memory` attribute."""
-    words = [word for name, word in ACCESSES.items() if name in properties]
-    return words[0] if words and SIDE_EFFECTS not in properties else "readwrite"
+def find_access(properties: tuple[str, ...]) -> Access:
+    if SIDE_EFFECTS not in properties:
+        for name, access in ACCESSES.items():
+            if name in properties:
+                return access
+    return Access.READ_WRITE
 
 
 def function_attributes(properties: tuple[str, ...]) -> str:
+    """Return the attributes that LLVM prints for an intrinsic with these properties."""
     words = [word for name, word in FUNCTION_ATTRIBUTES.items() if name in ("", *properties)]
-    effect = access(properties)
+    access = find_access(properties)
     places = next((each for name, each in LOCATIONS.items() if name in properties), ())
-    if places and effect != "none":
-        effect = ", ".join(f"{place}: {effect}" for place in places)
-    return " ".join(words if effect == "readwrite" else [*words, f"memory({effect})"])
+    if places and access is not Access.NONE:
+        words.append(f"memory({', '.join(f'{place}: {access.value}' for place in places)})")
+    elif access is not Access.READ_WRITE:
+        words.append(f"memory({access.value})")
+    return " ".join(words)
 
 
 def declaration(binding: Binding) -> str:

@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 
-from intrinsics.base.errors import Location, QueryError, unknown_message
+from intrinsics.base.errors import Location
 
 Pair = tuple[str, str]  # a target and a version
-TARGET_FEATURES = re.compile(r":\w+[+-]")  # as in gfx90a:xnack-
+NO_VERSION = ""  # the one version of an instruction set that has none
+DEFAULT_ISA = (
+    "ptx"  # what --ptx, --cuda and the default outputs speak of, unless --target says else
+)
+
+
+class DialectName(Enum):
+    """The modules of `intrinsics.dialects`."""
+
+    PTX = "ptx"
+    AMDGPU = "amdgpu"
+    SPIRV = "spirv"
 
 
 @dataclass(frozen=True)
 class Target:
     name: str
+    chip: str  # the same for all the targets of one piece of hardware
     versions: tuple[str, ...]
     extends: tuple[str, ...]
     renamed: str | None
@@ -28,6 +41,7 @@ class Register:
     llvm: str  # a machine value type, such as v2f16
     prefix: str  # of the registers in examples
     holds: tuple[str, ...]
+    at: Location = field(compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -58,7 +72,8 @@ def squeezed(name: str) -> str:
 class Isa:
     name: str
     vendor: str
-    dialect: str  # the module of `intrinsics.dialects` that writes its instructions
+    dialect: DialectName
+    find_generation: Callable[[str], int | None]  # the dialect's
     triple: str
     first_bit: int  # no two instruction sets share a bit, so their masks never meet
     lanes: int
@@ -129,86 +144,13 @@ class Isa:
                 covered |= heirs if whole else {name}
         return terms
 
-    def predates(self, name: str) -> bool:
-        """Whether this is a target from before the first one here."""
-        numbers = re.findall(r"^sm_?(\d\d)$", f"{name.lower()}\n{next(iter(self.targets))}", re.M)
-        return len(numbers) == 2 and numbers[0] < numbers[1]
-
-    def _best_for(self, target: Target, version: str | None) -> Target:
-        """The name under which an older version knows the same chip, if it does."""
-        chip, targets = target.name.rstrip("af"), list(self.targets.values())
-        older = [each for each in targets if each.renamed == target.name]
-        plainer = [each for each in reversed(targets) if each.name.rstrip("af") == chip]
-        return next(
-            (each for each in [target, *older, *plainer] if version in each.versions), target
-        )
-
-    def find_target(self, name: str, version: str | None = None) -> Target | None:
-        """Look a target up as users write it: sm_90a, SM90A, 90a, H100, gfx1100 or gfx1100/w64."""
-        chip, slash, variant = squeezed(TARGET_FEATURES.sub("", name)).partition("/")
-        for gpu, target_name in self.gpus.items():
-            if chip == squeezed(gpu):
-                if not slash:
-                    return self._best_for(self.targets[target_name], version)
-                chip = squeezed(target_name).partition("/")[0]
-        for target in self.targets.values():
-            own, _, own_variant = squeezed(target.name).partition("/")
-            named = chip in (own, squeezed(target.name.partition("_")[2]) or None)
-            # Without a variant, the name means the first one of its chip.
-            if named and (not slash or (variant and variant == own_variant)):
-                return target
-        return None
-
-    def target(self, name: str, version: str | None = None) -> Target:
-        if found := self.find_target(name, version):
-            return found
-        if self.predates(name):
-            first = next(iter(self.targets))
-            raise QueryError(f"{name} has no matrix instructions; they start with {first}")
-        raise QueryError(unknown_message("target", name, [*self.targets, *self.gpus]))
-
     @property
     def has_versions(self) -> bool:
-        return bool(self.versions[0])
-
-    def require_versions(self) -> None:
-        if not self.has_versions:
-            raise QueryError(f"{self.vendor} targets have no PTX version")
-
-    def version(self, text: str) -> str:
-        """Look a version up as users write it: 8.7, 87 or ptx87."""
-        self.require_versions()
-        bare = squeezed(text).removeprefix(self.name)
-        for version in self.versions:
-            if bare in (version, version.replace(".", "")):
-                return version
-        span = f"{self.versions[0]} to {self.versions[-1]}"
-        hint = f"; did you mean CUDA {bare}?" if bare in self.toolkits else ""
-        raise QueryError(f"unknown {self.name.upper()} version {text!r}; known: {span}{hint}")
-
-    def version_of_toolkit(self, text: str) -> str:
-        self.require_versions()
-        release = ".".join([*text.strip().split("."), "0"][:2])
-        if release not in self.toolkits:
-            raise QueryError(f"unknown CUDA release {text!r}; known: {', '.join(self.toolkits)}")
-        return self.toolkits[release]
+        return self.versions != (NO_VERSION,)
 
     def toolkit(self, version: str) -> str | None:
         """The first toolkit release that knows this version."""
         return next((name for name, newest in self.toolkits.items() if newest == version), None)
-
-    def select(self, target: str | None, version: str | None) -> Availability:
-        """The pairs that a user's choice means. A target alone means its newest version."""
-        version = None if version is None else self.version(version)
-        if target is None:
-            return self.pairs(versions=[version] if version else None)
-        found = self.target(target, version)
-        if version and version not in found.versions:
-            span = f"{self.name.upper()} {found.versions[0]} to {found.versions[-1]}"
-            span += f" (from CUDA {first})" if (first := self.toolkit(found.versions[0])) else ""
-            later = f"; later versions call it {found.renamed}" if found.renamed else ""
-            raise QueryError(f"{found.name} exists in {span}, not in {version}{later}")
-        return self.pairs([found.name], [version or found.versions[-1]])
 
 
 @dataclass(frozen=True)

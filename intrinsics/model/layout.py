@@ -28,6 +28,11 @@ class Place(NamedTuple):
     col: int
     block: int
 
+    @property
+    def position(self) -> tuple[int, int, int]:
+        """Which element of which matrix it holds: the row, the column and the block."""
+        return self.row, self.col, self.block
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -49,13 +54,13 @@ class Layout:
     def _by_position(self) -> dict[tuple[int, ...], tuple[Place, ...]]:
         found: dict[tuple[int, ...], tuple[Place, ...]] = {}
         for place in self.places:
-            found[place[-3:]] = (*found.get(place[-3:], ()), place)
+            found[place.position] = (*found.get(place.position, ()), place)
         return found
 
     @cached_property
     def fault(self) -> str:
         """How it fails to hold each element of its matrices just as often as it claims."""
-        counts = Counter(place[-3:] for place in self.places)
+        counts = Counter(place.position for place in self.places)
         for position in product(range(self.rows), range(self.cols), range(self.blocks)):
             if (count := counts.pop(position, 0)) != self.copies:
                 return f"holds {self._named(*position)} {count} times, not {self.copies}"
@@ -68,6 +73,16 @@ class Layout:
         return f"[{row}][{col}]"
 
 
+class Formulas(NamedTuple):
+    """What a layout says of one element of one lane."""
+
+    used: Expression
+    shift: Expression
+    row: Expression
+    col: Expression
+    block: Expression
+
+
 @dataclass(frozen=True, eq=False)
 class LayoutRule:
     id: str
@@ -75,8 +90,9 @@ class LayoutRule:
     when: Expression
     sizes: Mapping[str, Expression]  # where the matrix is not the operand's own fragment
     options: Mapping[str, Expression]
-    formulas: tuple[Expression, ...]  # used, shift, row, col and block
+    formulas: Formulas
     at: Location
+    # Most forms of a family share a few layouts, which cost much to work out.
     _built: dict[object, Layout] = field(default_factory=dict)
     _known: dict[object, dict[int, list[Place | None]]] = field(default_factory=dict)
 
@@ -103,23 +119,25 @@ class LayoutRule:
         sizes |= vars(operand.fragment) if operand.fragment else {}
         sizes |= {key: each.evaluate(values) for key, each in self.sizes.items()}
         shape = [sizes[key] or 0 for key in ("rows", "cols", "matrices", "copies", "bits")]
-        bits, width = shape[-1], operand.bits
+        rows, cols, blocks, copies, bits = shape
+        width = operand.bits
         count = operand.count * width // max(bits, 1)
-        if min(shape) < 1 or max(lanes * count, shape[0] * shape[1] * shape[2]) > MAX_PLACES:
+        if min(shape) < 1 or max(lanes * count, rows * cols * blocks) > MAX_PLACES:
             raise Problem(self.at, f"a layout needs from 1 to {MAX_PLACES:,} elements")
         values.update(elements=count, per_register=max(1, width // bits), element_bits=bits)
         reads = sorted({name for each in self.formulas for name in each.reads})
-        key = (bits, width, *map(values.get, reads))
-        if (key, *shape, lanes, count) not in self._built:
+        inputs = (bits, width, *map(values.get, reads))
+        key = (inputs, *shape, lanes, count)
+        if key not in self._built:
             # Layouts that differ only in the number of elements start with the same places.
-            known = self._known.setdefault(key, {})
+            known = self._known.setdefault(inputs, {})
+            places: list[Place] = []
             for lane in range(lanes):
                 own = known.setdefault(lane, [])
                 own += [self._place(values, lane, n, width) for n in range(len(own), count)]
-            places = tuple(filter(None, (p for lane in range(lanes) for p in known[lane][:count])))
-            layout = Layout(shape[0], shape[1], shape[2], shape[3], bits, lanes, places)
-            self._built[(key, *shape, lanes, count)] = layout
-        return self._built[(key, *shape, lanes, count)]
+                places += filter(None, own[:count])
+            self._built[key] = Layout(rows, cols, blocks, copies, bits, lanes, tuple(places))
+        return self._built[key]
 
     def _place(self, values: Candidate, lane: int, element: int, width: int) -> Place | None:
         register, bit = divmod(element * int(values["element_bits"] or 0), width)

@@ -3,10 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
-from typing import Literal
 
 from intrinsics.model.isa import Register
+from intrinsics.model.roles import OperandRole
+
+
+class Category(Enum):
+    FRAGMENT = "fragment"  # registers that hold a matrix
+    REGISTER = "register"
+    ADDRESS = "address"
+    IMMEDIATE = "immediate"
+
+
+class Braces(Enum):
+    """Whether a lone register stands in braces."""
+
+    NEVER = "never"
+    OPTIONAL = "optional"
+    ALWAYS = "always"
 
 
 @dataclass(frozen=True)
@@ -25,14 +41,15 @@ class Fragment:
 @dataclass(frozen=True, eq=False)
 class Operand:
     name: str
-    kind: Literal["fragment", "register", "address", "immediate"]
+    category: Category
+    role: OperandRole
     result: bool = False
     count: int = 1
     register: Register | None = None
     fragment: Fragment | None = None
     space: str | None = None  # of an address
     values: tuple[int, ...] = ()  # that an immediate may take; empty means any
-    braces: str = ""  # around a lone register: optional or always
+    braces: Braces = Braces.NEVER
     # What may stand for each register: these constants, or with None any constant.
     constants: tuple[tuple[int, ...] | None, ...] = ()
     updated: bool = False  # a result that is also read
@@ -41,6 +58,24 @@ class Operand:
     llvm: str = ""  # the type of an immediate, or of the elements of its vector, if not the usual
     address_bits: int = 64
     overloaded: bool = False  # its type is part of the intrinsic's name
+
+    @property
+    def kind(self) -> str:
+        """The category as plain text, which is what the API and the JSON promise."""
+        return self.category.value
+
+    @property
+    def is_immediate(self) -> bool:
+        return self.category is Category.IMMEDIATE
+
+    @property
+    def is_address(self) -> bool:
+        return self.category is Category.ADDRESS
+
+    @property
+    def described_matrix(self) -> Fragment | None:
+        """The matrix that it holds or refers to."""
+        return self.fragment or self.matrix
 
     @property
     def bits(self) -> int:
@@ -54,7 +89,7 @@ class Operand:
 
     @property
     def is_vector(self) -> bool:
-        return self.kind == "fragment" or self.count > 1 or self.braces == "always"
+        return bool(self.fragment) or self.count > 1 or self.braces is Braces.ALWAYS
 
     @cached_property
     def slots(self) -> tuple[str, ...]:

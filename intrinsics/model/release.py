@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from intrinsics.base.errors import Location, Text
 from intrinsics.language.template import Template
-from intrinsics.language.values import Expression, Values
+from intrinsics.language.values import Expression, Values, memoised
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding
 from intrinsics.model.isa import Availability, Isa
@@ -58,9 +59,20 @@ class Release:
     faults: tuple[Fault, ...]
     predicates: Mapping[str, Template]
     hand_written: frozenset[str]  # the TableGen names in the tables that splicing replaces
-    phantoms: tuple[Form, ...] = ()  # the candidates that it wrongly admits
+    find_invalid_forms: Callable[[], tuple[Form, ...]] = tuple
     # The forms before any overlay, which cannot change what was released.
     originals: Mapping[str, Form] | None = None
+
+    @cached_property
+    def invalid_forms(self) -> tuple[Form, ...]:
+        """The candidates that it has an intrinsic for, although they are no instruction."""
+        return self.find_invalid_forms()
+
+    @cached_property
+    def _is_lacking(self) -> Callable[[Values], bool]:
+        lacks = self.lacks.values()
+        reads = {name for lack in lacks for name in lack.reads}
+        return memoised(reads, lambda values: any(lack.evaluate(values) for lack in lacks))
 
     def known_in(self, isa: Isa) -> Availability:
         return self.known if isa.name == self.known.isa.name else isa.pairs()
@@ -68,7 +80,7 @@ class Release:
     def has(self, id: str, values: Values) -> bool:
         if self.originals is not None:
             return id in self.originals and self.ships(self.originals[id])
-        return not any(lack.evaluate(values) for lack in self.lacks.values())
+        return not self._is_lacking(values)
 
     def ships(self, form: Form) -> bool:
         return any(self.number in binding.in_llvm for binding in form.intrinsics)

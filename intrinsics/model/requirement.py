@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Location
 from intrinsics.language.values import Expression
 from intrinsics.model.isa import Availability, Isa
@@ -49,7 +50,7 @@ def spelt_in(opcode: str, spellings: tuple[Spelling, ...], pairs: Availability) 
     return opcode
 
 
-@cache
+@cache_on_first_argument
 def availability_under(isa: Isa, requirements: tuple[Requirement, ...]) -> Availability:
     result = isa.pairs()
     for requirement in requirements:

@@ -14,17 +14,22 @@ from typing import NamedTuple
 
 import intrinsics
 from intrinsics.analysis.describe import in_words
-from intrinsics.audit.auditor import Auditor, language_of
-from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.audit.auditor import Auditor, Language, guess_language
+from intrinsics.audit.judge import Judge
+from intrinsics.audit.verdict import Verdict
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.folders import walk_folders
 from intrinsics.base.wording import counted
-from intrinsics.loader.pipeline import Focus
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import chosen_auditor
+from mmagen.commands.shared.question import build_auditor
 from mmagen.io.console import printable, read_stdin, read_text
 
 SOURCE_SUFFIXES = ".c .cc .cpp .cxx .cu .cuh .h .hh .hip .hpp .hxx .inc .inl .ipp .tpp"
-LANGUAGES = {".ptx": "ptx", ".ll": "ll", **dict.fromkeys(SOURCE_SUFFIXES.split(), "cuda")}
+LANGUAGES = {
+    ".ptx": Language.PTX,
+    ".ll": Language.IR,
+    **dict.fromkeys(SOURCE_SUFFIXES.split(), Language.CXX),
+}
 SUGGESTED_FOR = 200  # distinct errors; past that, nobody reads the suggestions
 
 
@@ -32,7 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_defs(parser)
     parser.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder, or - for stdin")
     parser.add_argument(
-        "--language", choices=("ptx", "ll", "cuda"), help="default: by suffix, else by content"
+        "--language",
+        choices=[each.value for each in Language],
+        help="default: by suffix, else by content",
     )
     parser.add_argument("--strict", action="store_true", help="exit 1 if anything was not checked")
     flags.add_target(parser)
@@ -40,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_format(parser, "text", "json")
 
 
-class Finding(NamedTuple):
+class PlacedVerdict(NamedTuple):
     file: str
     line: int
     column: int
@@ -61,22 +68,22 @@ def _paths(names: list[str]) -> Iterator[str]:
         yield from found
 
 
-def _findings(name: str, language: str | None, auditor: Auditor) -> Iterator[Finding]:
+def _findings(name: str, language: Language | None, auditor: Auditor) -> Iterator[PlacedVerdict]:
     if name == "-":
         name, text = "<stdin>", read_stdin()
     else:
         with open(name, "rb") as file:
             text = read_text(file, name)
-    language = language or LANGUAGES.get(Path(name).suffix.lower()) or language_of(text)
+    language = language or LANGUAGES.get(Path(name).suffix.lower()) or guess_language(text)
     line, start, counted_to = 1, -1, 0
-    for offset, verdict in auditor.findings(text, language):
+    for offset, verdict, _ in auditor.audit_file(text, language):
         if lines := text.count("\n", counted_to, offset):
             line, start = line + lines, text.rfind("\n", counted_to, offset)
         counted_to = offset
-        yield Finding(name, line, offset - start, verdict)
+        yield PlacedVerdict(name, line, offset - start, verdict)
 
 
-@cache
+@cache_on_first_argument
 def _json_members(verdict: Verdict) -> str:
     reason = "; ".join(verdict.errors) or None
     if verdict.ok is None:
@@ -87,7 +94,7 @@ def _json_members(verdict: Verdict) -> str:
     )
 
 
-def _as_json(findings: list[Finding]) -> str:
+def _as_json(findings: list[PlacedVerdict]) -> str:
     quoted = cache(json.dumps)
     lines = ",\n".join(
         f'{{"file": {quoted(file)}, "line": {line}, "column": {column}, '
@@ -97,7 +104,7 @@ def _as_json(findings: list[Finding]) -> str:
     return f"[\n{lines}\n]" if lines else "[]"
 
 
-def _diagnostics(findings: list[Finding], judge: Judge) -> Iterator[str]:
+def _diagnostics(findings: list[PlacedVerdict], judge: Judge) -> Iterator[str]:
     suggestions: dict[Verdict, list[intrinsics.Form]] = {}
     for file, line, column, verdict in findings:
         if verdict.ok and not verdict.warnings:
@@ -109,13 +116,13 @@ def _diagnostics(findings: list[Finding], judge: Judge) -> Iterator[str]:
         if verdict.ok is None:
             yield f"{place} warning:{subject} not checked: {verdict.unchecked}"
         if verdict not in suggestions and len(suggestions) < SUGGESTED_FOR:
-            suggestions[verdict] = judge.nearest(verdict, 1)
+            suggestions[verdict] = judge.find_nearest(verdict, 1)
         yield from (
             f"{place} note: the nearest valid form is {f.id}" for f in suggestions.get(verdict, ())
         )
 
 
-def _conclusion(findings: list[Finding], files: int) -> Iterator[str]:
+def _conclusion(findings: list[PlacedVerdict], files: int) -> Iterator[str]:
     verdicts = Counter(finding.verdict for finding in findings)
     totals = Counter[bool | None]()
     for verdict, count in verdicts.items():
@@ -142,18 +149,14 @@ def _conclusion(findings: list[Finding], files: int) -> Iterator[str]:
 
 
 def run(arguments: Namespace) -> int:
-    auditor = chosen_auditor(arguments, Focus())
+    auditor = build_auditor(arguments)
     paths = list(dict.fromkeys(_paths(arguments.files)))
-    findings = [each for path in paths for each in _findings(path, arguments.language, auditor)]
+    language = Language(arguments.language) if arguments.language else None
+    findings = [each for path in paths for each in _findings(path, language, auditor)]
     if arguments.format == "json":
         print(_as_json(findings))
     else:
-        print(
-            printable(
-                "\n".join(
-                    [*_diagnostics(findings, auditor.judge), *_conclusion(findings, len(paths))]
-                )
-            )
-        )
+        lines = [*_diagnostics(findings, auditor.judge), *_conclusion(findings, len(paths))]
+        print(printable("\n".join(lines)))
     outcomes = {verdict.ok for verdict in {finding.verdict for finding in findings}}
     return int(False in outcomes or (arguments.strict and None in outcomes))

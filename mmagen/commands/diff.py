@@ -12,9 +12,10 @@ from typing import NamedTuple
 from intrinsics import Catalog, Error, QueryError
 from intrinsics.analysis.describe import version_in_words
 from intrinsics.audit import compare
-from intrinsics.audit.compare import Snapshot
+from intrinsics.audit.compare import Change, ChangeKind, Snapshot
 from intrinsics.base.errors import unknown_message
 from intrinsics.language.values import Candidate
+from intrinsics.model.selection import Selection, list_target_names, require_versions
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
 from mmagen.emitters.views import diff as diff_view
@@ -35,103 +36,128 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 class Side(NamedTuple):
+    """What OLD or NEW names: a target, a version, or with neither a whole set of forms."""
+
     forms: Snapshot
     target: str | None = None
     version: str | None = None
 
 
-def _side(text: str, catalog: Catalog, truth: Snapshot) -> Side:
-    isa, word = catalog.isa, text.strip().lower()
+def _read_target_or_version(
+    text: str, catalog: Catalog, whole: Snapshot, vendor: str | None
+) -> Side | None:
+    """Return the side that `text` names, if any. A version is one of the target `vendor`'s."""
+    word = text.strip().lower()
+    if named := re.fullmatch(r"ptx[-:= ]?([\d.]+)", word):
+        return Side(whole, version=catalog.select(vendor, named[1], None).version)
+    if named := re.fullmatch(r"cuda[-:= ]?([\d.]+)", word):
+        return Side(whole, version=catalog.select(vendor, None, named[1]).version)
+    target = version = None
+    with suppress(QueryError):
+        target = catalog.select(word, None, None).target
+    with suppress(QueryError):
+        version = catalog.select(vendor, word, None).version
+    if target and version:
+        raise Error(f"'{text}' could be {target} or ptx{version}; say which")
+    if target or version:
+        return Side(whole, target, version)
+    if re.fullmatch(r"[\d.]+", word):
+        return Side(whole, version=catalog.select(vendor, None, word).version)
+    return None
+
+
+def _read_side(text: str, catalog: Catalog, whole: Snapshot, vendor: str | None) -> Side:
+    word = text.strip().lower()
     if word in TRUTH:
-        return Side(truth)
+        return Side(whole)
     if llvm := re.fullmatch(r"llvm[-:= ]?(\d{1,4})", word):
-        release = catalog.release(int(llvm[1]))
+        release = catalog.find_release(int(llvm[1]))
         label = f"stock LLVM {release.number}"
         known = [release.known_in(each) for each in catalog.isas.values()]
         return Side(compare.of_catalog(label, catalog.as_shipped(release), known))
-    if named := re.fullmatch(r"(ptx|cuda)[-:= ]?([\d.]+)", word):
-        version = catalog.version(*((named[2], None) if named[1] == "ptx" else (None, named[2])))
-        return Side(truth, version=version)
-    readings = []
-    with suppress(QueryError):
-        readings.append(Side(truth, target=catalog.isa_of(word).target(word).name))
-    with suppress(QueryError):
-        readings.append(Side(truth, version=isa.version(word)))
-    if len(readings) > 1:
-        raise Error(
-            f"'{text}' could be {readings[0].target} or ptx{readings[1].version}; say which"
-        )
-    if readings:
-        return readings[0]
-    if re.fullmatch(r"[\d.]+", word):
-        return Side(truth, version=isa.version_of_toolkit(word))
+    if side := _read_target_or_version(text, catalog, whole, vendor):
+        return side
     if word.endswith(".json") or Path(text).exists():
         path = Path(text, "catalog.json") if Path(text).is_dir() else Path(text)
         with path.open("rb") as file:
             return Side(compare.of_saved(text, file.read(compare.MAX_SAVED_BYTES + 1)))
-    raise Error(unknown_message("target, version or file", text, [*catalog.target_names, *TRUTH]))
+    names = [*list_target_names(catalog.isas.values()), *TRUTH]
+    raise Error(unknown_message("target, version or file", text, names))
 
 
-def _views(sides: list[Side], catalog: Catalog, arguments: Namespace) -> list[Snapshot]:
-    if len({(side.target is None, side.version is None) for side in sides}) > 1:
+def _select_pairs(side: Side, catalog: Catalog, arguments: Namespace) -> Selection:
+    """Return the side's own target or version, with the other half from the flags."""
+    chosen = catalog.select(side.target or arguments.target, None, None)
+    if not chosen.isa.has_versions:
+        return chosen
+    version = side.version or catalog.select(chosen.target, arguments.ptx, arguments.cuda).version
+    return Selection(chosen.isa, chosen.target, version)
+
+
+def _narrow_side(side: Side, selection: Selection) -> Snapshot:
+    """Return the side on its own pairs, with the half that is being compared left blank."""
+    target, version, forms = selection.target, selection.version, side.forms
+    if not (side.target or side.version):
+        fitting = [p for p in forms.pairs if target in (None, p[0]) and version in (None, p[1])]
+        return forms.viewed(forms.label, frozenset(fitting), targets=True, versions=True)
+    # A target that one side's version lacks is new or dropped, and no error.
+    pairs = selection.all_pairs if version else selection.pairs
+    label = side.target or version_in_words(selection.isa, version or "")
+    return forms.viewed(label, frozenset(pairs), targets=not side.target, versions=False)
+
+
+def _narrow_sides(old: Side, new: Side, catalog: Catalog, arguments: Namespace) -> list[Snapshot]:
+    if bool(old.target) != bool(new.target) or bool(old.version) != bool(new.version):
         raise Error("compare two targets, two versions, or two of: a file, llvmN and truth")
-    target = arguments.target and catalog.isa_of(arguments.target).target(arguments.target).name
-    version = catalog.version(arguments.ptx, arguments.cuda)
-    if (target and sides[0].target) or (version and sides[0].version):
+    has_version_flag = arguments.ptx is not None or arguments.cuda is not None
+    if (arguments.target and old.target) or (has_version_flag and old.version):
         raise Error("a flag cannot choose what the two sides already choose")
-    isas = [catalog.isa_of(side.target or target) for side in sides]
-    if (version or sides[0].version) and not any(each.has_versions for each in isas):
-        isas[0].require_versions()
-    views = []
-    for side, isa in zip(sides, isas, strict=True):
-        label, here = side.forms.label, side.target or target
-        now = (side.version or version) if isa.has_versions else None
-        if side.target or side.version:
-            # A target that one side's version lacks is new or dropped, and no error.
-            chosen = frozenset(
-                isa.pairs([here], [now]) if here and now else catalog.select(here, now, None)
-            )
-            label = side.target or version_in_words(isa, side.version or "")
-        else:
-            chosen = frozenset(
-                p for p in side.forms.pairs if here in (None, p[0]) and now in (None, p[1])
-            )
-        whole = not (side.target or side.version)
-        views.append(side.forms.viewed(label, chosen, targets=not side.target, versions=whole))
-    return views
+    selections = [_select_pairs(side, catalog, arguments) for side in (old, new)]
+    if has_version_flag and not any(each.isa.has_versions for each in selections):
+        require_versions(selections[0].isa)
+    return list(map(_narrow_side, (old, new), selections))
+
+
+def _keep_matching(changes: list[Change], catalog: Catalog, where: str) -> list[Change]:
+    holds = catalog.compile_where(where)
+
+    def collect_values(change: Change) -> Candidate:
+        derived = catalog[change.id].attributes if change.id in catalog else {}
+        return Candidate({**derived, **change.entry.attributes, "family": change.entry.family})
+
+    return [change for change in changes if holds(collect_values(change))]
+
+
+def _format_json(old: Snapshot, new: Snapshot, changes: list[Change]) -> str:
+    data = {
+        "old": old.label,
+        "new": new.label,
+        **diff_view.novelties(old, new),
+        "added": [each.id for each in changes if each.kind is ChangeKind.ADDED],
+        "removed": [each.id for each in changes if each.kind is ChangeKind.REMOVED],
+        "renamed": compare.renames(changes),
+        "changed": [
+            {"id": each.id, "change": each.kind.value, "pairs": sorted(each.pairs)}
+            for each in changes
+            if each.kind not in (ChangeKind.ADDED, ChangeKind.REMOVED)
+        ],
+    }
+    return json.dumps(data)
 
 
 def run(arguments: Namespace) -> int:
     catalog = load_catalog(arguments)
-    truth = compare.of_catalog(
-        "the catalog", catalog, [each.pairs() for each in catalog.isas.values()]
-    )
-    sides = [_side(text, catalog, truth) for text in (arguments.old, arguments.new)]
-    old, new = _views(sides, catalog, arguments)
+    all_pairs = [each.pairs() for each in catalog.isas.values()]
+    whole = compare.of_catalog("the catalog", catalog, all_pairs)
+    first = _read_side(arguments.old, catalog, whole, arguments.target)
+    second = _read_side(arguments.new, catalog, whole, arguments.target)
+    old, new = _narrow_sides(first, second, catalog, arguments)
     changes = list(compare.changes(old, new))
     if arguments.where is not None:
-        test = catalog.predicate(arguments.where)
-
-        def values(change: compare.Change) -> Candidate:
-            derived = catalog[change.id].attributes if change.id in catalog else {}
-            return Candidate({**derived, **change.entry.attributes, "family": change.entry.family})
-
-        changes = [change for change in changes if test(values(change))]
-    sections = diff_view.sections(old, new, changes, catalog.scope)
+        changes = _keep_matching(changes, catalog, arguments.where)
+    sections = diff_view.sections(old, new, changes, catalog)
     if arguments.format == "json":
-        data = {
-            "old": old.label,
-            "new": new.label,
-            **diff_view.novelties(old, new),
-            **{kind: [c.id for c in changes if c.kind == kind] for kind in ("added", "removed")},
-            "renamed": compare.renames(changes),
-            "changed": [
-                {"id": c.id, "change": c.kind, "pairs": sorted(c.pairs)}
-                for c in changes
-                if c.kind not in ("added", "removed")
-            ],
-        }
-        print(json.dumps(data))
+        print(_format_json(old, new, changes))
     else:
         write = diff_view.as_markdown if arguments.format == "markdown" else diff_view.as_text
         print(printable(write(f"From {old.label} to {new.label}", sections)), end="")

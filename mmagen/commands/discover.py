@@ -15,7 +15,7 @@ from intrinsics import Availability, Catalog
 from intrinsics.base.wording import counted
 from intrinsics.dialects.ptx import sample_operands
 from intrinsics.language.values import Values
-from intrinsics.loader.schema import FORMAT_VERSION
+from intrinsics.schema.documents import FORMAT_VERSION
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
 from mmagen.discover import machine
@@ -55,7 +55,7 @@ def _loaded(defs: list[str], documents: list[dict[str, Any]]) -> Catalog:
         path = Path(folder, "draft.yaml")
         path.write_text(_as_yaml(documents, ""), encoding="utf-8")
         catalog = intrinsics.load([*defs, path])
-    return catalog.only(catalog.isa)
+    return catalog.keep_isa(catalog.isa)
 
 
 def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
@@ -89,7 +89,7 @@ def _write_draft(path: Path, data: bytes) -> None:
 
 def run(arguments: Namespace) -> int:
     before, timeout = load_catalog(arguments), arguments.timeout
-    before = before.only(before.isa)
+    before = before.keep_isa(before.isa)
     if arguments.output:  # now, and not after minutes of work
         require_apart("-o", Path(arguments.output), before.inputs, "an input")
         require_writable(Path(arguments.output), DRAFT, force=arguments.force)

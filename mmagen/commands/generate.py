@@ -7,10 +7,9 @@ from pathlib import Path
 
 import intrinsics
 from intrinsics.base.wording import counted
-from intrinsics.loader.pipeline import Focus
 from mmagen import emitters
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import chosen_job
+from mmagen.commands.shared.choice import build_job, load_catalog
 from mmagen.commands.shared.outcome import report_stale, report_written
 from mmagen.emitters.common.job import Files, Job
 from mmagen.io.depfile import depfile, program_files
@@ -80,7 +79,7 @@ def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:
 def _outputs(
     arguments: Namespace, names: list[str], job: Job, inputs: list[Path]
 ) -> dict[str, Files]:
-    outputs, usual = {}, (None, job.truth.isa.name)
+    outputs, usual = {}, (None, job.isa.name)
     chosen = []
     if names or not arguments.template:  # a template alone takes the place of the default outputs
         chosen = emitters.chosen(names, job.pairs.isa.name)
@@ -107,13 +106,20 @@ def _depfile(arguments: Namespace, folder: OutputFolder, inputs: list[Path]) -> 
     return {path: data} if differs(path, data) else {}
 
 
+def _describe_size(arguments: Namespace, names: list[str], job: Job) -> str:
+    """Return how much was written. LLVM's tables have intrinsics, and all else has forms."""
+    narrowed = arguments.template or arguments.target or arguments.where is not None
+    if names and set(names) <= emitters.OF_INTRINSICS and not narrowed:
+        by_family = job.catalog.keep_isa(job.isa).bindings_by_family
+        return counted(len({b.name for each in by_family.values() for b in each}), "intrinsic")
+    return f"{len(job.catalog):,} forms"
+
+
 def run(arguments: Namespace) -> int:
     names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
-    narrowed = arguments.template or arguments.target or arguments.where is not None
-    tables = names and set(names) <= emitters.OF_INTRINSICS and not narrowed
-    focus = Focus(bound=True, once=True, dialect="ptx") if tables else Focus()
-    job = chosen_job(arguments, focus, stock=arguments.stock)
-    inputs = list(job.truth.inputs)
+    catalog = load_catalog(arguments, lazily=bool(names))
+    job = build_job(catalog, arguments, stock=arguments.stock)
+    inputs = list(job.full_catalog.inputs)
     outputs = _outputs(arguments, names, job, inputs)
     folder = OutputFolder(Path(arguments.output), outputs, force=arguments.force)
     if arguments.print_outputs:
@@ -127,5 +133,4 @@ def run(arguments: Namespace) -> int:
     if arguments.stamp:
         Path(arguments.stamp).parent.mkdir(parents=True, exist_ok=True)
         Path(arguments.stamp).touch()
-    size = counted(len(job.catalog.by_intrinsic), "intrinsic") if tables else ""
-    return report_written(arguments.output, job, changes, size)
+    return report_written(arguments.output, changes, _describe_size(arguments, names, job))

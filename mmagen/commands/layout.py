@@ -11,14 +11,13 @@ from collections.abc import Mapping, Sequence
 from intrinsics import Catalog, Error, Form, Place
 from intrinsics.audit import operands
 from intrinsics.audit.auditor import Auditor
-from intrinsics.audit.judge import Verdict
-from intrinsics.audit.questions import verdicts
+from intrinsics.audit.questions import answer_question
 from intrinsics.audit.scan.ptx import registers, statements
+from intrinsics.audit.verdict import Verdict
 from intrinsics.base.errors import unknown_message
-from intrinsics.loader.pipeline import Focus
 from intrinsics.model.form import NO_MATRIX
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import chosen_auditor, thing
+from mmagen.commands.shared.question import build_auditor, read_question
 from mmagen.emitters.common import tables
 from mmagen.emitters.views import layout as layout_view
 from mmagen.emitters.views.layout import View
@@ -99,7 +98,7 @@ def _choose_operands(asked: list[str], form: Form, catalog: Catalog) -> list[str
     for name in asked:
         if name not in form.layouts:
             message = unknown_message("operand with a layout", name, form.layouts)
-            for other in catalog:
+            for other in catalog.find_by_any_name(form.opcode):
                 if other.opcode == form.opcode and name in other.layouts:
                     raise Error(f"{message}; {other.id} has one")
             raise Error(message)
@@ -130,8 +129,8 @@ def _note_assumptions(
 
 
 def run(arguments: Namespace) -> int:
-    text, auditor = thing(arguments), chosen_auditor(arguments, Focus())
-    verdict, *others = verdicts(text, auditor)
+    text, auditor = read_question(arguments), build_auditor(arguments)
+    verdict, *others = answer_question(text, auditor)
     if others:
         raise Error("give one instruction")
     form, catalog = verdict.form, auditor.judge.catalog

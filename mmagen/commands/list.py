@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from intrinsics import Catalog
+from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
 from mmagen.emitters.common import tables
@@ -24,25 +25,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_format(parser, "table", "json", "csv", "markdown")
 
 
-def _choice(catalog: Catalog, target: str | None, arguments: Namespace) -> dict[str, str | None]:
+def _read_selection(catalog: Catalog, target: str | None, arguments: Namespace) -> Selection:
     """Among several targets, a version counts only for those that have versions."""
-    versioned = not arguments.target[1:] or catalog.isa_of(target).has_versions
-    version = {"ptx": arguments.ptx, "cuda": arguments.cuda} if versioned else {}
-    return {"target": target, "ptx": None, "cuda": None, **version}
+    unversioned = catalog.select(target, None, None)
+    if len(arguments.target) > 1 and not unversioned.isa.has_versions:
+        return unversioned
+    return catalog.select(target, arguments.ptx, arguments.cuda)
 
 
 def run(arguments: Namespace) -> int:
-    arguments.target = arguments.target or [None]
     catalog = load_catalog(arguments)
-    choices = {target: _choice(catalog, target, arguments) for target in arguments.target}
-    sides = {t: catalog.filter(**choice, where=arguments.where) for t, choice in choices.items()}
+    arguments.target = arguments.target or [None]
+    selections = {name: _read_selection(catalog, name, arguments) for name in arguments.target}
+    sides = {t: catalog.keep_matching(each, arguments.where) for t, each in selections.items()}
     forms = sides[arguments.target[0]]
     if len(sides) > 1:
         header, rows = listing.in_common({printable(name): each for name, each in sides.items()})
     elif arguments.summary:
         header, rows = listing.overview(forms)
     elif arguments.format == "json":
-        print(forms_json(forms, catalog.select(**choices[arguments.target[0]])))
+        print(forms_json(forms, selections[arguments.target[0]].pairs))
         return 0
     else:
         header, rows = listing.forms(forms, fold=arguments.format != "csv" and not arguments.expand)

@@ -6,9 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from intrinsics.loader.pipeline import Focus
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import chosen_job
+from mmagen.commands.shared.choice import build_job, load_catalog
 from mmagen.emitters.views import report
 from mmagen.io.files import differs, replace_all
 from mmagen.io.ownership import require_apart
@@ -25,12 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = chosen_job(arguments, Focus())
+    job = build_job(load_catalog(arguments), arguments)
     path, page = Path(arguments.output), report.page(job).encode()
     if arguments.output == "-":
         sys.stdout.buffer.write(page)
         return 0
-    require_apart("-o", path, job.truth.inputs, "an input")
+    require_apart("-o", path, job.full_catalog.inputs, "an input")
     if differs(path, page):
         replace_all({path: page})
     print(f"{path}: {len(job.catalog):,} forms", file=sys.stderr)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser, Namespace
 
-from intrinsics.loader.schema import json_schema
+from intrinsics.schema.for_editors import build_json_schema
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,5 +13,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    print(json.dumps(json_schema(), indent=1))
+    print(json.dumps(build_json_schema(), indent=1))
     return 0

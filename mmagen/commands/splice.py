@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
 from mmagen.commands.shared.outcome import report_stale, report_written
@@ -34,11 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     tree = Tree.find(Path(arguments.tree))
     catalog = load_catalog(arguments)
-    job = Job(
-        catalog.only(catalog.isa),
-        catalog.release(arguments.llvm or tree.version()),
-        stock=arguments.stock,
-    )
+    release = catalog.find_release(arguments.llvm or tree.version())
+    job = Job(catalog.keep_isa(catalog.isa), release, Selection(catalog.isa), stock=arguments.stock)
     with locked(tree.root):
         files = tree.spliced(job, force=arguments.force)
         tables = {path: files[path] for path in tree.table_paths().values()}
@@ -64,4 +62,5 @@ def run(arguments: Namespace) -> int:
         print(f"note: {REPLACED}", file=sys.stderr)
     for copy in copies:
         print(f"note: git could not restore the earlier text, so it is in {copy}", file=sys.stderr)
-    return report_written(f"{tree.root} (LLVM {job.release.number})", job, changes)
+    place = f"{tree.root} (LLVM {release.number})"
+    return report_written(place, changes, f"{len(job.catalog):,} forms")

@@ -9,7 +9,7 @@ from pathlib import Path
 import intrinsics
 from intrinsics import Catalog
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import load_catalog
+from mmagen.commands.shared.choice import load_catalog, read_selection
 from mmagen.emitters.common.job import Job
 from mmagen.io.console import printable
 from mmagen.io.ownership import RECORDING, require_apart, require_writable
@@ -73,16 +73,12 @@ class _Verification:
 
     def __init__(self, catalog: Catalog, arguments: Namespace) -> None:
         self.catalog, self.arguments = catalog, arguments
-        isa, self.version = (
-            catalog.isa_of(arguments.target),
-            catalog.version(arguments.ptx, arguments.cuda),
-        )
-        self.pairs = isa.select(arguments.target, self.version)
-        if arguments.target and not self.version:  # a tool seldom knows the newest version
-            self.pairs = isa.pairs([isa.target(arguments.target).name])
-        self.wanted = catalog.predicate("true" if arguments.where is None else arguments.where)
+        self.selection = read_selection(catalog, arguments)
+        # A tool seldom knows the newest version, so a target alone means all of its versions.
+        self.pairs = self.selection.pairs if self.selection.version else self.selection.all_pairs
+        self.wanted = catalog.compile_where("true" if arguments.where is None else arguments.where)
         self.pool, self.timeout = Pool(arguments.jobs), arguments.timeout
-        self.release = catalog.release(max(catalog.releases))
+        self.release = catalog.find_release(max(catalog.releases))
 
     def assemblers(self) -> list[Assembler]:
         paths = (_inside(path, "ptxas") for path in self.arguments.ptxas)
@@ -95,13 +91,10 @@ class _Verification:
         return [Compiler(tool, self.timeout) for tool in tools or [find_llc(self.release.number)]]
 
     def job(self, isa: str) -> Job:
-        arguments = self.arguments
-        return Job(
-            self.catalog, self.release, False, arguments.target, self.version, arguments.where
-        ).only(isa)
+        return Job(self.catalog, self.release, self.selection, self.arguments.where).keep_isa(isa)
 
     def ptxas(self) -> list[Outcome]:
-        choice = self.job("ptx").truth, self.pairs, self.wanted, self.pool
+        choice = self.job("ptx").full_catalog, self.pairs, self.wanted, self.pool
         return [
             ptxas.verify(each, *choice, quick=self.arguments.quick) for each in self.assemblers()
         ]
@@ -114,20 +107,18 @@ class _Verification:
         elif arguments.full:
             depth = llvm.Depth.FULL
         isas = dict.fromkeys(
-            f.isa for f in self.catalog if f.intrinsics and self.wanted(f.attributes)
+            form.isa for form in self.catalog if form.intrinsics and self.wanted(form.attributes)
         )
-        chosen = arguments.target or self.version
-        grids = [
-            self.pairs if chosen else isa.pairs()
-            for isa in isas
-            if not chosen or isa is self.pairs.isa
-        ]
+        if self.selection.target or self.selection.version:
+            grids = [self.pairs] if self.pairs.isa in isas else []
+        else:
+            grids = [isa.pairs() for isa in isas]
         if not grids:
             raise intrinsics.Error("no form with an intrinsic matches")
         return [
             llvm.verify(
                 each,
-                self.catalog.only(pairs.isa),
+                self.catalog.keep_isa(pairs.isa),
                 pairs,
                 self.wanted,
                 self.pool,

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from intrinsics import Catalog
+from intrinsics.dialects.ptx import find_chip, is_specific
 from intrinsics.model.isa import Isa, version_key
 from mmagen.emitters.nvptx.predicates import target_numbers
 from mmagen.toolchain.assembler import Assembler
@@ -40,6 +41,17 @@ def _version_records(versions: list[str], assembler: Assembler, isa: Isa) -> dic
     return records
 
 
+def _choose_parents(target: str, below: list[str]) -> list[str]:
+    """Return what a new target extends, among those `below` it whose forms it all takes."""
+    same_chip = [each for each in below if find_chip(each) == find_chip(target)]
+    if is_specific(target) and same_chip:
+        return same_chip[-1:]
+    # An `a` target passes nothing on. A plain target follows the plain ones, and others the `f`s.
+    is_plain = find_chip(target) == target
+    alike = [e for e in below if (find_chip(e) == e) == is_plain and not is_specific(e)]
+    return list(dict.fromkeys(same_chip[-1:] + alike[-1:]))
+
+
 def draft(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
     """The `versions` and `targets` of an overlay."""
     isa = catalog.isa
@@ -65,12 +77,7 @@ def draft(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
             each for each in features if numbers[each] < numbers[name] and features[each] <= taken
         ]
         below.sort(key=numbers.__getitem__)
-        own = [each for each in below if numbers[each][0] == numbers[name][0]]
-        # An `a` target passes nothing on. Others extend the last of their sort that fits.
-        alike = [
-            each for each in below if each[-1].isdigit() == name[-1].isdigit() and each[-1] != "a"
-        ]
-        parents = list(dict.fromkeys(own[-1:] + ([] if name[-1] == "a" and own else alike[-1:])))
+        parents = _choose_parents(name, below)
         features[name] = taken
         targets[name] = {"since": known[0], **({"extends": parents} if parents else {})}
     records = _version_records(versions, assembler, isa)

@@ -10,7 +10,7 @@ from intrinsics import Availability, Catalog
 from intrinsics.base.errors import Problems
 from intrinsics.base.wording import shown
 from intrinsics.language.values import Value, Values
-from intrinsics.loader.families import with_parts
+from intrinsics.loader.families import merge_parts
 from intrinsics.model.family import Family
 
 Product = dict[str, tuple[Value, ...]]
@@ -77,8 +77,8 @@ class FamilyDraft:
         self, family: Family, catalog: Catalog, wanted: list[tuple[Values, Availability]]
     ) -> None:
         self.family, self.wanted, self.names = family, wanted, list(family.domains)
-        named = catalog.documents
-        self.written = with_parts(named["family"][family.name], named["part"], Problems())
+        written = catalog.definitions
+        self.written = merge_parts(written.families[family.name], written.parts, Problems())
         self.forms = [form.attributes for form in catalog if form.definition is family]
 
     def _others(self, members: list[Values], among: Iterable[Values]) -> list[Values]:
@@ -90,7 +90,6 @@ class FamilyDraft:
         return {
             str(name): list(map(str, value)) if isinstance(value, list) else " ".join(value.split())
             for name, value in found.items()
-            if name != "owner"
         }
 
     def geometries(self) -> Iterator[dict[str, Any]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -47,7 +46,7 @@ def _find(family: Family, settings: Values) -> Find | None:
 
 def _shapes_near(shape: Value, family: Family) -> list[Value]:
     sizes = dimensions(str(shape))
-    scaled = [sizes | {k: size} for k, v in sizes.items() for size in (v // 2, v * 2) if size]
+    scaled = [{**sizes, k: size} for k, v in sizes.items() for size in (v // 2, v * 2) if size]
     # Of a range of sizes, one stands for all.
     others = (
         s
@@ -116,13 +115,13 @@ class Sweep:
         return [each for index, each in enumerate(finds) if index not in refused]
 
     def _accepted(self, candidates: Iterable[tuple[Family, Values]], title: str) -> list[Find]:
-        is_form = cache(Opcodes(self.catalog).matches)
+        opcodes = Opcodes(self.catalog)
         finds = []
         for family, values in candidates:
             find = _find(family, values)
             if find and (line := find.opcode + find.operands) not in self.tried:
                 self.tried.add(line)
-                if not is_form(find.opcode):
+                if not opcodes.find_matches(find.opcode):
                     finds.append(find)
         tasks = [
             (p, finds[i : i + BATCH]) for p in self.frontier for i in range(0, len(finds), BATCH)

@@ -58,5 +58,5 @@ def chosen(names: Sequence[str], isa: str) -> list[Output]:
 def emit(output: Output, job: Job) -> Files:
     module, _, function = output.function.rpartition(".")
     emitter = getattr(import_module(f"{__name__}.{module}"), function)
-    files: Files = emitter(job.only(output.isa) if output.isa else job)
+    files: Files = emitter(job.keep_isa(output.isa) if output.isa else job)
     return files

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from intrinsics.base.comments import C_COMMENT, blank_out
 from mmagen.splice.tablegen import Unrecognised
 
 FUNCTION = re.compile(r"::getTgtMemIntrinsic\s*\(.*?^\}", re.DOTALL | re.MULTILINE)
-COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+
 LABEL = re.compile(r"case\s+Intrinsic::\s*(\w+)\s*:")
 LABELS = re.compile(rf"^[ \t]*(?:{LABEL.pattern}\s*)+", re.MULTILINE)
 _ASSIGNMENTS = r"(?:\s*Info\.[^;{}]*;)+\s*return true;"
@@ -18,7 +19,7 @@ MATRIX_NAME = re.compile(r"nvvm_(wmma|ldmatrix|stmatrix)_")
 
 def spliced(text: str, covered: Collection[str], include: str, newline: str) -> str:
     """`covered` are the intrinsics that the included file has a case for."""
-    code = COMMENT.sub(lambda comment: re.sub(r"[^\r\n]", " ", comment[0]), text)
+    code = blank_out(text, C_COMMENT)
     function = FUNCTION.search(code)
     if not function:
         raise Unrecognised(0, "found no function getTgtMemIntrinsic")

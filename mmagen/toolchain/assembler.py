@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 from intrinsics.model.isa import Pair
 from mmagen.toolchain.pool import Pool
@@ -24,11 +25,18 @@ HEAD = """\
 """
 FIRST_LINE = HEAD.count("\n") + 1
 REFUSED = 255
-CRASHED = "crashed"
+
 SYNTAX_ERROR = "Parsing error"
 BATCH = 2000
 MAX_CRASHES = 100
 COMPLAINT = re.compile(r"kernel\.ptx, line (\d+); (?:error|fatal) *: (.*)")
+
+
+class Refusal(NamedTuple):
+    """Why ptxas does not take something."""
+
+    text: str
+    crashed: bool = False
 
 
 def kernel(lines: Sequence[str], pair: Pair) -> str:
@@ -50,8 +58,10 @@ class Assembler:
         text = execute([self.tool.path, "--help"], timeout=self.timeout).stdout
         return list(dict.fromkeys(re.findall(r"'(sm_\w+)'", text)))
 
-    def complaints(self, lines: Sequence[str], pair: Pair, *, compile: bool = False) -> str:
-        """What ptxas says against a kernel of these lines; empty if it takes them."""
+    def complaints(
+        self, lines: Sequence[str], pair: Pair, *, compile: bool = False
+    ) -> Refusal | None:
+        """Return what ptxas says against a kernel of these lines, or None if it takes them."""
         arch = pair[0] if compile else pair[0].replace("sm_", "compute_")
         with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
             path = Path(folder, "kernel.ptx")
@@ -59,10 +69,10 @@ class Assembler:
             command = [str(self.tool.path), f"-arch={arch}", str(path), "-o", f"{path}.o"]
             done = execute(command, timeout=self.timeout)
         if done.returncode == 0:
-            return ""
+            return None
         if done.returncode != REFUSED or not re.search(r"(error|fatal) *:", done.stderr):
-            return f"{CRASHED} with status {done.returncode}"
-        return done.stderr
+            return Refusal(f"crashed with status {done.returncode}", crashed=True)
+        return Refusal(done.stderr)
 
     def binary(self, text: str, target: str, *flags: str) -> bytes:
         with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
@@ -82,9 +92,11 @@ class Assembler:
             return output.read_bytes()
 
     def knows(self, pair: Pair) -> bool:
-        said = self.complaints([], pair) if pair[0] in self.targets else "no such target"
-        if said.startswith(CRASHED):
-            raise ToolError(f"{self.tool} {said} on an empty kernel")
+        if pair[0] not in self.targets:
+            return False
+        said = self.complaints([], pair)
+        if said and said.crashed:
+            raise ToolError(f"{self.tool} {said.text} on an empty kernel")
         return not said
 
     def known_among(self, pairs: Iterable[Pair], pool: Pool, title: str) -> list[Pair]:
@@ -95,47 +107,69 @@ class Assembler:
         """A qualifier that ptxas cannot parse ends each run, so learn it once for all lines."""
         for word in _qualifiers(line):
             if word not in self._syntax_errors:
-                found = COMPLAINT.findall(self.complaints([f"mov.{word} %r0, %r0;"], pair))
+                said = self.complaints([f"mov.{word} %r0, %r0;"], pair)
+                found = COMPLAINT.findall(said.text) if said else []
                 errors = [reason for _, reason in found if SYNTAX_ERROR in reason]
                 self._syntax_errors[word] = errors[0] if errors else ""
 
-    def _syntax_error(self, line: str) -> str:
-        return next(filter(None, map(self._syntax_errors.get, _qualifiers(line))), "")
+    def _find_known_syntax_errors(
+        self, lines: Sequence[str], batch: list[int]
+    ) -> dict[int, Refusal]:
+        """Return the lines with a qualifier that ptxas has already failed to parse."""
+        # Other threads add to the errors, so they are copied first.
+        errors = {word: error for word, error in self._syntax_errors.copy().items() if error}
+        if not errors:
+            return {}
+        found = {}
+        for index in batch:
+            if word := next((each for each in _qualifiers(lines[index]) if each in errors), None):
+                found[index] = Refusal(errors[word])
+        return found
+
+    def _find_named_lines(
+        self, said: str, lines: Sequence[str], batch: list[int], pair: Pair
+    ) -> dict[int, Refusal]:
+        """Return those of the batch's lines that ptxas names, each with its first complaint."""
+        found: dict[int, Refusal] = {}
+        for number, reason in COMPLAINT.findall(said):
+            if 0 <= int(number) - FIRST_LINE < len(batch):
+                index = batch[int(number) - FIRST_LINE]
+                found.setdefault(index, Refusal(reason))
+                if SYNTAX_ERROR in reason:
+                    self._try_qualifiers(lines[index], pair)
+        return found
 
     def refusals(
         self, lines: Sequence[str], pair: Pair, *, compile: bool = False
-    ) -> dict[int, str]:
-        """The reason for each line that ptxas does not take, by index.
+    ) -> dict[int, Refusal]:
+        """Return the reason for each line that ptxas does not take, by index.
 
         One run names many bad lines but can stop early, so the rest is tried again until clean.
-        A line that crashes ptxas on its own gets a reason that starts with CRASHED.
         """
-        refused: dict[int, str] = {}
+        refused: dict[int, Refusal] = {}
         crashes = 0
         indexes = list(range(len(lines)))
         batches = [indexes[start : start + BATCH] for start in indexes[::BATCH]]
         while batches:
             batch = batches.pop()
-            if any(list(self._syntax_errors.values())):
-                refused |= {i: error for i in batch if (error := self._syntax_error(lines[i]))}
-                batch = [index for index in batch if index not in refused]
-            said = batch and self.complaints([lines[i] for i in batch], pair, compile=compile)
+            refused |= self._find_known_syntax_errors(lines, batch)
+            batch = [index for index in batch if index not in refused]
+            if not batch:
+                continue
+            said = self.complaints([lines[index] for index in batch], pair, compile=compile)
             if not said:
                 continue
-            before = len(refused)
-            for number, reason in COMPLAINT.findall(said):
-                if 0 <= int(number) - FIRST_LINE < len(batch):
-                    index = batch[int(number) - FIRST_LINE]
-                    refused.setdefault(index, reason)
-                    if SYNTAX_ERROR in reason:
-                        self._try_qualifiers(lines[index], pair)
-            if len(refused) > before:
-                batches.append([index for index in batch if index not in refused])
+            if named := self._find_named_lines(said.text, lines, batch, pair):
+                refused |= named
+                batches.append([index for index in batch if index not in named])
             elif len(batch) > 1:  # a crash, or a complaint without a line
                 batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
             else:
-                refused[batch[0]] = said.splitlines()[0].rpartition(" : ")[2]
-                crashes += said.startswith(CRASHED)
+                reason = said.text.splitlines()[0].rpartition(" : ")[2]
+                refused[batch[0]] = Refusal(reason, said.crashed)
+                if said.crashed:
+                    crashes += 1
                 if crashes > MAX_CRASHES:
-                    raise ToolError(f"{self.tool} {said} on more than {MAX_CRASHES} instructions")
+                    many = f"more than {MAX_CRASHES} instructions"
+                    raise ToolError(f"{self.tool} {said.text} on {many}")
         return refused

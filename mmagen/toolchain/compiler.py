@@ -5,18 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from enum import Enum, auto
 from typing import NamedTuple
 
 from intrinsics import Binding, Form
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.dialects import find_dialect
 from intrinsics.model.isa import Isa, Pair
 from mmagen.emitters.common.calls import plain_call, refusal
 from mmagen.toolchain.tools import Tool, ToolError, execute
 
-REFUSED = "refuses"
-LACKING = "does not know"
-CRASHED = "crashed"
 RETRIES = 3  # of a batch that llc aborts, before each call gets a run of its own
 
 
@@ -25,11 +23,23 @@ class Call(NamedTuple):
     binding: Binding
 
 
-function = cache(plain_call)
+class Status(Enum):
+    SELECTED = auto()
+    REFUSED = auto()  # for this target and version
+    LACKING = auto()  # llc has no such intrinsic
+    CRASHED = auto()
+
+
+class Result(NamedTuple):
+    status: Status
+    text: str = ""  # the opcode that llc printed, or how it crashed
+
+
+_build_function = cache_on_first_argument(plain_call)
 
 
 def module(calls: Sequence[Call]) -> str:
-    texts = (f"{text}\n" for call in calls for text in function(call.binding)[1:])
+    texts = (f"{text}\n" for call in calls for text in _build_function(call.binding)[1:])
     return "".join(dict.fromkeys(texts))
 
 
@@ -48,9 +58,9 @@ class Compiler:
         }
         return [pair for pair, needed in names.items() if words.issuperset(needed)]
 
-    def results(self, calls: Sequence[Call], pair: Pair) -> dict[Call, str]:
-        """For each call the opcode that llc prints, or REFUSED, LACKING or CRASHED."""
-        results: dict[Call, str] = {}
+    def results(self, calls: Sequence[Call], pair: Pair) -> dict[Call, Result]:
+        """Return what llc makes of each call. A refusal ends a run, so the rest is tried again."""
+        results: dict[Call, Result] = {}
         batch = list(calls)
         flags = batch[0].form.dialect.llc_flags(pair) if batch else ""
         for _ in range(RETRIES):
@@ -62,8 +72,10 @@ class Compiler:
             said = done.stderr.strip().partition("\n")[0]
             culprits = [call for call in batch if re.search(refusal(*call), said)]
             if len(batch) == 1:
-                crash = f"{CRASHED} with status {done.returncode}: {said[:120]}"
-                return results | {batch[0]: REFUSED if culprits else crash}
+                if culprits:
+                    return results | {batch[0]: Result(Status.REFUSED)}
+                how = f"crashed with status {done.returncode}: {said[:120]}"
+                return results | {batch[0]: Result(Status.CRASHED, how)}
             if not culprits:
                 break
             for call in culprits:
@@ -86,20 +98,18 @@ class Compiler:
         return [name for name in names if name in named]
 
 
-def _opcodes(calls: Sequence[Call], output: str) -> dict[Call, str]:
+def _opcodes(calls: Sequence[Call], output: str) -> dict[Call, Result]:
     pieces = re.split(r"-- Begin function (\w+)", output)
     bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     found = {}
     for call in calls:
         head = re.findall(r"^(?:\w_)?[a-z0-9]+", call.form.opcode)[0]
-        body = bodies.get(function(call.binding).name, "")
+        body = bodies.get(_build_function(call.binding).name, "")
         printed = re.search(rf"^\s*({head}[._][\w.:]+)", body, re.MULTILINE)
-        external = re.search(r"\bcall\b|@gotpcrel|@rel32", body)
-        found[call] = (
-            printed[1]
-            if printed
-            else LACKING
-            if external
-            else f"{CRASHED}: it printed no instruction"
-        )
+        if printed:
+            found[call] = Result(Status.SELECTED, printed[1])
+        elif re.search(r"\bcall\b|@gotpcrel|@rel32", body):  # it became an external call
+            found[call] = Result(Status.LACKING)
+        else:
+            found[call] = Result(Status.CRASHED, "crashed: it printed no instruction")
     return found

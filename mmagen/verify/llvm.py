@@ -16,7 +16,7 @@ from intrinsics.loader.forms import INTRINSIC
 from intrinsics.model.family import Family
 from intrinsics.model.isa import Pair, edge_side
 from intrinsics.model.release import Release
-from mmagen.toolchain.compiler import CRASHED, LACKING, REFUSED, Call, Compiler, module
+from mmagen.toolchain.compiler import Call, Compiler, Result, Status, module
 from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import ToolError
 from mmagen.verify.findings import Disagreement, Outcome, gates_against
@@ -73,15 +73,18 @@ def _tasks(calls: list[Call], known: Availability, release: Release, depth: Dept
     return [*batches.items(), *((pair, [call]) for pair, call in singles)]
 
 
-def _cause(form: Form, pair: Pair, result: str, expected: Form) -> str:
+def _cause(form: Form, pair: Pair, result: Result, expected: Form) -> str:
+    """Return how llc's result disagrees with `expected`, or an empty string."""
     here = form.availability.isa.just(pair)
-    if result == LACKING or result.startswith(CRASHED):
-        return f"{result} the intrinsic" if result == LACKING else result
-    if result == REFUSED:
+    if result.status is Status.LACKING:
+        return "does not know the intrinsic"
+    if result.status is Status.CRASHED:
+        return result.text
+    if result.status is Status.REFUSED:
         return "refuses what exists" if pair in expected.availability else ""
     if pair not in expected.availability:
         return f"emits it, against requirement {gates_against(expected, pair)}"
-    return "" if result == form.printed_in(here) else "prints another instruction"
+    return "" if result.text == form.printed_in(here) else "prints another instruction"
 
 
 def _is_wanted(family: Family, values: Candidate, wanted: Callable[[Values], bool]) -> bool:
@@ -122,7 +125,7 @@ def verify(
 ) -> Outcome:
     isa, number = catalog.isa, compiler.tool.version[0]
     recorded = number in catalog.releases
-    release = catalog.release(number if recorded or stock else max(catalog.releases))
+    release = catalog.find_release(number if recorded or stock else max(catalog.releases))
     known = pairs & isa.just(*compiler.pairs(isa))
     if not known:
         raise ToolError(f"{compiler.tool} knows none of these targets and versions")
@@ -131,21 +134,19 @@ def verify(
 
     # A name that this llc need not have counts only if it has it, as a spliced one does.
     optional = [call for call in bound if not (recorded and release.ships(call.form))]
-    lacking = {
-        call for call, result in compiler.results(optional, newest).items() if result == LACKING
-    }
+    results = compiler.results(optional, newest)
+    lacking = {call for call, result in results.items() if result.status is Status.LACKING}
     if lacking:
         names = {call.binding.name for call in lacking}
         outcome.notes.append(f"it lacks {counted(len(names), 'intrinsic')} that the catalog has")
     calls = [call for call in bound if call not in lacking]
 
-    twins = cache(catalog.twins)
-
     def check(task: Task) -> list[Disagreement]:
         pair, found = task[0], []
         for call, result in compiler.results(task[1], pair).items():
             # Where a later chip renames the instruction, one call stands for several forms.
-            form = next((f for f in twins(call.binding) if pair in f.availability), call.form)
+            equivalents = catalog.find_equivalents(call.binding)
+            form = next((f for f in equivalents if pair in f.availability), call.form)
             expected = (release.as_shipped(form) if stock else None) or form
             if cause := _cause(form, pair, result, expected):
                 flags = form.dialect.llc_flags(pair)
@@ -160,7 +161,9 @@ def verify(
     for found in pool.map(f"llc {number}", check, tasks):
         outcome.disagreements += found
     real = next(name for name, each in catalog.by_intrinsic.items() if release.ships(each[0]))
-    excused = {b.name for form in release.phantoms for b in form.intrinsics} if stock else set()
+    excused = (
+        {b.name for form in release.invalid_forms for b in form.intrinsics} if stock else set()
+    )
     for name in _strangers(compiler, catalog, wanted, real):
         if name not in excused:
             source = (

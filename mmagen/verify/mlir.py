@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from itertools import product
 
 from intrinsics import Form
+from intrinsics.analysis.combinations import Combination, find_plain_combination
 from intrinsics.base.errors import Text
 from intrinsics.base.wording import counted
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import INTEGER, Scope, variable
+from intrinsics.language.values import INTEGER, Encoding, Scope, variable
+from intrinsics.model.roles import MATRICES
 from mmagen.emitters.common.job import Job
 from mmagen.emitters.nvptx import mlir
 from mmagen.toolchain.pool import Pool
@@ -35,10 +37,20 @@ def affine(results: str) -> Map:
     return lambda d0, d1: tuple(each.evaluate({"d0": d0, "d1": d1}) for each in parts)
 
 
-def contraction(form: Form, memory: str, transposed: bool) -> str:
-    m, n, k = (form.attributes[letter] for letter in "mnk")
+def _find_comparable(form: Form) -> Combination | None:
+    """Return None unless MLIR has such a multiply: a dense one, held in registers."""
+    found, operands = find_plain_combination(form), list(map(form.find_operand, MATRICES))
+    if not found or not all(each and each.name in form.layouts for each in operands):
+        return None
+    a, b, c, d = found.types
+    return found if a == b and c == d else None
+
+
+def contraction(form: Form, combination: Combination, memory: str, transposed: bool) -> str:
+    """Return an MLIR function that reads A, B and C, multiplies them and writes the result."""
+    m, n, k = combination.sizes
     types = form.definition.scope.types
-    elements = {name: types[str(form.attributes[name])] for name in "abc"}
+    elements = {name: types[each] for name, each in zip("abc", combination.types, strict=False)}
     scalar = {name: each.names.get("mlir", f"i{each.bits}") for name, each in elements.items()}
     vector = {"a": f"{m}x{k}", "b": f"{n}x{k}", "c": f"{m}x{n}"}
     stored = vector | ({"b": f"{k}x{n}"} if transposed else {})
@@ -51,7 +63,7 @@ def contraction(form: Form, memory: str, transposed: bool) -> str:
         turn = ""
         if transposed and x == "b":
             turn = ", permutation_map = affine_map<(k, n) -> (n, k)>"
-        zero = "0.0" if elements[x].encoding == "float" else "0"
+        zero = "0.0" if elements[x].encoding is Encoding.FLOAT else "0"
         lines += [
             f"%pad{x} = arith.constant {zero} : {scalar[x]}",
             f"%{x} = vector.transfer_read %p{x}[%z, %z], %pad{x} "
@@ -103,7 +115,7 @@ def _comparisons(output: str, ours: dict[str, str], transposed: bool) -> Iterato
 
 
 def verify(tool: Tool, job: Job, pool: Pool, timeout: float) -> Outcome:
-    outcome = Outcome(tool, "instruction", job.truth.isa)
+    outcome = Outcome(tool, "instruction", job.isa)
     done = execute([tool.path, LOCAL], mlir.emit(job)[mlir.PATH], timeout)
     if done.returncode:
         raise ToolError(f"{tool} does not parse {mlir.PATH}: {done.stderr[:400]}")
@@ -111,24 +123,17 @@ def verify(tool: Tool, job: Job, pool: Pool, timeout: float) -> Outcome:
         id: dict(each.split(" = ", 1) for each in text.split("mmagen.")[1:])
         for id, text in re.findall(r'module @"?([^ "]+)"? attributes (.*)', done.stdout)
     }
-    # MLIR has one dense product for each warp, with all of it in registers.
-    forms = [
-        form
-        for form in job.catalog
-        if form.layouts.keys() == set("abcd")
-        and form.layout("d").blocks == 1
-        and form.attributes["c"] == form.attributes["d"]
-        and form.attributes["a"] == form.attributes["b"]
-    ]
+    combinations = {form: each for form in job.catalog if (each := _find_comparable(form))}
 
     def compare(form: Form) -> tuple[int, list[Disagreement]]:
         count, found = 0, []
         for memory, transposed in SETTINGS:
-            source = contraction(form, memory, transposed)
+            source = contraction(form, combinations[form], memory, transposed)
             done = execute([tool.path, PASS, LOCAL], source, timeout)
             results = [("crash", False)] if done.returncode not in (0, 1) else []
             if "nvgpu.mma.sync" in done.stdout:
-                results += _comparisons(done.stdout, parsed[form.id], transposed)
+                ours = {form.operand(n).role.value: text for n, text in parsed[form.id].items()}
+                results += _comparisons(done.stdout, ours, transposed)
             count += len(results)
             command = shlex.join([str(tool.path), PASS, LOCAL, "case.mlir"])
             pair = list(form.availability or job.pairs)[-1]
@@ -139,7 +144,7 @@ def verify(tool: Tool, job: Job, pool: Pool, timeout: float) -> Outcome:
             ]
         return count, found
 
-    results = pool.map("mlir-opt", compare, forms)
+    results = pool.map("mlir-opt", compare, list(combinations))
     compared = [count for count, _ in results if count]
     if not compared:
         raise ToolError(f"{tool} derives no map for any of these forms")

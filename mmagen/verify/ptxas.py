@@ -11,12 +11,12 @@ from typing import NamedTuple
 from intrinsics import Availability, Catalog, Form
 from intrinsics.base.errors import Problem
 from intrinsics.base.wording import counted
-from intrinsics.dialects.ptx import sample_operands
+from intrinsics.dialects.ptx import is_specific, sample_operands
 from intrinsics.language.values import Values
 from intrinsics.model.family import Family
 from intrinsics.model.isa import Pair, version_key
 from intrinsics.model.requirement import spelt_in
-from mmagen.toolchain.assembler import CRASHED, Assembler, kernel
+from mmagen.toolchain.assembler import Assembler, Refusal, kernel
 from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import ToolError
 from mmagen.verify.findings import Disagreement, Outcome, gates_against, on_edges, representatives
@@ -76,23 +76,28 @@ def _shown(assembler: Assembler, cause: str, name: str, pair: Pair, *lines: str)
     return Disagreement(cause, name, pair, command, kernel(lines, pair))
 
 
+def _describe_disagreement(case: Case, refusal: Refusal | None) -> str | None:
+    """Return what ptxas did, or None if that is what the catalog expects."""
+    if refusal and refusal.crashed:
+        return refusal.text
+    if refusal and not case.objection:
+        return f"refuses, saying: {refusal.text}"
+    if case.objection and not refusal:
+        return f"accepts, against {case.objection}"
+    return None
+
+
 def _disagreements(assembler: Assembler, pair: Pair, cases: list[Case]) -> list[Disagreement]:
     refused = assembler.refusals([case.line for case in cases], pair)
     found: list[Disagreement] = []
     for index, case in enumerate(cases):
-        said = refused.get(index, "")
-        if bool(said) == bool(case.objection) and not said.startswith(CRASHED):
-            continue
-        if len(found) < CONFIRMED_PER_PAIR:  # a batch can mislead
-            said = assembler.refusals([case.line], pair, compile=True).get(0, "")
-        if said.startswith(CRASHED):
-            cause = said
-        elif bool(said) == bool(case.objection):
-            continue
-        else:
-            cause = f"refuses, saying: {said}" if said else f"accepts, against {case.objection}"
-        cause = f"{case.values['family']}: ptxas {cause}"
-        found.append(_shown(assembler, cause, case.name, pair, case.line))
+        cause = _describe_disagreement(case, refused.get(index))
+        if cause and len(found) < CONFIRMED_PER_PAIR:  # a batch can mislead
+            alone = assembler.refusals([case.line], pair, compile=True)
+            cause = _describe_disagreement(case, alone.get(0))
+        if cause:
+            cause = f"{case.values['family']}: ptxas {cause}"
+            found.append(_shown(assembler, cause, case.name, pair, case.line))
     return found
 
 
@@ -106,7 +111,7 @@ def _frontier(known: list[Pair], forms: list[Form], quick: bool) -> set[Pair]:
     }
     newest = list(dict(known).items())
     # The `a` targets have every feature of the others.
-    chosen = [pair for pair in newest if not quick or pair[0].endswith("a")] or newest
+    chosen = [pair for pair in newest if not quick or is_specific(pair[0])] or newest
     return {*chosen, *last} & set(known)
 
 

@@ -65,8 +65,8 @@ def _cases(job: Job, legacy: bool) -> list[Case]:
     """Each form at its largest sizes, and at its smallest."""
     cases: dict[Case, None] = {}
     for form in job.catalog:
-        largest = tuple(int(form.attributes[letter] or 0) for letter in LETTERS)
-        maxima = str(form.attributes["maxima"] or "")
+        combination = spirv.find_combination(form)
+        largest, maxima = combination.sizes, combination.maxima
         least = tuple(1 if x in maxima else n for x, n in zip(LETTERS, largest, strict=True))
         cases |= dict.fromkeys((form, sizes, False) for sizes in (largest, least))
         if legacy:
@@ -142,7 +142,7 @@ def _absolute(program: Path) -> Path:
 def verify(
     llc: Tool, validator: Path, translator: Path | None, job: Job, pool: Pool, timeout: float
 ) -> Outcome:
-    outcome = Outcome(llc, "combination", job.truth.isa)
+    outcome = Outcome(llc, "combination", job.isa)
     translator = translator and _absolute(translator)
     check = _Checker(llc, _absolute(validator), translator, job, timeout).check
     cases = _cases(job, translator is not None)

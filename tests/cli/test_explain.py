@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import TOY_FAMILY, mmagen, written
 
-from intrinsics.audit.auditor import Auditor
+from intrinsics.audit.auditor import Auditor, Language
 from intrinsics.audit.judge import Judge
+from intrinsics.audit.resolve.opcodes import Opcodes
 from intrinsics.dialects.ptx import sample_operands
 
 F16 = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
@@ -131,7 +132,7 @@ def test_a_new_family_is_explained_by_its_own_rules(tmp_path):
 
 @pytest.fixture(scope="module")
 def auditor(catalog):
-    return Auditor(Judge(catalog, catalog.release(22)), None, None)
+    return Auditor(Judge(catalog, catalog.find_release(22)), catalog.select(None, None, None))
 
 
 def shuffled(form, chance):
@@ -147,17 +148,19 @@ def shuffled(form, chance):
 def test_every_example_parses_back_in_any_order(catalog, auditor):
     chance = random.Random(0)
     for form in catalog:
-        ((_, verdict, _),) = auditor.ptx(shuffled(form, chance) + sample_operands(form.operands))
+        line = shuffled(form, chance) + sample_operands(form.operands)
+        ((_, verdict, _),) = auditor.audit_ptx(line)
         assert (verdict.form, verdict.ok) == (form, True)
 
 
-def test_every_rejected_candidate_is_told_the_rules_it_breaks(catalog, auditor):
+def test_every_rejected_candidate_is_told_the_rules_it_breaks(catalog):
+    opcodes = Opcodes(catalog)
     for family in catalog.families.values():
         for _, values in list(family.candidates())[::17]:
             opcode = family.opcode.render(values)
-            if not auditor.judge.matches(opcode):
+            if not opcodes.find_matches(opcode):
                 cited = [
-                    reason.rpartition("[")[2][:-1] for reason in auditor.judge.objections(opcode)
+                    reason.rpartition("[")[2][:-1] for reason in opcodes.list_objections(opcode)
                 ]
                 # An opcode cannot tell of the axes that show in the operands alone.
                 hidden = family.suffix.reads if family.suffix else frozenset()
@@ -219,7 +222,7 @@ def test_no_text_crashes_the_parser(auditor, text):
     wrapped = {"ptx": text, "ll": f'asm "{text}", "r"', "cuda": f'asm("{text}")'}
     for language, inner in wrapped.items():
         for each in (text, inner):
-            for offset, verdict in auditor.findings(each, language):
+            for offset, verdict, _ in auditor.audit_file(each, Language(language)):
                 assert 0 <= offset < len(each)
                 assert verdict.form or not verdict.ok
-                assert len(auditor.judge.nearest(verdict, 1)) <= 1
+                assert len(auditor.judge.find_nearest(verdict, 1)) <= 1

@@ -12,7 +12,7 @@ from intrinsics.base.errors import Problem
 from intrinsics.dialects.ptx import sample_operands
 from intrinsics.language.values import Candidate
 from intrinsics.model.family import dimensions
-from mmagen.toolchain.assembler import CRASHED, FIRST_LINE, kernel
+from mmagen.toolchain.assembler import FIRST_LINE, kernel
 from mmagen.verify.findings import representatives
 
 DECLARED = ".reg .f16 %h<300>; .reg .f16x2 %hh<300>; .reg .s32 %s<300>; .reg .v4 .b32 %v;"
@@ -95,7 +95,7 @@ def test_a_sweep_of_candidates(candidates, assembler_for, pair):
 
 
 def test_the_sweep_would_notice_a_wrong_verdict(candidates, assembler_for, monkeypatch):
-    monkeypatch.setattr("intrinsics.audit.judge._shortfalls", lambda *_: ())
+    monkeypatch.setattr("intrinsics.audit.verdict.explain_absence", lambda *_: None)
     assert disagreements(candidates[:100], ("sm_75", "6.4"), assembler_for("sm_75"))
 
 
@@ -143,7 +143,7 @@ def test_operands_of_the_wrong_number_kind_and_type(catalog, assembler_for):
     assert len(lines) > 3000
     found = disagreements(list(dict.fromkeys(lines)), ("sm_120a", "9.5"), assembler_for("sm_120a"))
     # ptxas crashes on some vector registers, which is no verdict on them.
-    found = [each for each in found if not (each[2] or "").startswith(CRASHED)]
+    found = [each for each in found if not (each[2] and each[2].crashed)]
     # Of the sparse and block-scale forms ptxas demands a little more, and not consistently.
     lenient = re.compile(
         r"(mma\.sp|\S*block_scale).*(%hh1|%s1|%r\d+, \{%h1|%f1, %f1|\{%f1\}|\{%r\d+\}, 0)"

@@ -25,7 +25,9 @@ def programs_for(catalog, where):
 
 
 def routes_for(catalog, assembler_for):
-    job = Job(catalog.only(catalog.isa), catalog.release(22))
+    job = Job(
+        catalog.keep_isa(catalog.isa), catalog.find_release(22), catalog.select(None, None, None)
+    )
     routes, notes = Compilers().find_routes(job, assembler_for(PAIR[0]), PAIR)
     assert notes == []
     return routes
@@ -83,7 +85,10 @@ def test_the_guards_keep_compilers_from_overlapping_registers(
 
 
 def test_a_missing_compiler_is_a_note_unless_it_was_named(catalog, assembler_for, monkeypatch):
-    job, assembler = Job(catalog, catalog.release(22)), assembler_for(PAIR[0])
+    job, assembler = (
+        Job(catalog, catalog.find_release(22), catalog.select(None, None, None)),
+        assembler_for(PAIR[0]),
+    )
     monkeypatch.setenv("MMAGEN_LLVM_BIN", "/absent")
     routes, notes = Compilers().find_routes(job, assembler, PAIR)
     assert len(routes) == 1

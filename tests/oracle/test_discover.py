@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, mmagen, written
 
 import intrinsics
-from intrinsics.loader import documents
+from intrinsics.loader import files as definition_files
 from mmagen.discover.overlay import condition, products
 
 LATER = r"(sm_88|sm_107\w?|sm_110\w?)"
@@ -50,7 +50,7 @@ def cut_back(tmp_path, monkeypatch, files):
             text, count = re.subn(pattern, replacement, text)
             assert count, pattern
         written(folder / f"{name}.yaml", text)
-    monkeypatch.setattr(documents, "SHIPPED", folder)
+    monkeypatch.setattr(definition_files, "SHIPPED", folder)
     return folder
 
 

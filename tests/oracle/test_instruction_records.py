@@ -181,7 +181,7 @@ def test_predicates_hold_exactly_where_a_form_is_available(llvm, catalog, genera
 
 def test_stock_predicates_keep_llvms_faults(llvm, catalog, stock, tmp_path):
     folder = target_folder(llvm, tmp_path, stock)
-    assert not wrongly_gated(llvm, folder, catalog.as_shipped(catalog.release(22)))
+    assert not wrongly_gated(llvm, folder, catalog.as_shipped(catalog.find_release(22)))
     assert len(wrongly_gated(llvm, folder, catalog)) == 71
 
 

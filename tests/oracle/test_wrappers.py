@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
 from support import clang_cuda, mmagen, nvcc, planted, run, written
@@ -30,7 +29,7 @@ def share_of(catalog, pair):
 
 
 def text_of(emitter, catalog, forms, pair):
-    job = Job(replace(catalog, forms=tuple(forms)), catalog.release(22), False, *pair)
+    job = Job(catalog.keep_forms(forms), catalog.find_release(22), catalog.select(*pair, None))
     (text,) = emitter.emit(job).values()
     return text
 
@@ -49,7 +48,7 @@ def found_in(ptx, assembler, pair):
 
 
 def through_llc(llvm, catalog, forms, pair, folder):
-    known = pair if pair in catalog.release(22).known else ("sm_120a", "9.0")
+    known = pair if pair in catalog.find_release(22).known else ("sm_120a", "9.0")
     return retargeted(llvm.llc(text_of(wrappers, catalog, forms, pair), known), pair)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import ROOT, TOY_FAMILY, contents, mmagen, planted, written
 
 import intrinsics
-from intrinsics.loader import documents
+from intrinsics.loader import files as definition_files
 
 
 def errors(path):
@@ -127,8 +127,10 @@ def test_a_run_reports_every_error_and_writes_nothing(tmp_path):
 
 @pytest.fixture
 def shipped(tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "SHIPPED", shutil.copytree(ROOT / "defs", tmp_path / "defs"))
-    return documents.SHIPPED
+    monkeypatch.setattr(
+        definition_files, "SHIPPED", shutil.copytree(ROOT / "defs", tmp_path / "defs")
+    )
+    return definition_files.SHIPPED
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "defs").rglob("*.yaml")), ids=lambda p: p.name)

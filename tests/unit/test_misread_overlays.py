@@ -26,7 +26,7 @@ def test_a_cuda_release_or_a_gpu_keeps_its_first_meaning(tmp_path):
     )
     assert catalog.version(None, "12.8") == "8.7"
     for gpu, target in {"H100": "sm_90a", "A100": "sm_80", "T4": "sm_75"}.items():
-        assert catalog.isa_of(gpu).target(gpu).name == target
+        assert catalog.select(gpu, None, None).target == target
     assert sorted(each.at.line for each in catalog.warnings) == [2, 3, 3, 6]
     assert all("is already under" in each.message for each in catalog.warnings)
 

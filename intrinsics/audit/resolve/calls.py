@@ -3,35 +3,45 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable
+from typing import NamedTuple
 
 from intrinsics.base.wording import counted, listed, numbers
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding, Slot, pointer_type
+from intrinsics.model.operand import Category
 
 MAX_NAME = 300
 BOOLEANS = {"false": 0, "true": 1}
 OVERLOAD = re.compile(r"\.(p\d{1,8})(?:(?:v\d+)?[if]\d+)?$|\.((?:v\d+)?(?:i|f|bf)\d+)$")
 
-Way = tuple[Form, Binding]
+
+class Reading(NamedTuple):
+    """One form that a call may mean, with the intrinsic through which it does."""
+
+    form: Form
+    binding: Binding
 
 
-def split_overload(written: str, known: Container[str]) -> tuple[str, str]:
+def split_overload(written: str, is_known: Callable[[str], object]) -> tuple[str, str]:
+    """Return the name of an intrinsic and its overload suffix, such as `.p3`, or none."""
     name, overload = written[:MAX_NAME], ""
-    while name not in known and (found := OVERLOAD.search(name)):
+    while not is_known(name) and (found := OVERLOAD.search(name)):
         name, overload = name[: -len(found[0])], f".{found[1] or found[2]}{overload}"
     return name, overload
 
 
-def overload_fault(ways: list[Way], overload: str, arguments: list[str] | None) -> str:
+def overload_fault(readings: list[Reading], overload: str, arguments: list[str] | None) -> str:
     """Return what is wrong with a call's overload suffix, or an empty string.
 
     Where there are arguments, LLVM goes by their types and mends a wrong suffix.
     """
-    known = dict.fromkeys(binding.signature.overload for _, binding in ways)
+    known = dict.fromkeys(binding.signature.overload for _, binding in readings)
     if spaces := [each[2:] for each in known if each.startswith(".p")]:
         pointers = [each for each in map(_ir_type, arguments or ()) if each.startswith("ptr")]
-        stated = re.sub(r"\D", "", pointers[0]) or "0" if pointers else overload[2:]
+        stated = overload[2:]
+        if pointers:
+            stated = re.sub(r"\D", "", pointers[0]) or "0"
         if stated and stated not in spaces:
             return f"takes address space {listed(spaces, 'or')}, not {stated}"
     elif overload and arguments is None and overload not in known:
@@ -39,18 +49,21 @@ def overload_fault(ways: list[Way], overload: str, arguments: list[str] | None) 
     return ""
 
 
-def best_way(
-    ways: list[Way], overload: str, arguments: list[str] | None, available: Callable[[Form], bool]
-) -> Way:
-    def misfit(way: Way) -> tuple[int, bool, bool, int]:
-        form, binding = way
+def choose_reading(
+    readings: list[Reading],
+    overload: str,
+    arguments: list[str] | None,
+    available: Callable[[Form], bool],
+) -> Reading:
+    def misfit(reading: Reading) -> tuple[int, bool, bool, int]:
+        form, binding = reading
         faults = 0 if arguments is None else len(argument_faults(binding, arguments))
         other_overload = overload not in ("", binding.signature.overload)
         # A call that fits two forms means the one that fixes more of its arguments.
         fixed = len(binding.immediates) if arguments and not faults else 0
         return faults, other_overload, not available(form), -fixed
 
-    return min(ways, key=misfit)
+    return min(readings, key=misfit)
 
 
 def _ir_type(argument: str) -> str:
@@ -63,7 +76,7 @@ def _ir_type(argument: str) -> str:
 
 def _fits(written: str, slot: Slot, binding: Binding) -> bool:
     """LLVM takes any integer for an overloaded one, and spare words beside a format flag."""
-    if slot.overloaded and slot.operand.kind == "register":
+    if slot.overloaded and slot.operand.category is Category.REGISTER:
         return bool(re.fullmatch(r"i(8|16|32|64)", written))
     if f"{slot.name}_format" in binding.immediates:
         words = re.fullmatch(r"<([0-9]{1,2}) x i32>", written)
@@ -92,7 +105,7 @@ def argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
         what, text = f"argument {number} ({slot.name})", argument.rpartition(" ")[2][:40]
         if not _fits(_ir_type(argument), slot, binding):
             faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
-        elif slot.operand.kind == "immediate" or slot.name in binding.immediates:
+        elif slot.operand.is_immediate or slot.name in binding.immediates:
             legal = slot.operand.values
             value = _constant(argument)
             if value is None or (legal and value not in legal):

@@ -44,6 +44,10 @@ class Reading(NamedTuple):
     missing: tuple[Qualifier, ...]
     extra: tuple[str, ...]
 
+    @property
+    def misfits(self) -> int:
+        return len(self.missing) + len(self.extra)
+
 
 def _agree(values: Setting, setting: Setting) -> bool:
     return all(values.get(name, value) == value for name, value in setting.items())
@@ -57,7 +61,11 @@ class Decoder:
         self.letters = list(dimensions(str(self.domains.get("shape", [""])[0])))
         self.qualifiers = [self._qualifier(each) for each in family.opcode.split(".")]
         self.words = {
-            w for each in self.qualifiers for o in each.options.values() for ws, _ in o for w in ws
+            word
+            for qualifier in self.qualifiers
+            for options in qualifier.options.values()
+            for words, _ in options
+            for word in words
         }
 
     def _qualifier(self, template: Template) -> Qualifier:
@@ -77,7 +85,8 @@ class Decoder:
         if "shape" in names:
             return found._replace(description="a shape", subject=Subject.SHAPE)
         if set(names) & set(self.typed):
-            noun = "a type" if names == ["type"] else f"the type of {names[-1].upper()}"
+            only = len(self.typed) == 1 and len(names[-1]) > 1  # not one of A, B, C and D
+            noun = "a type" if only else f"the type of {names[-1].upper()}"
             return found._replace(description=noun, subject=Subject.TYPE)
         texts = ["." + ".".join(each[0][0]) for each in found.options.values()]
         return found._replace(description=listed(texts[:SHOWN_CHOICES], "or"))
@@ -132,7 +141,7 @@ class Decoder:
     def read(self, words: Sequence[str]) -> Reading:
         """The reading that leaves the least out and the least over."""
         readings = islice(self._readings(0, words, {}, ()), MAX_READINGS)
-        return min(readings, key=lambda each: len(each.missing) + len(each.extra))
+        return min(readings, key=lambda each: each.misfits)
 
     def objections(self, values: Setting) -> list[str]:
         """Why these values are no form: no geometry spans them, or they break rules."""

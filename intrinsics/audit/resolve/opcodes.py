@@ -9,14 +9,16 @@ from itertools import combinations
 from typing import NamedTuple
 
 from intrinsics.audit.resolve.decoder import Decoder, Reading, Subject
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import closest
-from intrinsics.catalog import Catalog
+from intrinsics.catalog import Catalog, Section
 from intrinsics.model.family import Family, dimensions
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability
 from intrinsics.model.requirement import Spelling
 
 MAX_WORDS = 40
+MAX_SHAPE_LENGTH = 30
 Key = tuple[str, ...]
 
 
@@ -32,153 +34,26 @@ class Match(NamedTuple):
         return opcode
 
 
-class Opcodes:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
-        self.syntax = catalog.isa.syntax
-        self.heads: dict[str, list[Form]] = {}
-        for form in catalog:
-            self.heads.setdefault(form.opcode.partition(".")[0], []).append(form)
-        self._indexes: dict[str, dict[Key, list[Match]]] = {}
-        self._decoders: dict[str, list[Decoder]] = {}
+class _Features(NamedTuple):
+    """An opcode, taken apart to measure how near it is to another."""
 
-    def words(self, opcode: str) -> list[str]:
-        words = opcode.split(".")
-        repeatable = self.syntax.repeatable
-        return [w for i, w in enumerate(words) if w not in repeatable or w not in words[:i]]
-
-    def _key(self, words: list[str]) -> Key:
-        """The same for every order that the assembler takes as the same."""
-        ordered = self.syntax.ordered
-        return tuple(sorted(words, key=lambda word: (word in ordered, ordered.get(word, word))))
-
-    def _index(self, head: str) -> dict[Key, list[Match]]:
-        if head not in self._indexes:
-            index = self._indexes[head] = {}
-            for form in self.heads.get(head, ()):
-                for count in range(len(form.spellings) + 1):
-                    for spellings in combinations(form.spellings, count):
-                        if len({each.qualifier for each in spellings}) == count:
-                            match = Match(form, spellings)
-                            index.setdefault(self._key(match.opcode.split(".")), []).append(match)
-        return self._indexes[head]
-
-    def _permutations(self, words: list[str]) -> list[Match]:
-        return self._index(words[0]).get(self._key(words), [])
-
-    def matches(self, opcode: str) -> list[Match]:
-        """Several forms share an opcode where only their operands differ."""
-        words = self.words(opcode)
-        return [
-            match
-            for match in self._permutations(words)
-            if _start(match.form) == words[: len(_start(match.form))]
-        ]
-
-    def decoders(self, head: str) -> list[Decoder]:
-        if head not in self._decoders:
-            families = dict.fromkeys(form.definition for form in self.heads[head])
-            self._decoders[head] = list(map(Decoder, families))
-        return self._decoders[head]
-
-    @cached_property
-    def _starts(self) -> dict[Key, set[Family]]:
-        found: dict[Key, set[Family]] = {}
-        for form in self.catalog:
-            if len(start := _start(form)) > 1:
-                found.setdefault(tuple(start[:2]), set()).add(form.definition)
-        return found
-
-    def objections(self, opcode: str) -> list[str]:
-        """Why an opcode with no match is no instruction."""
-        words = self.words(opcode[:1000])[:MAX_WORDS]
-        if words[0] not in self.heads:
-            return [_describe_unknown("instruction", words[0], self.heads)]
-        for match in self._permutations(words):
-            return [f"the opcode must start with {'.'.join(_start(match.form))}"]
-        for form in self.catalog.unavailable:
-            if self._key(form.opcode.split(".")) == self._key(words):
-                return [f"exists on no target [{', '.join(each.id for each in form.requirements)}]"]
-        decoders = self.decoders(words[0])
-        # Fixed words name the instruction, however much of the rest is missing.
-        meant = self._starts.get(tuple(words[:2]))
-        readings = [
-            (each, each.read(way))
-            for each in decoders
-            if not meant or each.family in meant
-            for way in _usual(words, each)
-        ]
-        least = min(len(each.missing) + len(each.extra) for _, each in readings)
-        reasons = [
-            self._reasons(decoder, reading, decoders)
-            for decoder, reading in readings
-            if len(reading.missing) + len(reading.extra) == least
-        ]
-        return min(reasons, key=len) or ["these qualifiers do not go together"]
-
-    def _reasons(self, decoder: Decoder, reading: Reading, others: list[Decoder]) -> list[str]:
-        known = {word for each in others for word in each.words}
-        known |= self.catalog.isa.spaces.keys()
-        name = decoder.family.name
-        if typos := [
-            word for word in reading.extra if word not in known and not decoder.is_shape(word)
-        ]:
-            # What a typo leaves missing or shifted is no fault of its own.
-            return [_describe_unknown("qualifier", word, known, ".") for word in typos]
-        reasons = [
-            f"{name} has no place for .{word} here"
-            if word in decoder.words or decoder.is_shape(word)
-            else f"{name} takes no .{word}"
-            for word in dict.fromkeys(reading.extra)
-        ]
-        reasons += dict.fromkeys(f"{name} needs {each.description}" for each in reading.missing)
-        # With a type left out, the others may stand in the wrong places.
-        shifted = any(each.subject is Subject.TYPE for each in reading.missing)
-        return reasons if shifted else reasons + decoder.objections(reading.values)
-
-    def _features(self, opcode: str) -> tuple[frozenset[tuple[str, int]], dict[str, int]]:
-        features, sizes, seen = set(), {}, dict[str, int]()
-        for word in opcode.split(".")[:MAX_WORDS]:
-            if group := self.syntax.ordered.get(word):
-                seen[group] = seen.get(group, 0) + 1
-            elif word[:1] in self._shape_starts and len(word) < 30 and len(dimensions(word)) > 1:
-                sizes = dimensions(word)
-                continue
-            features.add((word, seen.get(group or "", 0)))
-        return frozenset(features), sizes
-
-    @cached_property
-    def _shape_starts(self) -> set[str]:
-        return {
-            str(form.attributes["shape"])[0] for form in self.catalog if form.attributes["shape"]
-        }
-
-    @cached_property
-    def _described(self) -> dict[Form, tuple[frozenset[tuple[str, int]], dict[str, int]]]:
-        return {form: self._features(form.opcode) for form in self.catalog}
-
-    def nearest(self, opcode: str, pairs: Availability, count: int) -> list[Form]:
-        """Available forms that differ least. Another shape is closer than another type."""
-        features, sizes = self._features(opcode)
-        head = opcode.partition(".")[0]
-
-        def distance(form: Form) -> float:
-            others, other_sizes = self._described[form]
-            steps = sum(abs(math.log2((sizes.get(k) or v) / v)) for k, v in other_sizes.items())
-            return len(features ^ others) + steps / 2
-
-        forms = self.heads.get(closest(head, self.heads) or "", [])
-        meant = self._starts.get(tuple(opcode.split(".")[:2]), ())
-        distinct: dict[str, Form] = {}
-        for form in forms:
-            if form.availability.mask & pairs.mask:
-                distinct.setdefault(form.opcode, form)
-        ranked = sorted(distinct.values(), key=lambda f: (f.definition not in meant, distance(f)))
-        return ranked[:count]
+    words: frozenset[tuple[str, int]]  # each with its place in its ordered group, or 0
+    sizes: dict[str, int]
 
 
-def _start(form: Form) -> list[str]:
+def _list_fixed_words(form: Form) -> list[str]:
+    """Return the words at the start of the opcode that cannot move."""
     return form.opcode.split(".")[: form.definition.fixed_words.evaluate(form.attributes)]
+
+
+def _list_spellings(form: Form) -> list[Match]:
+    """Return every way to write a form. Two spellings of one qualifier exclude each other."""
+    return [
+        Match(form, spellings)
+        for count in range(len(form.spellings) + 1)
+        for spellings in combinations(form.spellings, count)
+        if len({each.qualifier for each in spellings}) == count
+    ]
 
 
 def _describe_unknown(noun: str, word: str, known: Iterable[str], dot: str = "") -> str:
@@ -188,10 +63,10 @@ def _describe_unknown(noun: str, word: str, known: Iterable[str], dot: str = "")
     return message
 
 
-def _usual(words: Sequence[str], decoder: Decoder) -> list[list[str]]:
-    """The words with each spelling undone, without and with those that may be left out."""
+def _undo_spellings(words: Sequence[str], family: Family) -> list[list[str]]:
+    """Return the words in their usual spelling, without and with those that may be left out."""
     text, omitted = ".".join([*words, ""]), []
-    for spelling in decoder.family.spellings:
+    for spelling in family.spellings:
         # An addition of several words may be a real qualifier of other forms.
         if spelling.alternative and (spelling.qualifier or spelling.alternative.count(".") == 1):
             text = text.replace(f"{spelling.alternative}.", f"{spelling.qualifier}.")
@@ -199,3 +74,164 @@ def _usual(words: Sequence[str], decoder: Decoder) -> list[list[str]]:
             omitted.append(spelling.qualifier[1:])
     plain = text.split(".")[:-1]
     return [plain, plain + omitted] if omitted else [plain]
+
+
+class Opcodes:
+    """The opcodes of one instruction set. An opcode's *head* is its first word, such as `mma`."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.syntax = catalog.isa.syntax
+
+    @cached_property
+    def heads(self) -> set[str]:
+        heads = set()
+        for section in self.catalog.sections:
+            head, dot, _ = section.opcode_start.partition(".")
+            if dot:
+                heads.add(head)
+            else:  # the template has a hole in its first word
+                heads |= {form.opcode.partition(".")[0] for form in section.forms}
+        return heads
+
+    @cache_on_first_argument
+    def _list_forms(self, head: str) -> list[Form]:
+        forms = self.catalog.find_by_start(head) if head in self.heads else []
+        return [form for form in forms if form.opcode.partition(".")[0] == head]
+
+    def _split_words(self, opcode: str) -> list[str]:
+        """Return the words, with each one that may be repeated only once."""
+        words, repeatable = opcode.split("."), self.syntax.repeatable
+        return [w for i, w in enumerate(words) if w not in repeatable or w not in words[:i]]
+
+    def _make_key(self, words: list[str]) -> Key:
+        """Return a key that is the same for every order that the assembler takes as the same."""
+        ordered = self.syntax.ordered
+        return tuple(sorted(words, key=lambda word: (word in ordered, ordered.get(word, word))))
+
+    @cache_on_first_argument
+    def _index_matches(self, section: Section) -> dict[Key, list[Match]]:
+        index: dict[Key, list[Match]] = {}
+        for form in self.catalog.keep_sections(lambda each: each is section):
+            for match in _list_spellings(form):
+                index.setdefault(self._make_key(match.opcode.split(".")), []).append(match)
+        return index
+
+    def _find_in_any_order(self, words: list[str]) -> list[Match]:
+        key, opcode = self._make_key(words), ".".join(words)
+        sections = [each for each in self.catalog.sections if each.may_have(opcode)]
+        matches = [match for each in sections for match in self._index_matches(each).get(key, ())]
+        return [match for match in matches if match.form.opcode.partition(".")[0] == words[0]]
+
+    @cache_on_first_argument
+    def find_matches(self, opcode: str) -> list[Match]:
+        """Return the forms with this opcode. There are several where only their operands differ."""
+        words, matches = self._split_words(opcode), []
+        for match in self._find_in_any_order(words):
+            fixed = _list_fixed_words(match.form)
+            if words[: len(fixed)] == fixed:
+                matches.append(match)
+        return matches
+
+    @cache_on_first_argument
+    def _list_decoders(self, head: str) -> list[Decoder]:
+        return list(map(Decoder, dict.fromkeys(form.definition for form in self._list_forms(head))))
+
+    @cache_on_first_argument
+    def _index_fixed_words(self, head: str) -> dict[Key, set[Family]]:
+        """Return the families whose first two words are fixed, by those words."""
+        found: dict[Key, set[Family]] = {}
+        for form in self._list_forms(head):
+            fixed = _list_fixed_words(form)
+            if len(fixed) > 1:
+                found.setdefault(tuple(fixed[:2]), set()).add(form.definition)
+        return found
+
+    def _find_named_families(self, words: list[str]) -> set[Family]:
+        """Return those that the first two words name, however much of the rest is missing."""
+        return self._index_fixed_words(words[0]).get(tuple(words[:2]), set())
+
+    @cache_on_first_argument
+    def list_objections(self, opcode: str) -> list[str]:
+        """Return why an opcode with no match is no instruction."""
+        words = self._split_words(opcode[:1000])[:MAX_WORDS]
+        decoders = self._list_decoders(words[0])
+        if not decoders:
+            return [_describe_unknown("instruction", words[0], self.heads - {words[0]})]
+        if misordered := self._find_in_any_order(words):
+            return [f"the opcode must start with {'.'.join(_list_fixed_words(misordered[0].form))}"]
+        families = {each.family.name for each in decoders}
+        for form in self.catalog.keep_sections(lambda each: each.name in families).unavailable:
+            if self._make_key(form.opcode.split(".")) == self._make_key(words):
+                return [f"exists on no target [{', '.join(each.id for each in form.requirements)}]"]
+        named = self._find_named_families(words)
+        readings = [
+            (decoder, decoder.read(usual))
+            for decoder in decoders
+            if not named or decoder.family in named
+            for usual in _undo_spellings(words, decoder.family)
+        ]
+        fewest = min(reading.misfits for _, reading in readings)
+        reasons = [
+            self._explain_reading(decoder, reading, decoders)
+            for decoder, reading in readings
+            if reading.misfits == fewest
+        ]
+        return min(reasons, key=len) or ["these qualifiers do not go together"]
+
+    def _explain_reading(
+        self, decoder: Decoder, reading: Reading, others: list[Decoder]
+    ) -> list[str]:
+        known = {word for each in others for word in each.words} | self.catalog.isa.spaces.keys()
+        typos = [w for w in reading.extra if w not in known and not decoder.is_shape(w)]
+        if typos:  # what a typo leaves missing or shifted is no fault of its own
+            return [_describe_unknown("qualifier", word, known, ".") for word in typos]
+        name, reasons = decoder.family.name, []
+        for word in dict.fromkeys(reading.extra):
+            if word in decoder.words or decoder.is_shape(word):
+                reasons.append(f"{name} has no place for .{word} here")
+            else:
+                reasons.append(f"{name} takes no .{word}")
+        reasons += dict.fromkeys(f"{name} needs {each.description}" for each in reading.missing)
+        # With a type left out, the others may stand in the wrong places.
+        if any(each.subject is Subject.TYPE for each in reading.missing):
+            return reasons
+        return reasons + decoder.objections(reading.values)
+
+    @cache_on_first_argument
+    def _list_shape_letters(self, head: str) -> set[str]:
+        """Return the letters with which a shape can start."""
+        shapes = {form.attributes["shape"] for form in self._list_forms(head)}
+        return {str(shape)[0] for shape in shapes if shape}
+
+    @cache_on_first_argument
+    def _extract_features(self, opcode: str, head: str) -> _Features:
+        words, sizes, seen = set(), {}, dict[str, int]()
+        letters = self._list_shape_letters(head)
+        for word in opcode.split(".")[:MAX_WORDS]:
+            if group := self.syntax.ordered.get(word):
+                seen[group] = seen.get(group, 0) + 1
+                words.add((word, seen[group]))
+            elif word[:1] in letters and len(word) < MAX_SHAPE_LENGTH and len(dimensions(word)) > 1:
+                sizes = dict(dimensions(word))
+            else:
+                words.add((word, 0))
+        return _Features(frozenset(words), sizes)
+
+    def find_nearest(self, opcode: str, pairs: Availability, count: int) -> list[Form]:
+        """Return available forms that differ least. Another shape is closer than another type."""
+        words = opcode.split(".")
+        head = closest(words[0], self.heads) or ""
+        own, named = self._extract_features(opcode, head), self._find_named_families(words)
+
+        def measure_distance(form: Form) -> tuple[bool, float]:
+            other = self._extract_features(form.opcode, head)
+            ratios = [(own.sizes.get(letter) or n) / n for letter, n in other.sizes.items()]
+            doublings = sum(abs(math.log2(ratio)) for ratio in ratios)
+            return form.definition not in named, len(own.words ^ other.words) + doublings / 2
+
+        distinct: dict[str, Form] = {}
+        for form in self._list_forms(head):
+            if form.availability.mask & pairs.mask:
+                distinct.setdefault(form.opcode, form)
+        return sorted(distinct.values(), key=measure_distance)[:count]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from intrinsics.audit.scan.ptx import CONSTANT, GAP
+from intrinsics.dialects.constraints import BY_CODE, IMMEDIATE_CODES
 
 TOKEN = re.compile(
     r"""(?P<skip> //(?:\\\n|[^\n])* | /\*.*?(?:\*/|\Z) | \\\n )
@@ -19,15 +21,18 @@ TOKEN = re.compile(
 )
 ASM = ("asm", "__asm", "__asm__")
 MODIFIERS = ("volatile", "__volatile__", "__volatile", "inline", "goto")
-CONSTRAINTS = {
-    "h": "b16",
-    "r": "b32",
-    "f": "f32",
-    "l": "b64",
-    "d": "f64",
-    "n": CONSTANT,
-    "i": CONSTANT,
+REGISTER_TYPES = {
+    **{code: each.ptx_type for code, each in BY_CODE.items()},
+    **dict.fromkeys(IMMEDIATE_CODES, CONSTANT),
 }
+
+
+class _Branch(Enum):
+    """What an `#if` means for the lines under it."""
+
+    DEAD = auto()  # `#if 0`
+    INCLUDE_GUARD = auto()
+    CONDITIONAL = auto()
 
 
 @dataclass
@@ -60,7 +65,7 @@ class Snippet:
     @property
     def types(self) -> frozenset[tuple[str, str | None]]:
         return frozenset(
-            (f"%{index}", CONSTRAINTS.get(text.lstrip("=+&")))
+            (f"%{index}", REGISTER_TYPES.get(text.lstrip("=+&")))
             for index, text in enumerate(self.constraints)
         )
 
@@ -69,23 +74,29 @@ def _is_literal(token: re.Match[str]) -> bool:
     return token["string"] is not None or token["raw"] is not None
 
 
+def _classify_branch(directive: re.Match[str], text: str) -> _Branch:
+    words = re.findall(r"\w+", directive["condition"].partition("/")[0])
+    if directive["directive"] == "if" and words == ["0"]:
+        return _Branch.DEAD
+    definition = re.compile(rf"\s*#\s*define\s+{words[-1] if words else ''}\b")
+    if directive["directive"] == "ifndef" and definition.match(text, directive.end()):
+        return _Branch.INCLUDE_GUARD
+    return _Branch.CONDITIONAL
+
+
 def _live_tokens(text: str) -> Iterator[tuple[re.Match[str], bool]]:
-    """Each token outside `#if 0`, and whether a condition other than an include guard holds it."""
-    states: list[str] = []
+    """Yield each token outside `#if 0`, and whether some other condition holds it."""
+    branches: list[_Branch] = []
     for token in TOKEN.finditer(text):
-        directive = token["directive"]
-        if directive and directive.startswith("if"):
-            words = re.findall(r"\w+", token["condition"].partition("/")[0])
-            guard = re.compile(rf"\s*#\s*define\s+{words[-1] if words else ''}\b")
-            if (directive, words) == ("if", ["0"]):
-                states.append("dead")
-            else:
-                is_guard = directive == "ifndef" and guard.match(text, token.end())
-                states.append("open" if is_guard else "guarded")
-        elif directive and directive != "include" and states:
-            states[-1:] = [] if directive == "endif" else ["guarded"]
-        if not token["skip"] and "dead" not in states:
-            yield token, "guarded" in states
+        directive = token["directive"] or ""
+        if directive.startswith("if"):
+            branches.append(_classify_branch(token, text))
+        elif directive == "endif" and branches:
+            branches.pop()
+        elif directive.startswith("el") and branches:
+            branches[-1] = _Branch.CONDITIONAL
+        if not token["skip"] and _Branch.DEAD not in branches:
+            yield token, _Branch.CONDITIONAL in branches
 
 
 def _asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) -> None:
@@ -93,7 +104,10 @@ def _asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) -> None
     depth, colons, certain, previous = 1, 0, True, ""
     for token, _ in tokens:
         word = token[0]
-        depth += (word == "(") - (word == ")")
+        if word == "(":
+            depth += 1
+        elif word == ")":
+            depth -= 1
         if depth == 0 or word == ";":
             break
         if depth == 1 and word == ":":

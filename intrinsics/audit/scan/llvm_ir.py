@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from intrinsics.audit.scan.ptx import CONSTANT
+from intrinsics.base.comments import blank_out
+from intrinsics.dialects.constraints import BY_CODE, IMMEDIATE_CODES, UNTYPED
 
 MAX_ARGUMENTS = 20_000  # characters
-COMMENT = re.compile(r'"[^"]*"|;[^\n]*')
+
 ITEM = re.compile(
     r"""^[ \t]*(?:declare\b[^@]{0,4000}@"?[\w.]*|(?P<define>define\b[^\n]*))
       | @"?(?P<callee>llvm\.\w+\.[\w.]+)"?\s*\(
@@ -19,15 +21,9 @@ ITEM = re.compile(
 )
 GROUP = re.compile(r"^attributes\s+(#\d+)\s*=(.*)", re.MULTILINE)
 # Since LLVM 21, "f" and "d" give untyped registers too.
-CONSTRAINTS = {
-    "b": "pred",
-    "h": "b16",
-    "r": "b32",
-    "f": "b32",
-    "l": "b64",
-    "d": "b64",
-    "n": CONSTANT,
-    "i": CONSTANT,
+REGISTER_TYPES = {
+    **{code: UNTYPED[each.bits].ptx_type for code, each in BY_CODE.items()},
+    **dict.fromkeys(IMMEDIATE_CODES, CONSTANT),
 }
 
 
@@ -54,7 +50,10 @@ class InlineAsm(NamedTuple):
 def _arguments(text: str, start: int) -> list[str] | None:
     arguments, depth = [], 0
     for mark in re.compile(r"[()\[\]{}<>,]").finditer(text, start, start + MAX_ARGUMENTS):
-        depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
+        if mark[0] in "([{<":
+            depth += 1
+        elif mark[0] in ")]}>":
+            depth -= 1
         if depth < 0 or (depth == 0 and mark[0] == ","):
             arguments.append(" ".join(text[start : mark.start()].split()))
             start = mark.end()
@@ -74,30 +73,36 @@ def _asm_text(text: str) -> str:
     return re.sub(r"\\([0-9A-Fa-f]{2})|\$\{(\d+)(?::\w+)?\}", plain, text)
 
 
-def items(text: str, prefixes: Collection[str]) -> Iterator[Call | InlineAsm]:
-    text = COMMENT.sub(lambda match: match[0] if match[0][0] == '"' else " " * len(match[0]), text)
+def _read_attributes(attributes: str) -> tuple[str | None, str | None]:
+    """Return the target and the version that a function's attributes name."""
+    cpu = re.search(r'"target-cpu"="([\w-]+)"', attributes)
+    versions = re.findall(r"\+ptx(\d+)(\d)", attributes)
+    waves = re.findall(r"\+wavefrontsize(\d+)", attributes)
+    target = cpu[1] if cpu else None
+    if target and waves:
+        target += f"/w{waves[-1]}"
+    return target, ".".join(versions[-1]) if versions else None
+
+
+def items(text: str, is_wanted: Callable[[str], bool]) -> Iterator[Call | InlineAsm]:
+    """Yield each inline asm, and each call of an intrinsic whose name `is_wanted`."""
+    text = blank_out(text, r";[^\n]*", outside=r'"[^"]*"')
     groups = dict(GROUP.findall(text))
     target = version = None
     function = 0
     for match in ITEM.finditer(text):
         if line := match["define"]:
             line += "".join(groups.get(name, "") for name in re.findall(r"#\d+", line))
-            cpu, features = (
-                re.search(r'"target-cpu"="([\w-]+)"', line),
-                re.findall(r"\+ptx(\d+)(\d)", line),
-            )
             function = match.start()
-            target, version = cpu and cpu[1], ".".join(features[-1]) if features else None
-            if target and (waves := re.findall(r"\+wavefrontsize(\d+)", line)):
-                target += f"/w{waves[-1]}"
-        elif match["callee"] and ".".join(match["callee"].split(".")[:3]) in prefixes:
+            target, version = _read_attributes(line)
+        elif match["callee"] and is_wanted(match["callee"]):
             place = Place(match.start(), target, version, function)
             before = text[max(0, match.start() - MAX_ARGUMENTS) : match.start()].rpartition("\n")[2]
             returns = re.split(r"\b(?:call|invoke)\b", before)[1:]
             yield Call(place, match["callee"], "".join(returns[-1:]), _arguments(text, match.end()))
         elif match["asm"]:
             codes = [each.lstrip("=&") for each in match["constraints"].split(",")]
-            types = frozenset((f"${i}", CONSTRAINTS.get(code)) for i, code in enumerate(codes))
+            types = frozenset((f"${i}", REGISTER_TYPES.get(code)) for i, code in enumerate(codes))
             yield InlineAsm(
                 Place(match.start("asm"), target, version, function), _asm_text(match["asm"]), types
             )

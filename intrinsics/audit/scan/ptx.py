@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
+
+from intrinsics.base.comments import C_COMMENT, blank_out
 
 MAX_STATEMENT = 20_000
 GAP = "\x01"  # stands for text that a macro or a variable supplies
 CONSTANT = "constant"  # the type of an inline asm operand whose value the compiler fills in
-NOISE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"', re.DOTALL)
+COMMENT_OR_STRING = rf'{C_COMMENT}|"[^"\n]*"'
 DIGITS = str.maketrans("", "", "0123456789")
 DECLARATION = re.compile(r"((?:\s*\.\w+)+)(.*)", re.DOTALL)
 
@@ -40,7 +42,7 @@ def _declare(text: str, types: dict[str, str | None]) -> None:
             types[name] = found if types.get(name, found) == found else None
 
 
-@cache
+@lru_cache(maxsize=1024)
 def registers(types: frozenset[tuple[str, str | None]] = frozenset()) -> Registers:
     """One object for equal declarations, so that verdicts can be shared among functions."""
     return Registers(dict(types))
@@ -56,7 +58,7 @@ class Statement(NamedTuple):
     function: int  # where it starts
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(
         rf"""(?<![\w.$%])(?P<opcode>(?:{"|".join(map(re.escape, heads))})
@@ -69,20 +71,13 @@ def _pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
     )
 
 
-def without_comments(text: str) -> str:
-    """The same offsets and lines, with comments and strings blanked."""
-    return NOISE.sub(
-        lambda match: "\n".join(" " * len(line) for line in match[0].split("\n")), text
-    )
-
-
 def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[Statement]:
     """`outer` are the names known before any declaration, such as inline asm's operands."""
     known: Registers | None = outer
     types = dict(outer.types)
     directives: dict[str, str] = {}
     function = 0
-    for match in _pattern(tuple(heads)).finditer(without_comments(text)):
+    for match in _pattern(tuple(heads)).finditer(blank_out(text, COMMENT_OR_STRING)):
         if opcode := match["opcode"]:
             known = known or registers(frozenset(types.items()))
             yield Statement(

@@ -7,15 +7,14 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from mmagen.emitters.common.job import Job
 from mmagen.io.console import warn
 from mmagen.io.output_folder import Changes
 from mmagen.io.ownership import SHOWN_FILES
 
 
-def report_written(place: str, job: Job, changes: Changes, size: str = "") -> int:
+def report_written(place: str, changes: Changes, size: str) -> int:
     warn(*changes.warnings)
-    size = size or f"{len(job.catalog):,} forms"
+
     done = f"{len(changes.written)} files written, {len(changes.removed)} removed"
     print(f"{place}: {size}; {done if changes else 'up to date'}", file=sys.stderr)
     return 0

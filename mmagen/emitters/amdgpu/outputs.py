@@ -37,13 +37,18 @@ def tests(job: Job) -> Files:
 
 def _limit_tests(job: Job, forms: list[Form]) -> Files:
     files = {}
-    known = job.truth.isa.just(
-        *(pair for form in job.truth if job.release.ships(form) for pair in form.availability)
+    known = job.isa.just(
+        *(
+            pair
+            for form in job.full_catalog
+            if job.release.ships(form)
+            for pair in form.availability
+        )
     )
     examples: dict[object, Form] = {}
     for form in forms:
         binding, reached = form.intrinsics[0], form.availability
-        for other in job.truth.by_intrinsic[binding.name]:
+        for other in job.full_catalog.by_intrinsic[binding.name]:
             if other.intrinsics[0].callee == binding.callee:
                 reached |= other.availability
         if examples.setdefault((form.definition, reached), form) is form:

@@ -41,7 +41,7 @@ def requirement_files(
     job: Job, columns: Sequence[str], described: Iterable[tuple[Form, Sequence[str]]]
 ) -> Files:
     """A vendor's own columns for each form, and then its targets, id and source."""
-    isa, header = job.truth.isa, (*columns, "targets", "id", "source")
+    isa, header = job.isa, (*columns, "targets", "id", "source")
     rows = [
         (*cells, " ".join(target for target, _ in form.availability), form.id, citation(form))
         for form, cells in described

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple
 
 from intrinsics import Form, Operand
 from intrinsics.analysis.describe import in_words
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.wording import numbers
+from intrinsics.dialects.constraints import find_constraint, find_constraint_code
+from intrinsics.dialects.ptx import find_chip, is_specific
+from intrinsics.language.values import Encoding
 from intrinsics.model.family import Family
+from intrinsics.model.intrinsic import Access
 from intrinsics.model.requirement import Requirement
 from mmagen.emitters.common.job import Files, Job, by_family, identifier
 from mmagen.emitters.common.render import render
 from mmagen.emitters.nvptx.inline_asm import (
     AsmText,
     Escapes,
-    constraint,
-    effect,
+    find_effect,
     surround_opcode,
     surround_with_scratch,
     wrapped,
@@ -29,14 +32,7 @@ from mmagen.emitters.nvptx.predicates import (
 )
 
 ESCAPES = Escapes(percent="%%", new_line=r"\n\t")
-TYPES = {
-    "b": "bool",
-    "h": "unsigned short",
-    "r": "unsigned",
-    "l": "unsigned long long",
-    "f": "float",
-    "d": "double",
-}
+
 PREDICATES = {
     "sm_at_least": "MMAGEN_SM >= {sm}",
     "sm_is": "MMAGEN_FULL_SM == {full}",
@@ -58,8 +54,8 @@ class Call(NamedTuple):
 
 def register_type(operand: Operand, family: Family) -> str:
     element = operand.fragment and family.scope.types[operand.fragment.type]
-    signed = element and element.encoding == "signed" and element.bits == operand.bits == 32
-    return "int" if signed else TYPES[constraint(operand)]
+    signed = element and element.encoding is Encoding.SIGNED and element.bits == operand.bits == 32
+    return "int" if signed else find_constraint(operand).cxx_type
 
 
 def _parameter(operand: Operand, family: Family, reads_only: bool) -> str:
@@ -73,7 +69,7 @@ def _parameter(operand: Operand, family: Family, reads_only: bool) -> str:
 
 
 def _arguments(operand: Operand, family: Family) -> list[str]:
-    code, values = constraint(operand), [operand.name]
+    code, values = find_constraint_code(operand), [operand.name]
     if operand.is_vector:
         values = [f"{operand.name}[{index}]" for index in range(operand.count)]
     elif operand.space and operand.bits == 64 and family.isa.spaces[operand.space]:
@@ -94,9 +90,10 @@ def _among(name: str, values: tuple[int, ...]) -> str:
     return " || ".join(f"{name} == {value}" for value in values)
 
 
-@cache
-def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool, overlaps: bool) -> Call:
-    outputs, inputs = ([o for o in operands if o.result == result] for result in (True, False))
+@cache_on_first_argument
+def _call(family: Family, operands: tuple[Operand, ...], reads_only: bool, overlaps: bool) -> Call:
+    outputs = [each for each in operands if each.result]
+    inputs = [each for each in operands if not each.result]
     place = {slot: f"%{n}" for n, slot in enumerate(s for o in outputs + inputs for s in o.slots)}
     setup = ""
     for name in (each.name for each in inputs if each.bits == 1):
@@ -105,7 +102,7 @@ def _call(operands: tuple[Operand, ...], family: Family, reads_only: bool, overl
     text = surround_opcode(operands, place, setup)
     if overlaps:
         text = surround_with_scratch(operands, place, setup, ESCAPES)
-    immediates = [each for each in operands if each.kind == "immediate"]
+    immediates = [each for each in operands if each.is_immediate]
     return Call(
         immediates=[each.name for each in immediates],
         checks=[
@@ -130,11 +127,11 @@ def guard(form: Form) -> str:
     return " && ".join(tests) or "true"
 
 
-@cache
+@cache_on_first_argument
 def _needs_specific_target(requirement: Requirement) -> bool:
     """Return whether some chip meets it under its `a` target, but not under its plain one."""
     targets = requirement.targets or frozenset()
-    return any(name.endswith("a") and name[:-1] not in targets for name in targets)
+    return any(is_specific(name) and find_chip(name) not in targets for name in targets)
 
 
 def _chip_guard(form: Form) -> str:
@@ -148,7 +145,7 @@ def _chip_guard(form: Form) -> str:
 
 def functions(job: Job, forms: list[Form]) -> dict[str, object]:
     """The variables of cuda_target.jinja and cuda_functions.jinja."""
-    isa = job.truth.isa
+    isa = job.isa
     predicates = conditions(forms, lambda key, **values: PREDICATES[key].format(**values))
     specific = {
         predicate_name(each)
@@ -163,7 +160,7 @@ def functions(job: Job, forms: list[Form]) -> dict[str, object]:
             for name, condition in predicates.items()
             if name in specific
         },
-        "chips": [target_numbers(name)[0] for name in isa.targets if name.endswith("a")],
+        "chips": [target_numbers(name)[0] for name in isa.targets if is_specific(name)],
         "toolkits": [
             (*map(int, release.split(".")), version_number(version))
             for release, version in reversed(list(isa.toolkits.items()))
@@ -178,8 +175,10 @@ def functions(job: Job, forms: list[Form]) -> dict[str, object]:
                     guard(form),
                     _chip_guard(form),
                     in_words(form.availability),
-                    effect(form) != "none",
-                    _call(form.operands, family, effect(form) == "read", bool(form.overlaps)),
+                    find_effect(form) is not Access.NONE,
+                    _call(
+                        family, form.operands, find_effect(form) is Access.READ, bool(form.overlaps)
+                    ),
                 )
                 for form in members
             ]

@@ -1,4 +1,4 @@
-"""What the IR and CUDA wrappers share: constraints, memory effects and names."""
+"""What the IR and CUDA wrappers share: the text of the statement, and its effect on memory."""
 
 from __future__ import annotations
 
@@ -7,18 +7,9 @@ from typing import NamedTuple
 
 from intrinsics import Form, Operand
 from intrinsics.dialects import ptx
-from intrinsics.model.intrinsic import access
+from intrinsics.model.intrinsic import Access, find_access
 from mmagen.emitters.common.job import Job, identifier
 from mmagen.emitters.nvptx.predicates import require_distinct
-
-BY_WIDTH = {1: "b", 16: "h", 32: "r", 64: "l"}
-BY_TYPE = {"f32": "f", "f64": "d"}
-
-
-def constraint(operand: Operand) -> str:
-    if operand.kind == "immediate":
-        return "n"
-    return BY_TYPE.get(operand.register.llvm if operand.register else "") or BY_WIDTH[operand.bits]
 
 
 class AsmText(NamedTuple):
@@ -63,13 +54,14 @@ def surround_with_scratch(
     return AsmText(f"{{ {setup}{escapes.new_line}", f"{after}{escapes.new_line}{moves.lstrip()} }}")
 
 
-def effect(form: Form) -> str:
-    """`none`, `read` or `write` through its address operands, or else `readwrite` of anything."""
-    return access(form.definition.llvm.properties) if form.definition.llvm else "readwrite"
+def find_effect(form: Form) -> Access:
+    """Return what it does through its address operands. READ_WRITE may touch anything."""
+    llvm = form.definition.llvm
+    return find_access(llvm.properties) if llvm else Access.READ_WRITE
 
 
 def wrapped(job: Job) -> list[Form]:
     """The forms that get a wrapper: those that are instructions."""
-    forms = [form for form in job.catalog if form.id in job.truth]
+    forms = [form for form in job.catalog if form.id in job.full_catalog]
     require_distinct(((identifier(form), form.at) for form in forms), "wrappers")
     return forms

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 from intrinsics import Form, Operand
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.dialects import ptx
+from intrinsics.dialects.constraints import find_untyped_constraint
 from intrinsics.language.values import Candidate
 from intrinsics.model.family import Family
 from intrinsics.model.intrinsic import (
     CONVERGENT_INSTRUCTION,
     EARLY_CLOBBER,
+    Access,
     Signature,
     Slot,
-    access,
+    find_access,
     split_vector,
 )
 from mmagen.emitters.common.job import Files, Job, by_family, identifier
@@ -26,7 +28,12 @@ from mmagen.emitters.nvptx.predicates import conditions, predicate_name, require
 RECORDS_PATH = "nvptx/NVPTXMatrixInstrs.td"
 MEMORY_PATH = "nvptx/NVPTXMatrixMemIntrinsics.inc"
 MAX_ALIGNMENT = 16
-MEMORY_FLAGS = {"read": ("MOLoad",), "write": ("MOStore",), "readwrite": ("MOLoad", "MOStore")}
+MEMORY_FLAGS = {
+    Access.NONE: (),
+    Access.READ: ("MOLoad",),
+    Access.WRITE: ("MOStore",),
+    Access.READ_WRITE: ("MOLoad", "MOStore"),
+}
 
 
 class Dags(NamedTuple):
@@ -74,7 +81,7 @@ def asm_string(form: Form) -> str:
     return opcode + text.replace("\n", "\\n").replace("\t", "\\t")
 
 
-@cache
+@cache_on_first_argument
 def _placeholder(operand: Operand) -> str:
     text = ptx.enclose(operand, [f"${slot}" for slot in operand.slots])
     return text.replace("{", "{{").replace("}", "}}")
@@ -83,13 +90,13 @@ def _placeholder(operand: Operand) -> str:
 def _dag(slots: Sequence[Slot], address: str, immediate: str) -> str:
     def operand_class(operand: Operand) -> str:
         if operand.register:
-            return f"B{operand.register.bits}"
-        return address if operand.kind == "address" else immediate
+            return f"B{find_untyped_constraint(operand).bits}"
+        return address if operand.is_address else immediate
 
     return ", ".join(f"{operand_class(slot.operand)}:${slot.name}" for slot in slots)
 
 
-@cache
+@cache_on_first_argument
 def _dags(found: Signature) -> Dags:
     ins = _dag(found.arguments, "ADDR", "i32imm")
     return Dags(
@@ -141,9 +148,9 @@ def _instruction(form: Form) -> Instruction:
     )
 
 
-@cache
-def _memory_access(operands: tuple[Operand, ...], found: Signature, effect: str) -> MemoryAccess:
-    data = next((each for each in operands if each.kind == "fragment"), None)
+@cache_on_first_argument
+def _memory_access(found: Signature, operands: tuple[Operand, ...], access: Access) -> MemoryAccess:
+    data = next((each for each in operands if each.fragment), None)
     count, scalar, size = 1, "i8", 1
     if data and data.register:
         # As upstream has it: one element for each register, even where a register packs two.
@@ -153,13 +160,14 @@ def _memory_access(operands: tuple[Operand, ...], found: Signature, effect: str)
         node="INTRINSIC_W_CHAIN" if found.results else "INTRINSIC_VOID",
         value_type=f"v{count}{scalar}" if count > 1 else scalar,
         pointer=found.arguments.index(found.pointers[0]),
-        flags=MEMORY_FLAGS.get(effect, ()),
+        flags=MEMORY_FLAGS[access],
         alignment=min(size & -size, MAX_ALIGNMENT),
     )
 
 
 def emit(job: Job) -> Files:
-    forms = [form for form in job.catalog if form.needs_records]
+    ours = job.catalog.keep_sections(lambda section: section.needs_records)
+    forms = [form for form in ours if form.intrinsics]
 
     def spell(key: str, **numbers: int) -> str:
         return job.release.predicates[key].render(Candidate(numbers))
@@ -173,7 +181,9 @@ def emit(job: Job) -> Files:
     for form in forms:
         (binding,) = form.intrinsics
         if binding.signature.pointers:
-            described = _memory_access(form.operands, binding.signature, access(binding.properties))
+            described = _memory_access(
+                binding.signature, form.operands, find_access(binding.properties)
+            )
             cases.setdefault(described, {})[binding.record.removeprefix("int_")] = None
     return {
         RECORDS_PATH: render(

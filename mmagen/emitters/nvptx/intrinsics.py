@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
 from itertools import groupby
 
 from intrinsics import Form
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.model.intrinsic import Signature, Slot
 from mmagen.emitters.common.job import Files, Job, by_family
 from mmagen.emitters.common.render import render
@@ -25,7 +25,7 @@ def _types(slots: tuple[Slot, ...]) -> str:
     return pieces[0] if pieces else "[]"
 
 
-@cache
+@cache_on_first_argument
 def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
     listed = list(properties)
     for index, slot in enumerate(found.arguments):
@@ -54,6 +54,7 @@ def _records(forms: Iterable[Form]) -> dict[str, str]:
 
 
 def emit(job: Job) -> Files:
-    sections = {family: _records(forms) for family, forms in by_family(job.catalog).items()}
-    phantoms = _records(job.phantoms)
+    forms = job.catalog.keep_sections(lambda section: section.needs_records)
+    sections = {family: _records(members) for family, members in by_family(forms).items()}
+    phantoms = _records(job.invalid_forms)
     return {PATH: render("intrinsics.td.jinja", job, sections=sections, phantoms=phantoms)}

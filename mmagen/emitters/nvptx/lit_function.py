@@ -8,19 +8,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 from intrinsics import Binding, Form, Operand
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.dialects.constraints import find_untyped_constraint
 from intrinsics.model.family import Family
 from intrinsics.model.intrinsic import Signature, Slot, ir_type
 from mmagen.emitters.common.calls import bare_declaration, function_name, legal_constants
-from mmagen.emitters.nvptx.inline_asm import BY_WIDTH
 from mmagen.emitters.nvptx.instructions import operand_text
 
 OFFSET = 128
-# The name that llc gives a register of each width.
-REGISTERS = {1: "%p", 16: "%rs", 32: "%r", 64: "%rd"}
 
 
 class Variant(NamedTuple):
@@ -62,7 +60,7 @@ def _listed(values: Sequence[_Value]) -> str:
 
 
 def _capture(operand: Operand) -> str:
-    register = f"{REGISTERS[operand.bits]}[0-9]+"
+    register = f"{find_untyped_constraint(operand).llc_prefix}[0-9]+"
     pattern = register if operand.count == 1 else f"({register}(, )?){{{operand.count}}}"
     return f"[[{operand.name.upper()}:{pattern}]]"
 
@@ -75,7 +73,7 @@ def _marker(label: str, values: Sequence[_Value], defines: bool) -> str:
         ", ".join(f"${index}" for index, each in enumerate(values) if each.operand is operand)
         for operand in operands
     )
-    constraints = ",".join(BY_WIDTH[each.operand.bits] for each in values)
+    constraints = ",".join(find_untyped_constraint(each.operand).code for each in values)
     checked = " | ".join(_capture(o) if defines else f"[[{o.name.upper()}]]" for o in operands)
     return (
         f"; CHECK: // {label}: {checked};\n"
@@ -111,7 +109,7 @@ def _results(found: Signature) -> tuple[str, str]:
     return call, "".join(lines)
 
 
-@cache
+@cache_on_first_argument
 def _variant(
     family: Family, operands: tuple[Operand, ...], found: Signature, offset: bool
 ) -> Variant:
@@ -128,10 +126,10 @@ def _variant(
         before += f"  %{slot.name}.moved = getelementptr i8, {pointer}, i32 {OFFSET}\n"
 
     def check(operand: Operand) -> str:
-        if operand.kind == "immediate":
+        if operand.is_immediate:
             return values[operand.name]
         text = _capture(operand) if operand.result else f"[[{operand.name.upper()}]]"
-        if operand.kind == "address":
+        if operand.is_address:
             return f"[{text}+{OFFSET}]" if offset else f"[{text}]"
         return f"{{{text}}}" if operand.is_vector else text
 

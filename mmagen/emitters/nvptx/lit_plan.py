@@ -22,7 +22,7 @@ class Limit(NamedTuple):
 
 
 def _allowed(job: Job) -> Availability:
-    isa = job.truth.isa
+    isa = job.isa
     pairs = job.pairs
     if job.target and not job.version:
         # The target's newest version may be one that this llc has never heard of.
@@ -62,9 +62,9 @@ def selections(job: Job) -> tuple[dict[Pair, list[Form]], dict[Pair, list[Form]]
     stock: list[Need] = []
     rebuilt: list[Need] = []
     for form in job.catalog:
-        if form.intrinsics and form.id in job.truth:
-            real = job.truth[form.id].availability & allowed
-            shipped = release.selects(job.truth[form.id])
+        if form.intrinsics and form.id in job.full_catalog:
+            real = job.full_catalog[form.id].availability & allowed
+            shipped = release.selects(job.full_catalog[form.id])
             stock += _each_spelling(form, real & shipped)
             if form.needs_records and not job.stock:
                 rebuilt += _each_spelling(form, (real & release.known or real) - shipped)
@@ -76,8 +76,8 @@ def limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
     release = job.release
     examples: dict[object, tuple[Form, Availability]] = {}
     for form in job.catalog:
-        if form.intrinsics and form.id in job.truth:
-            shipped = release.selects(job.truth[form.id])
+        if form.intrinsics and form.id in job.full_catalog:
+            shipped = release.selects(job.full_catalog[form.id])
             examples.setdefault((form.requirements, shipped), (form, shipped))
     for form, shipped in examples.values():
         known = release.known if form.availability & release.known else form.definition.isa.pairs()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from intrinsics import Load, Lowering
+from intrinsics.model.roles import FamilyRole
 from mmagen.emitters.common.job import Files, Job
 from mmagen.emitters.common.render import render
 
@@ -14,9 +15,11 @@ def _load(load: Load) -> str:
         f'instruction = "{load.form.id}"',
         f"numTiles = {load.tiles}",
         f"transpose = {str(load.transpose).lower()}",
-        *([f"shiftLeft = {load.shift}"] if load.shift else []),
-        *([f"laneMap = {load.lane_map}"] if load.lane_map else []),
     ]
+    if load.shift:
+        members.append(f"shiftLeft = {load.shift}")
+    if load.lane_map:
+        members.append(f"laneMap = {load.lane_map}")
     return f"{{{', '.join(members)}}}"
 
 
@@ -37,14 +40,14 @@ def emit(job: Job) -> Files:
     aliases: dict[str, int] = {}
     texts: dict[object, int | None] = {}
     forms = {}
-    for form in (
-        form for form in job.catalog if form.id in job.truth and "b" in form.definition.typed
-    ):
+    for form in job.catalog:
+        if form.role is not FamilyRole.MULTIPLY or form.id not in job.full_catalog:
+            continue
         members = {}
         for operand in (each for each in form.operands if each.name in form.layouts):
             key = operand, form.layout(operand.name), form.availability
             if key not in texts:
-                found = job.truth.lowering(form, operand.name)
+                found = job.full_catalog.lowering(form, operand.name)
                 texts[key] = aliases.setdefault(_fragment(found), len(aliases)) if found else None
             if texts[key] is not None:
                 members[operand.name] = texts[key]

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
 from itertools import pairwise
 
 from intrinsics import DefinitionError, Error, Form
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Location, Problem
+from intrinsics.dialects.ptx import Variant, split_target
 from intrinsics.model.isa import Isa
 from intrinsics.model.requirement import Requirement
 
-SUFFIX_DIGITS = {"": 0, "f": 2, "a": 3}  # the last digit of LLVM's FullSmVersion
+# The last digit of LLVM's FullSmVersion.
+VARIANT_DIGITS = {Variant.PLAIN: 0, Variant.FAMILY: 2, Variant.SPECIFIC: 3}
 
 
 def target_numbers(target: str) -> tuple[int, int]:
     """sm_90a gives 90 and 903."""
-    match = re.fullmatch(r"[a-z]+_([0-9]+)([af]?)", target)
-    if not match:
+    parts = split_target(target)
+    if not parts:
         raise Error(f"LLVM has no number for the target '{target}'")
-    return int(match[1]), int(match[1]) * 10 + SUFFIX_DIGITS[match[2]]
+    return parts.number, parts.number * 10 + VARIANT_DIGITS[parts.variant]
 
 
 def version_number(version: str) -> int:
@@ -38,7 +40,7 @@ def require_ordered_numbers(isa: Isa) -> None:
             raise DefinitionError([Problem(isa.version_places[older], message)])
 
 
-@cache
+@cache_on_first_argument
 def predicate_name(requirement: Requirement) -> str:
     return re.sub(r"\W", "_", f"matrix_{requirement.owner}_{requirement.id}")
 

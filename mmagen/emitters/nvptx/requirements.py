@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 from intrinsics import Availability, Form
+from intrinsics.base.caching import cache_on_first_argument
 from mmagen.emitters.common.job import Files, Job, by_family, citation
 from mmagen.emitters.common.render import render
 from mmagen.emitters.common.tables import csv_table, markdown_code, markdown_table, markdown_text
 
 
-@cache
+@cache_on_first_argument
 def limits(availability: Availability) -> tuple[str, str, str]:
     """The targets, the PTX versions and the first CUDA release."""
     first = next((availability.isa.toolkit(version) for _, version in availability), None)

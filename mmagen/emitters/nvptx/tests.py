@@ -51,7 +51,7 @@ def _selection_tests(job: Job) -> Files:
     files = {}
     for rebuilt, plan in zip((False, True), lit_plan.selections(job), strict=True):
         for pair, forms in plan.items():
-            run, pairs = Run(*pair), job.truth.isa.just(pair)
+            run, pairs = Run(*pair), job.isa.just(pair)
             files[f"{_folder(rebuilt)}/{run.name}.ll"] = render(
                 "select.ll.jinja",
                 job,
@@ -72,7 +72,7 @@ def _limit_tests(job: Job) -> Files:
         form = limits[0].form
         edges = []
         for _, inside, outside in limits:
-            opcode = form.printed_in(job.truth.isa.just(inside))
+            opcode = form.printed_in(job.isa.just(inside))
             edges.append((Run(*inside), Run(*outside), opcode))
         pairs = [pair for limit in limits for pair in (limit.inside, limit.outside)]
         name = re.sub(r"\W+", "-", form.id.replace(".sync.aligned", ""))

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple
 
 from intrinsics import Operand
-from intrinsics.model.intrinsic import aggregate, ir_type, pointer_type
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.dialects.constraints import find_constraint_code
+from intrinsics.model.intrinsic import Access, aggregate, ir_type, pointer_type
 from intrinsics.model.isa import Isa
 from mmagen.emitters.common.job import Files, Job, by_family, identifier
 from mmagen.emitters.common.render import render
 from mmagen.emitters.nvptx.inline_asm import (
     AsmText,
     Escapes,
-    constraint,
-    effect,
+    find_effect,
     surround_opcode,
     surround_with_scratch,
     wrapped,
@@ -22,10 +22,10 @@ from mmagen.emitters.nvptx.inline_asm import (
 
 ESCAPES = Escapes(percent="%", new_line=r"\0A\09")
 MEMORY = {
-    "none": "willreturn memory(none)",
-    "read": "willreturn memory(argmem: read)",
-    "write": "willreturn memory(argmem: write)",
-    "readwrite": "",
+    Access.NONE: "willreturn memory(none)",
+    Access.READ: "willreturn memory(argmem: read)",
+    Access.WRITE: "willreturn memory(argmem: write)",
+    Access.READ_WRITE: "",
 }
 
 
@@ -46,8 +46,8 @@ def operand_type(operand: Operand, isa: Isa) -> str:
     return ir_type(operand.register.llvm) if operand.register else "i32"
 
 
-@cache
-def _call(operands: tuple[Operand, ...], isa: Isa, overlaps: bool) -> Call:
+@cache_on_first_argument
+def _call(isa: Isa, operands: tuple[Operand, ...], overlaps: bool) -> Call:
     outputs = [(each, slot) for each in operands if each.result for slot in each.slots]
     inputs = [(o, slot) for o in operands if o.updated or not o.result for slot in o.slots]
     place: dict[str, int] = {}
@@ -60,12 +60,15 @@ def _call(operands: tuple[Operand, ...], isa: Isa, overlaps: bool) -> Call:
     return Call(
         returns=aggregate([operand_type(each, isa) for each, _ in outputs]),
         parameters=", ".join(f"{operand_type(each, isa)} %{slot}" for each, slot in inputs),
-        immediates=[(o.name, o.sample) for o in operands if o.kind == "immediate"],
+        immediates=[(o.name, o.sample) for o in operands if o.is_immediate],
         text=text,
-        constraints=[f"={constraint(each)}" for each, _ in outputs]
-        + [str(place[slot]) if each.updated else constraint(each) for each, slot in inputs],
+        constraints=[f"={find_constraint_code(each)}" for each, _ in outputs]
+        + [
+            str(place[slot]) if each.updated else find_constraint_code(each)
+            for each, slot in inputs
+        ],
         arguments=", ".join(
-            f"{operand_type(each, isa)} %{slot}" + (".value" if each.kind == "immediate" else "")
+            f"{operand_type(each, isa)} %{slot}" + (".value" if each.is_immediate else "")
             for each, slot in inputs
         ),
     )
@@ -77,8 +80,8 @@ def emit(job: Job) -> Files:
             (
                 form,
                 identifier(form),
-                effect(form),
-                _call(form.operands, family.isa, bool(form.overlaps)),
+                find_effect(form),
+                _call(family.isa, form.operands, bool(form.overlaps)),
             )
             for form in forms
         ]

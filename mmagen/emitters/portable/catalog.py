@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from functools import cache
 
-from intrinsics import Availability, Form, Operand
+from intrinsics import Availability, Binding, Form, Operand
 from intrinsics.audit.compare import SCHEMA_VERSION, own_attributes
+from intrinsics.base.caching import cache_on_first_argument
 from mmagen.emitters.common.job import Files, Job, citation
 
 
-@cache
+@cache_on_first_argument
 def _operand(operand: Operand) -> str:
     entry: dict[str, object] = {
         "name": operand.name,
@@ -21,7 +21,7 @@ def _operand(operand: Operand) -> str:
     if operand.register:
         register = operand.register
         entry |= {"register": register.name, "llvm": register.llvm, "count": operand.count}
-    if fragment := operand.fragment or operand.matrix:
+    if fragment := operand.described_matrix:
         entry |= {"type": fragment.type, "rows": fragment.rows, "cols": fragment.cols}
     if operand.updated:
         entry["updated"] = True
@@ -32,9 +32,20 @@ def _operand(operand: Operand) -> str:
     return json.dumps(entry)
 
 
-@cache
+@cache_on_first_argument
 def _requires(availability: Availability) -> str:
     return json.dumps(availability.ranges())
+
+
+def _describe_binding(binding: Binding) -> dict[str, object]:
+    entry: dict[str, object] = {
+        "name": binding.name,
+        "immediates": dict(binding.immediates),
+        "in_llvm": binding.in_llvm,
+    }
+    if binding.builtin:
+        entry |= {"overload": binding.signature.overload, "builtin": binding.builtin}
+    return entry
 
 
 def form_json(form: Form, pairs: Availability | None = None) -> str:
@@ -45,15 +56,7 @@ def form_json(form: Form, pairs: Availability | None = None) -> str:
         "vendor": form.isa.vendor,
         "asm": form.asm,
         "example": form.example_in(pairs or form.availability),
-        "intrinsics": [
-            {"name": each.name, "immediates": dict(each.immediates), "in_llvm": each.in_llvm}
-            | (
-                {"overload": each.signature.overload, "builtin": each.builtin}
-                if each.builtin
-                else {}
-            )
-            for each in form.intrinsics
-        ],
+        "intrinsics": list(map(_describe_binding, form.intrinsics)),
         "attributes": own_attributes(form),
         "undocumented": form.undocumented,
         "source": citation(form),
@@ -70,7 +73,7 @@ def forms_json(forms: Iterable[Form], pairs: Availability | None = None) -> str:
 
 
 def document(job: Job) -> str:
-    isa = job.truth.isa
+    isa = job.isa
     members = {
         "schema_version": SCHEMA_VERSION,
         "generator": "mmagen",
@@ -84,9 +87,14 @@ def document(job: Job) -> str:
         "versions": isa.versions,
         "cuda": dict(isa.toolkits),
         "targets": {
-            t: r for each in job.truth.isas.values() for t, r in each.pairs().ranges().items()
+            t: r
+            for each in job.full_catalog.isas.values()
+            for t, r in each.pairs().ranges().items()
         },
     }
+    versioned = [e for e in job.full_catalog.isas.values() if e.has_versions and e is not isa]
+    if versioned:
+        members["other_versions"] = {t: each.versions for each in versioned for t in each.targets}
     head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in members.items())
     forms = forms_json(job.catalog, job.pairs)
     return f'{{\n{head}"forms": {forms}\n}}\n'

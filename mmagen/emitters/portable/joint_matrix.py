@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from intrinsics import Error, Form
+from intrinsics import DefinitionError, Error, Form
 from intrinsics.analysis.combinations import Combination
 from intrinsics.analysis.lowering import formulas
+from intrinsics.base.errors import Problem
 from intrinsics.model.intrinsic import Slot, split_vector
-from intrinsics.model.isa import Isa
+from intrinsics.model.isa import DialectName, Isa
+from intrinsics.model.operand import Fragment, Operand
+from intrinsics.model.roles import MATRICES, FamilyRole, Meaning, OperandRole
+from intrinsics.model.selection import find_target
 from mmagen.emitters.common.calls import legal_constants
 from mmagen.emitters.common.job import Files, Job, identifier
 from mmagen.emitters.common.render import render
 from mmagen.emitters.nvptx import cuda
 from mmagen.emitters.portable.sycl import portable
 
-USES = {"a": "a", "b": "b", "c": "accumulator", "d": "accumulator"}
+USES = {
+    OperandRole.A: "a",
+    OperandRole.B: "b",
+    OperandRole.C: "accumulator",
+    OperandRole.D: "accumulator",
+}
 ORDERS = {"row": "row_major", "col": "col_major"}
 SCALARS = {
     "i16": "short",
@@ -26,6 +36,20 @@ SCALARS = {
     "f32": "float",
     "f64": "double",
 }
+
+
+class MoveKey(NamedTuple):
+    role: FamilyRole  # a load or a store
+    use: str | None
+    shape: object
+    type: str
+
+
+class AmdSection(NamedTuple):
+    target: str
+    test: str  # by which the preprocessor knows the target
+    fragments: dict[str, tuple[int, str, str]]  # each with its size, and its row and column
+    multiplies: dict[str, tuple[str, list[object]]]  # each with its builtin and arguments
 
 
 class Moves(NamedTuple):
@@ -41,54 +65,76 @@ def _cxx(form: Form, name: str) -> str:
     return form.definition.scope.types[name].names["cxx"]
 
 
-def _key(form: Form, name: str) -> tuple[str, int]:
-    """The template arguments of a fragment, and how many elements a lane has."""
-    operand = form.operand(name)
-    if not (fragment := operand.fragment):
-        raise ValueError(name)
-    key = f"{_cxx(form, fragment.type)}, use::{USES[name]}, {fragment.rows}, {fragment.cols}"
-    return key, operand.count * operand.bits // fragment.bits
+def _list_fragments(form: Form) -> list[tuple[Operand, Fragment]]:
+    """Return A, B, C and D, as far as they are held in registers."""
+    operands = filter(None, map(form.find_operand, MATRICES))
+    return [(each, each.fragment) for each in operands if each.fragment]
+
+
+def _format_fragment_key(form: Form, operand: Operand, fragment: Fragment) -> str:
+    """Return the template arguments of a fragment."""
+    use = USES[operand.role]
+    return f"{_cxx(form, fragment.type)}, use::{use}, {fragment.rows}, {fragment.cols}"
+
+
+def _count_elements(operand: Operand, fragment: Fragment) -> int:
+    return operand.count * operand.bits // fragment.bits
 
 
 def _multiply_key(form: Form, found: Combination) -> str:
     return ", ".join([*(_cxx(form, name) for name in found.types), *map(str, found.sizes)])
 
 
-def _registers(form: Form, name: str) -> str:
-    operand = form.operand(name)
+def _format_registers(form: Form, operand: Operand) -> str:
     return f"{cuda.register_type(operand, form.definition)}[{operand.count}]"
 
 
+def _index_moves(forms: Iterable[Form]) -> dict[MoveKey, dict[str, Form]]:
+    """Return the loads and stores that take a generic pointer and a stride, by order in memory."""
+    index: dict[MoveKey, dict[str, Form]] = {}
+    for form in forms:
+        data, address = form.find_matrix(OperandRole.DATA), form.find_operand(OperandRole.ADDRESS)
+        order = str(form.find_value(Meaning.ORDER))
+        if not (data and address and address.space and order in ORDERS):
+            continue
+        if form.find_operand(OperandRole.STRIDE) and form.isa.spaces[address.space] == 0:
+            moved = OperandRole(form.find_value(Meaning.MOVES) or OperandRole.OTHER)
+            key = MoveKey(form.role, USES.get(moved), form.attributes["shape"], data.type)
+            index.setdefault(key, {})[ORDERS[order]] = form
+    return index
+
+
+def _find_orders(form: Form) -> str:
+    """Return the template arguments that say for which orders A and B must have been loaded."""
+    orders = [form.find_value(Meaning.A_ORDER), form.find_value(Meaning.B_ORDER)]
+    if not all(each in ORDERS for each in orders):
+        message = "a portable multiply needs the meanings 'a_order' and 'b_order'"
+        raise DefinitionError([Problem(form.definition.at, message)])
+    return ", ".join(f"layout::{ORDERS[str(each)]}" for each in orders)
+
+
 def _nvidia(job: Job) -> dict[str, object]:
-    forms = [form for form in job.catalog if form.isa is job.truth.isa]
-    moves = {
-        tuple(form.attributes[key] for key in ("shape", "matrix", "type", "layout")): form
-        for form in job.truth
-        if form.attributes["stride"] and form.attributes["space"] == "generic"
-    }
+    """Return the template's variables for PTX, where only instructions can move a fragment."""
+    moves = _index_moves(job.full_catalog.keep_isa(job.isa))
     fragments: dict[str, Moves] = {}
     multiplies = []
     offers: dict[str, list[str]] = {}
-    for found, members in portable(forms, "cxx").items():
+    for found, members in portable(job.catalog.keep_isa(job.isa), "cxx").items():
         first = members[0]
         offers.setdefault(first.availability.target_text, []).append(_multiply_key(first, found))
         for form in members:
-            for name, type in zip("abcd", found.types, strict=True):
-                key, size = _key(form, name)
-                loads, stores = (
-                    {
-                        ORDERS[o]: moves[at]
-                        for o in ORDERS
-                        if (at := (found.shape, matrix, type, o)) in moves
-                    }
-                    for matrix in (name.replace("d", "c"), "d" * (name in "cd"))
+            for operand, fragment in _list_fragments(form):
+                wanted = USES[operand.role], found.shape, fragment.type
+                described = Moves(
+                    size=_count_elements(operand, fragment),
+                    registers=_format_registers(form, operand),
+                    loads=moves.get(MoveKey(FamilyRole.LOAD, *wanted), {}),
+                    stores=moves.get(MoveKey(FamilyRole.STORE, *wanted), {}),
                 )
-                fragments.setdefault(key, Moves(size, _registers(form, name), loads, stores))
-            orders = ", ".join(
-                f"layout::{ORDERS[str(form.attributes[f'{x}layout'])]}" for x in "ab"
-            )
-            registers = [_registers(form, name) for name in "dabc"]
-            multiplies.append((f"{_multiply_key(form, found)}, {orders}", form, registers))
+                fragments.setdefault(_format_fragment_key(form, operand, fragment), described)
+            registers = [_format_registers(form, each) for each in form.operands if each.fragment]
+            key = f"{_multiply_key(form, found)}, {_find_orders(form)}"
+            multiplies.append((key, form, registers))
     used = [f for each in fragments.values() for f in (*each.loads.values(), *each.stores.values())]
     used += [form for _, form, _ in multiplies]
     return {
@@ -119,43 +165,56 @@ def _test(isa: Isa, target: str) -> str:
         if name.startswith(chip[:3]) and name.isidentifier()
     )
     waves = f"MMAGEN_WAVE == {wave}"
-    if isa.target(chip).name == target:  # the size that the chip has by default
+    if find_target(isa, chip) is isa.targets[target]:  # the size that the chip has by default
         waves = f"!MMAGEN_WAVE || {waves}"
     return f"({defined}) && ({waves})"
 
 
-def _amd(job: Job) -> list[tuple[str, str, dict[str, object], dict[str, object]]]:
-    """For each target: its name, its test, its fragments and its multiplies."""
+def _list_arguments(form: Form) -> list[object]:
+    """Return the builtin's arguments, where the matrices have the names of their roles."""
+    binding = form.intrinsics[0]
+    constants = next(legal_constants(binding))
+    arguments: list[object] = []
+    for slot in binding.signature.arguments:
+        if _builtin_omits(form, slot):
+            continue
+        if slot.name in constants:
+            arguments.append(constants[slot.name])
+        else:
+            arguments.append(f"as<{_vector(slot)}>({slot.operand.role.value})")
+    return arguments
+
+
+def _describe_amd_target(isa: Isa, target: str, forms: list[Form]) -> AmdSection:
+    section = AmdSection(target, _test(isa, target), {}, {})
+    for found, (form, *_) in portable(forms, "cxx").items():
+        for operand in form.operands:
+            if not (operand.fragment and operand.role in USES):
+                continue
+            layout = form.layout(operand.name)
+            row, col, _ = (each.text(["lane", "element"]) for each in formulas(layout))
+            key = _format_fragment_key(form, operand, operand.fragment)
+            section.fragments.setdefault(
+                key, (_count_elements(operand, operand.fragment), row, col)
+            )
+        call = form.intrinsics[0].builtin, _list_arguments(form)
+        section.multiplies[_multiply_key(form, found)] = call
+    return section
+
+
+def _amd(job: Job) -> list[AmdSection]:
+    """Return a section for each AMD target that has a multiply with known layouts."""
     sections = []
-    forms = [
-        form
-        for form in job.catalog
-        if form.layouts and form.intrinsics and form.intrinsics[0].builtin
-    ]
-    for isa in dict.fromkeys(form.isa for form in forms):
-        for pair in (each for each in isa.bits if job.target in (None, each[0])):
-            fragments: dict[str, object] = {}
-            multiplies: dict[str, object] = {}
-            here = (form for form in forms if pair in form.availability)
-            for found, (form, *_) in portable(here, "cxx").items():
-                for name in (each.name for each in form.operands if each.fragment):
-                    key, size = _key(form, name)
-                    layout = form.layout(name)
-                    row, col, _ = (each.text(["lane", "element"]) for each in formulas(layout))
-                    fragments.setdefault(key, (size, row, col))
-                binding = form.intrinsics[0]
-                constants = next(legal_constants(binding))
-                arguments = [
-                    constants.get(slot.name)
-                    if slot.name in constants
-                    else f"as<{_vector(slot)}>({slot.name})"
-                    for slot in binding.signature.arguments
-                    if not _builtin_omits(form, slot)
-                ]
-                multiplies[_multiply_key(form, found)] = binding.builtin, arguments
-            if multiplies:
-                sections.append((pair[0], _test(isa, pair[0]), fragments, multiplies))
-    return sections
+    for isa in job.full_catalog.isas.values():
+        if isa.dialect is not DialectName.AMDGPU:
+            continue
+        forms = [form for form in job.catalog.keep_isa(isa) if form.layouts and form.builtins]
+        for target in isa.targets.values():
+            if job.target in (None, target.name):
+                pair = target.name, target.versions[-1]
+                here = [form for form in forms if pair in form.availability]
+                sections.append(_describe_amd_target(isa, target.name, here))
+    return [each for each in sections if each.multiplies]
 
 
 def emit(job: Job) -> Files:

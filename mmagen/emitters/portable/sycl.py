@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from intrinsics import Form
-from intrinsics.analysis.combinations import LETTERS, Combination, combinations
+from intrinsics.analysis.combinations import LETTERS, Combination, group_by_combination
 from mmagen.emitters.common.job import Files, Job
 from mmagen.emitters.common.render import render
 
@@ -15,29 +15,39 @@ def portable(forms: Iterable[Form], vocabulary: str) -> dict[Combination, list[F
     """The multiplies that a joint_matrix can reach, and whose types have such a name."""
     return {
         each: members
-        for each, members in combinations(f for f in forms if f.attributes["portable"]).items()
+        for each, members in group_by_combination(f for f in forms if f.portable).items()
         if all(vocabulary in members[0].definition.scope.types[name].names for name in each.types)
     }
 
 
+def _format_row(combination: Combination, names: Mapping[str, str | None]) -> str:
+    """Return SYCL's three greatest sizes, its three exact sizes and its four types."""
+    greatest, exact = [], []
+    for letter, size in zip(LETTERS, combination.sizes, strict=True):
+        is_bound = letter in combination.maxima
+        greatest.append(str(size) if is_bound else "0")
+        exact.append("0" if is_bound else str(size))
+    types = [f"matrix_type::{names[each]}" for each in combination.types]
+    return ", ".join([*greatest, *exact, *types])
+
+
 def emit(job: Job) -> Files:
-    names = {name: each.names.get("sycl") for name, each in job.truth.scope.types.items()}
+    names = {name: each.names.get("sycl") for name, each in job.full_catalog.scope.types.items()}
     everything = portable(job.catalog, "sycl")
     tables: dict[tuple[str, ...], str] = {}
     devices = {}
-    for isa in job.truth.isas.values():
-        for target in (t for t in isa.targets.values() if job.target in (None, t.name)):
-            pair, rows = (target.name, job.version or target.versions[-1]), []
-            for each, forms in everything.items():
-                if any(pair in form.availability for form in forms):
-                    sizes = list(zip(LETTERS, each.sizes, strict=True))
-                    cells = [str(size if letter in each.maxima else 0) for letter, size in sizes]
-                    cells += [str(0 if letter in each.maxima else size) for letter, size in sizes]
-                    rows.append(", ".join(cells + [f"matrix_type::{names[t]}" for t in each.types]))
-            if rows:
-                devices[target.name] = tables.setdefault(
-                    tuple(rows), re.sub(r"\W", "_", target.name)
-                )
+    for isa in job.full_catalog.isas.values():
+        for target in isa.targets.values():
+            if job.target not in (None, target.name):
+                continue
+            pair = target.name, job.version or target.versions[-1]
+            rows = tuple(
+                _format_row(each, names)
+                for each, forms in everything.items()
+                if any(pair in form.availability for form in forms)
+            )
+            if rows:  # devices with the same rows share the first one's table
+                devices[target.name] = tables.setdefault(rows, re.sub(r"\W", "_", target.name))
     types = list(filter(None, names.values()))
     text = render("sycl.hpp.jinja", job, types=types, tables=tables, devices=devices)
     return {"sycl/matrix_combinations.hpp": text}

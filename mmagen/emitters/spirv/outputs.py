@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from intrinsics import DefinitionError, Form
-from intrinsics.analysis.combinations import LETTERS, combination
+from intrinsics.analysis.combinations import Combination, find_plain_combination
 from intrinsics.base.errors import Problem, unknown
 from intrinsics.dialects.spirv import (
     FOLDER,
@@ -15,6 +15,8 @@ from intrinsics.dialects.spirv import (
     mask_operands,
     signed_operands,
 )
+from intrinsics.language.values import ElementType
+from intrinsics.model.roles import MATRICES
 from mmagen.emitters.common.job import Files, Job, identifier
 from mmagen.emitters.common.lit import configuration
 from mmagen.emitters.common.render import render
@@ -24,6 +26,14 @@ SUBGROUP = 3
 USES = {"a": 0, "b": 1, "c": 2, "d": 2}
 ROW_MAJOR, DYNAMIC = 0, 3
 POINTER = "ptr addrspace(1)"
+
+
+class Matrix(NamedTuple):
+    """The type of one of a kernel's matrices."""
+
+    alias: str
+    definition: str
+    scalar: str
 
 
 class Kernel(NamedTuple):
@@ -45,56 +55,89 @@ def operand_mask(form: Form) -> int:
     return sum(OPERAND_BITS[name] for name in names)
 
 
+def find_combination(form: Form) -> Combination:
+    """Return the form's types and sizes, or raise an error if SPIR-V has no such multiply."""
+    found = find_plain_combination(form)
+    if not found:
+        message = f"{form.id} is not one dense product, which is all that SPIR-V has"
+        raise DefinitionError([Problem(form.at, message)])
+    return found
+
+
+def _describe_matrix(
+    form: Form, name: str, element: ElementType, rows: int, cols: int, *, legacy: bool
+) -> Matrix:
+    if "spirv" not in element.names:
+        fix = f"add 'names: {{spirv: {{{element.name}: ...}}}}' with its LLVM type"
+        raise DefinitionError([Problem(form.at, f"{element.name} has no SPIR-V name; {fix}")])
+    scalar = element.names["spirv"]
+    kind = "CooperativeMatrixKHR"
+    numbers: list[object] = [SUBGROUP, rows, cols, USES[name]]
+    if legacy:
+        scalar = element.names.get("joint_matrix_intel", scalar)
+        layout = ROW_MAJOR if name in ("a", "b") else DYNAMIC
+        kind, numbers = "JointMatrixINTEL", [rows, cols, layout, SUBGROUP, USES[name]]
+        if "interpretation" in element.names:
+            numbers.append(element.names["interpretation"])
+    # C and D have one type where their elements agree.
+    alias = f"%{name.replace('d', 'c')}_{element.name}_{rows}x{cols}"
+    definition = f'target("spirv.{kind}", {scalar}, {", ".join(map(str, numbers))})'
+    return Matrix(alias, definition, scalar)
+
+
+def _name_legacy_multiply(form: Form) -> str:
+    """Return the older multiply's name, which says if A or B is unsigned while another is not."""
+    signed = signed_operands(form)
+    signs = "".join("S" if role in signed else "U" for role in MATRICES[:2])
+    return "JointMatrixMadINTEL" if not signed or signs == "SS" else f"JointMatrix{signs}MadINTEL"
+
+
 def kernel(
     form: Form, *, legacy: bool = False, sizes: Sequence[int] = (), mask: int | None = None
 ) -> Kernel:
-    """`sizes` and `mask` take the place of the form's own."""
-    m, n, k = sizes or (form.attributes[letter] for letter in LETTERS)
+    """Return the form's test kernel. `sizes` and `mask` take the place of the form's own."""
+    combination = find_combination(form)
+    m, n, k = sizes or combination.sizes
     shapes = {"a": (m, k), "b": (k, n), "c": (m, n), "d": (m, n)}
-    types, aliases, scalars = {}, {}, {}
-    for name, (rows, cols) in shapes.items():
-        element = form.definition.scope.types[str(form.attributes[name])]
-        if "spirv" not in element.names:
-            fix = f"add 'names: {{spirv: {{{element.name}: ...}}}}' with its LLVM type"
-            raise DefinitionError([Problem(form.at, f"{element.name} has no SPIR-V name; {fix}")])
-        scalar = (legacy and element.names.get("joint_matrix_intel")) or element.names["spirv"]
-        kind, numbers = "CooperativeMatrixKHR", [SUBGROUP, rows, cols, USES[name]]
-        if legacy:
-            layout = ROW_MAJOR if name in "ab" else DYNAMIC
-            kind, numbers = "JointMatrixINTEL", [rows, cols, layout, SUBGROUP, USES[name]]
-            numbers += filter(None, [element.names.get("interpretation")])
-        aliases[name] = f"%{name.replace('d', 'c')}_{element.name}_{rows}x{cols}"
-        types[aliases[name]] = f'target("spirv.{kind}", {scalar}, {", ".join(map(str, numbers))})'
-        scalars[name] = scalar
+    elements = [form.definition.scope.types[name] for name in combination.types]
+    matrices = {
+        name: _describe_matrix(form, name, element, *shape, legacy=legacy)
+        for (name, shape), element in zip(shapes.items(), elements, strict=True)
+    }
     declarations, body = [], []
 
-    def call(result: str, builtin: str, tag: str, *arguments: str) -> None:
+    def call(result: str | None, builtin: str, involved: str, *arguments: str) -> None:
         # Overloads need distinct symbols, so each has a vendor type that names its matrices.
-        tag = "_".join(aliases[each][1:] for each in tag)
+        tag = "_".join(matrices[name].alias[1:] for name in involved)
         symbol = f"@_Z{len(builtin) + 8}__spirv_{builtin}u{len(tag)}{tag}"
-        returns = aliases.get(result, "void")
+        returns = matrices[result].alias if result else "void"
         parameters = ", ".join(each.rpartition(" ")[0] for each in arguments)
         declarations.append(f"declare spir_func {returns} {symbol}({parameters}) convergent")
         target = f"%{result} = " if result else ""
         body.append(f"{target}call spir_func {returns} {symbol}({', '.join(arguments)})")
 
-    stem, ending = ("JointMatrix", "INTEL") if legacy else ("CooperativeMatrix", "KHR")
-    access = [f"i32 {ROW_MAJOR}", "i64 %stride", "i32 0"]
     if legacy:
+        load, store = "JointMatrixLoadINTEL", "JointMatrixStoreINTEL"
         access = ["i64 %stride", f"i32 {ROW_MAJOR}", f"i32 {SUBGROUP}", "i32 0"]
-    for name in "ab":
-        call(name, f"{stem}Load{ending}", name, f"{POINTER} %{name}_at", *access)
-    call("c", "CompositeConstruct", "c", f"{scalars['c']} zeroinitializer")
-    signed, inputs = signed_operands(form), [f"{aliases[name]} %{name}" for name in "abc"]
-    if legacy:
-        signs = "".join("S" if name in signed else "U" for name in "ab") if signed else "SS"
-        call("d", f"{stem}{signs.replace('SS', '')}Mad{ending}", "abcd", *inputs, f"i32 {SUBGROUP}")
+        multiply, last = _name_legacy_multiply(form), SUBGROUP
     else:
-        mask = operand_mask(form) if mask is None else mask
-        call("d", f"{stem}MulAdd{ending}", "abcd", *inputs, f"i32 {mask}")
-    call("", f"{stem}Store{ending}", "d", f"{POINTER} %d_at", f"{aliases['d']} %d", *access)
-    title, operands = f"{form.id}, on {form.availability}", "|".join(mask_operands(form))
-    return Kernel(identifier(form), title, types, declarations, body, operands or "NoneKHR")
+        load, store = "CooperativeMatrixLoadKHR", "CooperativeMatrixStoreKHR"
+        access = [f"i32 {ROW_MAJOR}", "i64 %stride", "i32 0"]
+        multiply, last = "CooperativeMatrixMulAddKHR", operand_mask(form) if mask is None else mask
+    a, b, c, d = (f"{each.alias} %{name}" for name, each in matrices.items())
+    call("a", load, "a", f"{POINTER} %a_at", *access)
+    call("b", load, "b", f"{POINTER} %b_at", *access)
+    call("c", "CompositeConstruct", "c", f"{matrices['c'].scalar} zeroinitializer")
+    call("d", multiply, "abcd", a, b, c, f"i32 {last}")
+    call(None, store, "d", f"{POINTER} %d_at", d, *access)
+    return Kernel(
+        name=identifier(form),
+        title=f"{form.id}, on {form.availability}",
+        types={each.alias: each.definition for each in matrices.values()},
+        declarations=declarations,
+        body=body,
+        operands="|".join(mask_operands(form)) or "NoneKHR",
+    )
 
 
 def module(
@@ -108,7 +151,7 @@ def module(
     return render(
         "spirv.ll.jinja",
         job,
-        triple="spir64-unknown-unknown" if legacy else job.truth.isa.triple,
+        triple="spir64-unknown-unknown" if legacy else job.isa.triple,
         types={alias: text for each in kernels for alias, text in each.types.items()},
         declarations=dict.fromkeys(text for each in kernels for text in each.declarations),
         kernels=kernels if bodies else (),
@@ -139,6 +182,6 @@ def requirements(job: Job) -> Files:
     rows = [
         (form, (*found.types, found.shape, found.maxima))
         for form in job.catalog
-        if (found := combination(form))
+        if (found := find_plain_combination(form))
     ]
     return requirement_files(job, ("a", "b", "c", "d", "shape", "maxima"), rows)

@@ -7,27 +7,28 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from intrinsics.audit.compare import SAFEGUARDS, Change, Snapshot, renames
+from intrinsics import Catalog
+from intrinsics.audit.compare import SAFEGUARDS, Change, ChangeKind, Snapshot, renames
 from intrinsics.base.wording import counted, listed, shown
-from intrinsics.language.values import Scope
 from intrinsics.model.isa import Pair
+from intrinsics.model.roles import USUAL_VARIABLES
 from mmagen.emitters.common.tables import markdown_text
 from mmagen.emitters.views import summary
 
 HEADINGS = {
-    "added": "Added",
-    "removed": "Removed",
-    "renamed": "The same intrinsic under another name",
-    "gained": "Now available on {}",
-    "lost": "No longer available on {}",
-    "operands": "Other operands",
-    "intrinsics": "Other intrinsics",
-    "convergent": "The intrinsic is now convergent",
-    "not-convergent": "The intrinsic is no longer convergent",
-    "convergent-instruction": "The machine instruction is now convergent",
-    "not-convergent-instruction": "The machine instruction is no longer convergent",
-    "early-clobber": "Results now never share a register with an input",
-    "not-early-clobber": "Results may now share a register with an input",
+    ChangeKind.ADDED: "Added",
+    ChangeKind.REMOVED: "Removed",
+    ChangeKind.RENAMED: "The same intrinsic under another name",
+    ChangeKind.GAINED: "Now available on {}",
+    ChangeKind.LOST: "No longer available on {}",
+    ChangeKind.OPERANDS: "Other operands",
+    ChangeKind.INTRINSICS: "Other intrinsics",
+    ChangeKind.CONVERGENT: "The intrinsic is now convergent",
+    ChangeKind.NOT_CONVERGENT: "The intrinsic is no longer convergent",
+    ChangeKind.CONVERGENT_INSTRUCTION: "The machine instruction is now convergent",
+    ChangeKind.NOT_CONVERGENT_INSTRUCTION: "The machine instruction is no longer convergent",
+    ChangeKind.EARLY_CLOBBER: "Results now never share a register with an input",
+    ChangeKind.NOT_EARLY_CLOBBER: "Results may now share a register with an input",
 }
 
 
@@ -37,9 +38,11 @@ class Section(NamedTuple):
 
 
 def _natural(names: Iterable[str]) -> list[str]:
-    return sorted(
-        set(names), key=lambda name: ([(len(n), n) for n in re.findall(r"\d+", name)], name)
-    )
+    def read_numbers(name: str) -> list[tuple[int, str]]:
+        # By length first, as a saved catalog may have more digits than `int` takes.
+        return [(len(digits), digits) for digits in re.findall(r"\d+", name)]
+
+    return sorted(set(names), key=lambda name: (read_numbers(name), name))
 
 
 def _pairs_in_words(pairs: frozenset[Pair], known: frozenset[Pair]) -> str:
@@ -68,7 +71,7 @@ def _options(members: list[summary.Attributes], optional: set[str]) -> str:
     return f"; with {listed(words, 'and')}" if words else ""
 
 
-def _lines(group: list[Change], sides: tuple[Snapshot, ...], scope: Scope) -> list[str]:
+def _lines(group: list[Change], sides: tuple[Snapshot, ...], catalog: Catalog) -> list[str]:
     lines = []
     for family in dict.fromkeys(change.entry.family for change in group):
         optional = {
@@ -80,7 +83,10 @@ def _lines(group: list[Change], sides: tuple[Snapshot, ...], scope: Scope) -> li
             if value is None or value is False
         }
         forms = [change.entry.attributes for change in group if change.entry.family == family]
-        for row in summary.rows(forms, scope):
+        # A saved catalog may have a family that the definitions lack.
+        known = catalog.families.get(family)
+        meanings = known.meanings if known else USUAL_VARIABLES
+        for row in summary.rows(forms, catalog.scope, meanings):
             what = " at ".join(filter(None, [row.types, row.shapes]))
             size = counted(len(row.members), "form")
             subject = f"{family}: {what}" if what else family
@@ -100,17 +106,19 @@ def novelties(old: Snapshot, new: Snapshot) -> dict[str, list[str]]:
     return found
 
 
-def sections(old: Snapshot, new: Snapshot, changes: list[Change], scope: Scope) -> list[Section]:
+def sections(
+    old: Snapshot, new: Snapshot, changes: list[Change], catalog: Catalog
+) -> list[Section]:
     found = [
         Section(key.replace("_", " ").capitalize(), [", ".join(names)])
         for key, names in novelties(old, new).items()
         if names
     ]
-    groups: dict[tuple[str, frozenset[Pair]], list[Change]] = {}
+    groups: dict[tuple[ChangeKind, frozenset[Pair]], list[Change]] = {}
     renamed = renames(changes)
     successors = set(renamed.values())
     changes = [
-        c._replace(kind="renamed") if c.id in successors else c
+        c._replace(kind=ChangeKind.RENAMED) if c.id in successors else c
         for c in changes
         if c.id not in renamed
     ]
@@ -118,11 +126,11 @@ def sections(old: Snapshot, new: Snapshot, changes: list[Change], scope: Scope) 
         groups.setdefault((change.kind, change.pairs), []).append(change)
     for (kind, pairs), group in groups.items():
         heading = HEADINGS[kind].format(pairs and _pairs_in_words(pairs, old.pairs & new.pairs))
-        if kind.removeprefix("not-") in SAFEGUARDS.values():  # these span whole families
+        if any(kind in each for each in SAFEGUARDS.values()):  # these span whole families
             families = Counter(change.entry.family for change in group)
             lines = [", ".join(f"{name} ({count})" for name, count in families.items())]
         else:
-            lines = _lines(group, (old, new), scope)
+            lines = _lines(group, (old, new), catalog)
         found.append(Section(f"{heading}: {counted(len(group), 'form')}", lines))
     return found
 

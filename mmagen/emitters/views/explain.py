@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from intrinsics import Availability, Form, Operand
 from intrinsics.analysis.describe import in_words, targets_in_words
-from intrinsics.audit.judge import Judge, Verdict
+from intrinsics.audit.judge import Judge
+from intrinsics.audit.verdict import Verdict
 from intrinsics.base.wording import counted, listed, numbers
 from intrinsics.model.intrinsic import declaration, function_attributes
 from mmagen.emitters.portable.catalog import form_json
@@ -16,12 +17,10 @@ NEAREST = 3
 
 
 def operand_in_words(operand: Operand) -> str:
-    if operand.kind == "address":
-        return (
-            f"a {operand.bits}-bit address in {operand.space}"
-            if operand.bits < 64
-            else f"an address in {operand.space} memory"
-        )
+    if operand.is_address:
+        if operand.bits < 64:
+            return f"a {operand.bits}-bit address in {operand.space}"
+        return f"an address in {operand.space} memory"
     use = ""
     if operand.result:
         use = " (read and written)" if operand.updated else " (result)"
@@ -47,8 +46,8 @@ def notes(form: Form) -> list[str]:
     found = []
     if form.undocumented:
         found.append("ptxas takes this form, but the PTX manual does not describe it")
-    if maxima := form.attributes["maxima"]:
-        found.append(f"{listed(str(maxima).upper(), 'and')} may also be smaller, down to 1")
+    if form.upper_bounds:
+        found.append(f"{listed(form.upper_bounds.upper(), 'and')} may also be smaller, down to 1")
     found += [rule.because for rule in form.constant_rules]
     for rule in form.overlaps:
         where = targets_in_words(form.availability & rule.faulty)
@@ -128,7 +127,7 @@ def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> 
     subject = form.id if form else verdict.opcode[:200]
     lines = [" ".join(filter(None, [f"{answer}:", subject, place and subject and f"on {place}"]))]
     rows = [("because", [*verdict.errors, *filter(None, [verdict.unchecked])])]
-    others = judge.nearest(verdict, NEAREST)
+    others = judge.find_nearest(verdict, NEAREST)
     rows.append(("nearest", [_called(each, pairs) for each in others]))
     rows.append(("also", alternatives(verdict)))
     rows += _details(verdict, form, judge, pairs) if form else []
@@ -143,7 +142,7 @@ def as_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, ob
         "ok": verdict.ok,
         "form": form and json.loads(form_json(form, pairs & form.availability or None)),
         "reasons": [*verdict.errors, *filter(None, [verdict.unchecked])],
-        "nearest": [each.id for each in judge.nearest(verdict, NEAREST)],
+        "nearest": [each.id for each in judge.find_nearest(verdict, NEAREST)],
         "also": [each.id for each in verdict.others],
         "needs": form and in_words(form.availability),
         "layout": (form and form.layout_evidence) or None,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from intrinsics import Catalog, Form, Layout, Load, Place
 from intrinsics.analysis.lowering import ROW_BITS, formulas
 from intrinsics.base.wording import listed
+from intrinsics.model.roles import OperandRole
 from mmagen.emitters.common.render import environment
 from mmagen.emitters.common.tables import text_table
 
@@ -55,7 +56,7 @@ def view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
     title = f"{layout.rows} x {layout.cols} {what}"
     if operand.space:
         title = f"the addresses of {layout.rows} rows"
-    if name == "a" and "metadata" in form.layouts:
+    if operand.role is OperandRole.A and form.find_operand(OperandRole.METADATA):
         title += ", by stored column"
     if layout.blocks > 1:
         title += f", in each of {layout.blocks} blocks"
@@ -70,11 +71,17 @@ def _run(layout: Layout, down: bool) -> int:
     """The longest run such that every aligned one lies in order in one register."""
     # A run divides the side of the matrix, and every place at which neighbours part.
     length = layout.rows if down else layout.cols
-    for before, place in zip((None, *layout.places), layout.places, strict=False):
-        lane, element, register, _, row, col, block = place
-        wanted = lane, element - 1, register, row - down, col - (not down), block
-        if not before or before[:3] + before[4:] != wanted:
-            length = gcd(length, row if down else col)
+    previous = None
+    for place in layout.places:
+        neighbour = place._replace(
+            element=place.element - 1,
+            bit=previous.bit if previous else 0,  # which does not matter here
+            row=place.row - 1 if down else place.row,
+            col=place.col if down else place.col - 1,
+        )
+        if previous != neighbour:
+            length = gcd(length, place.row if down else place.col)
+        previous = place
     return length
 
 
@@ -94,7 +101,7 @@ def span(start: int, length: int) -> str:
 
 
 def formula_lines(layout: Layout) -> list[str]:
-    names = ("row", "col", "block")[: 2 + (layout.blocks > 1)]
+    names = ["row", "col", "block"] if layout.blocks > 1 else ["row", "col"]
     found = zip(names, formulas(layout), strict=False)
     return [f"{name} = {each.text(['lane', 'element'])}" for name, each in found]
 
@@ -207,7 +214,7 @@ def as_sums(layout: Layout) -> dict[str, object] | None:
     if not layout.places:
         return None
     first = layout.places[0]
-    lanes = {p.lane: p[-3:] for p in layout.places if p.element == first.element}
+    lanes = {p.lane: p.position for p in layout.places if p.element == first.element}
     elements = [
         [p.element, p.register, p.bit, p.row - first.row, p.col - first.col, p.block - first.block]
         for p in layout.lane(first.lane)

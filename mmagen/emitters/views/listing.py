@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from intrinsics import Catalog
-from intrinsics.analysis.combinations import combinations, shared
+from intrinsics.analysis.combinations import find_shared, group_by_combination
 from intrinsics.analysis.describe import folded
 from intrinsics.audit.compare import own_attributes
 from mmagen.emitters.common.job import by_family
@@ -30,7 +30,7 @@ def forms(catalog: Catalog, *, fold: bool) -> Table:
 
 def in_common(sides: Mapping[str, Catalog]) -> Table:
     """The dense multiplies that every target has, with a form for each."""
-    found = shared([combinations(forms) for forms in sides.values()])
+    found = find_shared([group_by_combination(forms) for forms in sides.values()])
     return ("a", "b", "c", "d", "shape", "maxima", *sides), [
         (*each.types, each.shape, each.maxima, *(form.id for form in found[each]))
         for each in sorted(found)
@@ -41,16 +41,16 @@ def overview(catalog: Catalog) -> Table:
     """One line for each family and set of shapes."""
     lines: dict[tuple[str, str], list[str]] = {}
     for family, members in by_family(catalog).items():
-        rows = summary.rows(map(own_attributes, members), catalog.scope)
+        rows = summary.rows(map(own_attributes, members), catalog.scope, family.meanings)
         if len(family.typed) == 1 and rows[1:]:  # loads and stores follow from the multiplies
             held = dict.fromkeys(str(form.attributes[family.typed[0]]) for form in members)
             shapes = folded(shape for row in rows for shape in row.shapes.split())
             rows = [summary.Row(",".join(held), " ".join(shapes), [])]
         for row in rows:
             head, _, rest = family.name.partition(".")
-            name, types = (
-                (family.name, row.types) if row.types or row.shapes else (f"{head}.*", rest)
-            )
+            name, types = family.name, row.types
+            if not (row.types or row.shapes):  # such families share one line
+                name, types = f"{head}.*", rest
             lines.setdefault((name, row.shapes), []).append(types)
     return ("family", "types", "shapes"), [
         (family, "; ".join(types), shapes) for (family, shapes), types in lines.items()

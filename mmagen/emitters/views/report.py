@@ -17,7 +17,7 @@ DRAWN = 5  # sizes of a range
 
 
 def page(job: Job) -> str:
-    isa = job.truth.isa
+    isa = job.isa
     # Many forms share an availability or their operands, so each is stored once, by number.
     limits = {each: n for n, each in enumerate(dict.fromkeys(f.availability for f in job.catalog))}
     operands = {each: n for n, each in enumerate(dict.fromkeys(f.operands for f in job.catalog))}
@@ -43,8 +43,10 @@ def page(job: Job) -> str:
         views = (view(stand_ins.get(form, form), name, {}) for name in form.layouts)
         return [[*numbered([v.title]), layouts.setdefault(v.layout, len(layouts))] for v in views]
 
-    data = {
+    start_version = job.version if job.selection.isa is isa else None
+    data: dict[str, object] = {
         "versions": [[version, isa.toolkit(version)] for version in isa.versions],
+        "versioned_vendor": isa.vendor,
         "targets": [
             {
                 "name": target.name,
@@ -52,13 +54,13 @@ def page(job: Job) -> str:
                 "vendor": each.vendor,
                 "gpus": [gpu for gpu, name in each.gpus.items() if name == target.name],
             }
-            for each in job.truth.isas.values()
+            for each in job.full_catalog.isas.values()
             for target in each.targets.values()
         ],
         "limits": [{"words": in_words(each), "ranges": each.ranges()} for each in limits],
         "operands": [[[o.name, operand_in_words(o)] for o in each] for each in operands],
-        "manuals": {name: family.manual for name, family in job.truth.families.items()},
-        "start": {"target": job.target or "", "ptx": job.version or ""},
+        "manuals": {name: family.manual for name, family in job.full_catalog.families.items()},
+        "start": {"target": job.target or "", "ptx": start_version or ""},
         "ranges": [
             [name, [form.id for form in forms]] for name, forms in folds.items() if forms[1:]
         ],

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from intrinsics import Form
 from intrinsics.analysis.describe import folded
 from intrinsics.language.values import Scope, Value
+from intrinsics.model.roles import Meaning
 
 SHOWN_TYPES = 3  # A, B and C tell a multiply apart; D and the scales follow from them
-KIND = "kind"  # stands in for the types where a descriptor holds those
-SHAPES = ("shape", "pattern")
+
 
 Attributes = Mapping[str, Value]
 Product = tuple[tuple[Value, ...], ...]
@@ -72,18 +72,21 @@ def ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
     return named
 
 
-def rows(forms: Iterable[Attributes], scope: Scope) -> list[Row]:
-    """Forms of one family. A row stands for every combination of its types and shapes."""
+def rows(forms: Iterable[Attributes], scope: Scope, meanings: Mapping[Meaning, str]) -> list[Row]:
+    """Return the forms of one family as rows, each with every mix of its types and shapes."""
+    type_class = meanings.get(Meaning.TYPE_CLASS, "")
+    access_shape = meanings.get(Meaning.ACCESS_SHAPE, "")
     singles: dict[Product, list[Attributes]] = {}
     for attributes in forms:
-        types = [v for k, v in attributes.items() if k != KIND and v in scope.types]
-        types = types[:SHOWN_TYPES] or [attributes.get(KIND) or ""]
-        shape = next(filter(None, map(attributes.get, SHAPES)), "")
+        # A class of types, such as `.kind::f16`, may have the name of one type.
+        types = [v for name, v in attributes.items() if name != type_class and v in scope.types]
+        types = types[:SHOWN_TYPES] or [attributes.get(type_class) or ""]
+        shape = attributes.get("shape") or attributes.get(access_shape) or ""
         key = tuple((value,) for value in [*types, shape])
         singles.setdefault(key, []).append(attributes)
     # Joining the shapes first suits some families, and joining them last others.
-    *others, shape = range(min(map(len, singles)))
-    orders = ([shape, *reversed(others)], [*reversed(others), shape])
+    *others, last = range(min(map(len, singles)))
+    orders = ([last, *reversed(others)], [*reversed(others), last])
     groups = min((reduce(_merged, order, singles) for order in orders), key=len)
     return [
         Row(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from intrinsics import Error
 from intrinsics.model.isa import Pair, version_key
+from intrinsics.model.selection import resolve_toolkit
 from mmagen.emitters.common.job import Job
 from mmagen.toolchain.assembler import Assembler
 from mmagen.toolchain.tools import ToolError, find_llc, identify
@@ -49,7 +50,7 @@ class Compilers:
         if not path:
             raise ToolError("found no nvcc; pass --nvcc or run 'make tools'")
         nvcc = identify(path, "release", "nvcc")
-        version = job.truth.isa.version_of_toolkit(nvcc.release)
+        version = resolve_toolkit(job.isa, nvcc.release)
         return [nvcc_route(nvcc, job, (pair[0], version))]
 
     def _through_clang(self, job: Job, assembler: Assembler, pair: Pair) -> list[Route]:

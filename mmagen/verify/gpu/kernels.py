@@ -103,7 +103,7 @@ class Kernel:
                 lines.append(f"shr.u64 %at, %tile, 4; add.u64 %{group}_0, %{group}_0, %at;")
         lines += [_instruction(step, here) for step in self.steps]
         lines += [*stores, "bar.sync 0;"]
-        if all(each.space != "global" for each in self.steps[-1].form.operands if each.name == "p"):
+        if all(each.space != "global" for each in self.steps[-1].form.operands):
             lines += self._copy("drain", "shared", "global")
         body = "".join(f"  {line}\n" for line in [*lines, "ret;"])
         return f".visible .entry {name}(.param .u64 buffer) .maxntid {self.lanes} {{\n{body}}}\n"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import ml_dtypes
@@ -11,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intrinsics import Error, Form, Layout
-from intrinsics.language.values import ElementType
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.language.values import ElementType, Encoding
+from intrinsics.model.roles import FamilyRole, Meaning, OperandRole
 
 Array = NDArray[Any]
 # For a chunk of four, each pair of positions that may be stored. The first is in the low bits.
@@ -26,7 +27,7 @@ def _dtype(element: ElementType) -> Any:
 
 
 def encode(values: Array, element: ElementType) -> Array:
-    if element.encoding == "float":
+    if element.encoding is Encoding.FLOAT:
         dtype = _dtype(element)
         return values.astype(dtype).view(f"u{dtype.itemsize}").astype(np.uint64)
     return (values.astype(np.int64) & ((1 << element.bits) - 1)).astype(np.uint64)
@@ -34,11 +35,13 @@ def encode(values: Array, element: ElementType) -> Array:
 
 def decode(codes: Array, element: ElementType) -> Array:
     codes = codes & np.uint64((1 << element.bits) - 1)
-    if element.encoding == "float":
+    if element.encoding is Encoding.FLOAT:
         dtype = _dtype(element)
         with np.errstate(invalid="ignore"):
             return np.asarray(codes.astype(f"u{dtype.itemsize}").view(dtype), dtype=np.float64)
-    negative = codes >> np.uint64(element.bits - 1) if element.encoding == "signed" else 0 * codes
+    negative = (
+        codes >> np.uint64(element.bits - 1) if element.encoding is Encoding.SIGNED else 0 * codes
+    )
     values: Array = codes.astype(np.float64) - negative * 2.0**element.bits
     return values
 
@@ -46,13 +49,15 @@ def decode(codes: Array, element: ElementType) -> Array:
 def random(chance: np.random.Generator, shape: tuple[int, ...], element: ElementType) -> Array:
     """Values whose sums of products are exact in every accumulator."""
     bits = min(element.packed_bits or element.bits, 16)
-    low, high = (-1 << bits - 1, 1 << bits - 1) if element.encoding == "signed" else (0, 1 << bits)
-    if element.encoding == "float":
+    low, high = (
+        (-1 << bits - 1, 1 << bits - 1) if element.encoding is Encoding.SIGNED else (0, 1 << bits)
+    )
+    if element.encoding is Encoding.FLOAT:
         low, high = -3, 4
     return chance.integers(low, high, shape).astype(np.float64)
 
 
-@cache
+@cache_on_first_argument
 def _columns(layout: Layout) -> Array:
     return np.array(layout.places, dtype=np.int64).reshape(-1, 7).T
 
@@ -102,18 +107,28 @@ def _dense(stored: Array, metadata: Array) -> Array:
     return dense.reshape(blocks, rows, -1)
 
 
-def result(form: Form, matrices: Mapping[str, Array], constants: Mapping[str, int]) -> Array:
-    """What the instruction must give. One that has no B only moves a matrix."""
-    if "b" not in matrices:
-        return next(iter(matrices.values()))
-    a, b = matrices["a"], matrices["b"]
-    if "metadata" in matrices:
-        a = _dense(a, matrices["metadata"])
-    if "scale_a" in matrices:
-        block = a.shape[2] // matrices["scale_a"].shape[2]
-        a, b = a * matrices["scale_a"].repeat(block, 2), b * matrices["scale_b"].repeat(block, 1)
-    total = a @ b * constants.get("scale_a", 1) * constants.get("scale_b", 1)
-    if form.attributes["bitop"] == "xor":
+def find_constant(form: Form, role: OperandRole, constants: Mapping[str, int], usual: int) -> int:
+    """Return the constant that the operand with this role is given, or `usual` if there is none."""
+    operand = form.find_operand(role)
+    return constants.get(operand.name, usual) if operand else usual
+
+
+def result(form: Form, inputs: Mapping[OperandRole, Array], constants: Mapping[str, int]) -> Array:
+    """Return what the instruction must give. One that is no multiply only moves a matrix."""
+    if form.role is not FamilyRole.MULTIPLY:
+        return next(iter(inputs.values()))
+    a, b = inputs[OperandRole.A], inputs[OperandRole.B]
+    if OperandRole.METADATA in inputs:
+        a = _dense(a, inputs[OperandRole.METADATA])
+    if OperandRole.SCALE_A in inputs:
+        scale_a, scale_b = inputs[OperandRole.SCALE_A], inputs[OperandRole.SCALE_B]
+        block = a.shape[2] // scale_a.shape[2]
+        a, b = a * scale_a.repeat(block, 2), b * scale_b.repeat(block, 1)
+    a = a * find_constant(form, OperandRole.SIGN_A, constants, 1)
+    b = b * find_constant(form, OperandRole.SIGN_B, constants, 1)
+    total = a @ b
+    if form.find_value(Meaning.BIT_OPERATION) == "xor":
         total = a @ (1 - b) + (1 - a) @ b
-    added: Array = total + matrices["c" if "c" in matrices else "d"] * constants.get("scale_d", 1)
+    old = inputs[OperandRole.C] if OperandRole.C in inputs else inputs[OperandRole.D]
+    added: Array = total + old * find_constant(form, OperandRole.ENABLE_D, constants, 1)
     return added

@@ -16,6 +16,7 @@ import numpy as np
 
 from intrinsics import Form, Operand
 from intrinsics.base.wording import counted
+from intrinsics.model.roles import OperandRole
 from mmagen.verify.gpu.kernels import Kernel, Step
 from mmagen.verify.gpu.trials import ASYNCHRONOUS, Trial
 
@@ -64,23 +65,23 @@ def _scenarios(form: Form) -> Iterator[Scenario]:
     result = next((each for each in form.operands if each.result and not each.updated), None)
     count = result.count if result else 0
     inputs = {
-        each.name: each.slots
+        each.role: each.slots
         for each in form.operands
         if result and not each.result and each.register and each.bits == result.bits
     }
     yield Scenario("beside a divergent branch", {}, divergent=True)
-    accumulator = list(enumerate(inputs.get("c", ())))
+    accumulator = list(enumerate(inputs.get(OperandRole.C, ())))
     in_place = {slot: index % count for index, slot in accumulator}
     yield Scenario("in a loop", in_place)
     # These lead a compiler to give a result the register of an input that is read late.
     if accumulator:
         shifted = {slot: (index - 1) % count for index, slot in accumulator}
         yield Scenario("in a loop that passes D on as other registers of C", shifted)
-    for name in ("a", "b"):
-        if name in inputs:
-            backwards = {slot: n % count for n, slot in enumerate(reversed(inputs[name]))}
-            yield Scenario(f"in a loop that passes D on as {name.upper()}", backwards)
-            if in_place and name == "a":  # one value then stands for two inputs
+    for role in (OperandRole.A, OperandRole.B):
+        if role in inputs:
+            backwards = {slot: n % count for n, slot in enumerate(reversed(inputs[role]))}
+            yield Scenario(f"in a loop that passes D on as {role.name}", backwards)
+            if in_place and role is OperandRole.A:  # one value then stands for two inputs
                 yield Scenario("in a loop that passes D on as both A and C", backwards | in_place)
 
 
@@ -200,7 +201,7 @@ def plan_programs(trials: Iterable[Trial]) -> list[Program]:
     """Return the programs for a sample of the trials' forms."""
     usable: dict[Form, Trial] = {}
     for trial in trials:
-        # With scale_d false, a fault in carrying D from turn to turn would not show.
-        if trial.constants.get("scale_d", 1):
+        # Where the old D is not added, a fault in carrying D from turn to turn would not show.
+        if trial.adds_to_d:
             usable.setdefault(trial.form, trial)
     return [each for form in _sample(usable) for each in _build_programs(usable[form])]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from intrinsics import Catalog, Form
+from intrinsics.model.roles import OperandRole
 from mmagen.verify.gpu import matrices
 from mmagen.verify.gpu.trials import Trial, element_of, layout_of
 
@@ -32,12 +33,14 @@ def entry(trial: Trial, buffer: bytes) -> dict[str, object]:
     def text(name: str, words: matrices.Array) -> str:
         return words.astype(f"<u{operands[name].bits // 8}").tobytes().hex()
 
-    held = [name for name in trial.matrices if name in trial.form.layouts]
+    by_role = {each.role: each.name for each in trial.form.operands}
+    held = [by_role[role] for role in trial.matrices if role not in trial.in_memory]
+    memory = {role.value: trial.matrices[role].astype(int).tolist() for role in trial.in_memory}
     results = [name for name, each in operands.items() if each.result]
     return {
         "id": trial.form.id,
         "constants": trial.constants,
-        "memory": {n: m.astype(int).tolist() for n, m in trial.matrices.items() if n not in held},
+        "memory": memory,
         "before": {name: text(name, kernel.inputs[name]) for name in held},
         "after": {name: text(name, kernel.registers_in(buffer, name)) for name in results},
         "stored": [] if results else trial.read(buffer).astype(int).tolist(),
@@ -55,8 +58,8 @@ def replays(recorded: Mapping[str, Any], catalog: Catalog) -> bool:
         codes = matrices.unpack(words.reshape(layout.lanes, -1), layout)
         return matrices.decode(codes, element_of(form, operand))
 
-    inputs = {name: np.array(values) for name, values in recorded["memory"].items()}
-    inputs |= {name: matrix(name, text) for name, text in recorded["before"].items()}
+    inputs = {OperandRole(role): np.array(values) for role, values in recorded["memory"].items()}
+    inputs |= {operands[name].role: matrix(name, text) for name, text in recorded["before"].items()}
     results = [matrix(name, text) for name, text in recorded["after"].items()]
     found = results[0] if results else np.array(recorded["stored"])
     return bool(np.array_equal(found, matrices.result(form, inputs, constants)))

@@ -12,14 +12,15 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from intrinsics import Form, Operand
+from intrinsics.dialects.constraints import find_constraint_code
 from intrinsics.dialects.ptx import llc_flags
 from intrinsics.model.intrinsic import EARLY_CLOBBER, aggregate
 from intrinsics.model.isa import Pair
+from intrinsics.model.selection import Selection
 from mmagen.emitters.common.calls import bare_declaration
 from mmagen.emitters.common.job import Files, Job, identifier
 from mmagen.emitters.common.render import environment
 from mmagen.emitters.nvptx import cuda, wrappers
-from mmagen.emitters.nvptx.inline_asm import constraint
 from mmagen.toolchain.tools import Tool, ToolError, execute
 from mmagen.verify.gpu.programs import Program
 
@@ -36,7 +37,7 @@ def _job_for(programs: Sequence[Program], job: Job) -> Job:
     """Return `job` with only the forms that the programs call."""
     steps = (step for each in programs for step in (*each.before, each.call, *each.after))
     forms = tuple(dict.fromkeys(step.form for step in steps))
-    return replace(job, truth=replace(job.truth, forms=forms))
+    return replace(job, full_catalog=job.full_catalog.keep_forms(forms))
 
 
 def _write_cuda(programs: Sequence[Program], job: Job) -> Files:
@@ -53,7 +54,7 @@ def _render_ir(
     programs: Sequence[Program], job: Job, callee: Callable[[Form], str], mark_calls: bool
 ) -> str:
     def type_of(operand: Operand) -> str:
-        return wrappers.operand_type(operand, job.truth.isa)
+        return wrappers.operand_type(operand, job.isa)
 
     return (
         _templates()
@@ -63,7 +64,7 @@ def _render_ir(
             callee=callee,
             mark_calls=mark_calls,
             type_of=type_of,
-            constraint=constraint,
+            constraint=find_constraint_code,
             return_type=lambda results: aggregate([type_of(each.operand) for each in results]),
         )
     )
@@ -77,7 +78,7 @@ def _write_wrapper_calls(programs: Sequence[Program], job: Job) -> Files:
 
 def _write_intrinsic_calls(programs: Sequence[Program], job: Job) -> Files:
     """For a stock LLVM, the calls have the work-around that `explain` gives."""
-    lines = [f'target triple = "{job.truth.isa.triple}"']
+    lines = [f'target triple = "{job.isa.triple}"']
     lines += dict.fromkeys(bare_declaration(each.form.intrinsics[0]) for each in programs)
     kernels = _render_ir(programs, job, lambda form: form.intrinsics[0].callee, job.stock)
     return {IR_SOURCE: "\n".join([*lines, kernels])}
@@ -119,7 +120,7 @@ class Route:
 
 
 def _pinned(job: Job, pair: Pair, *, stock: bool = False) -> Job:
-    return replace(job, target=pair[0], version=pair[1], where=None, stock=stock)
+    return replace(job, selection=Selection(job.isa, *pair), where=None, stock=stock)
 
 
 def nvcc_route(nvcc: Tool, job: Job, pair: Pair) -> Route:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from intrinsics import Availability, Catalog, Form, QueryError
+from intrinsics import Availability, Catalog, Form
 from intrinsics.base.wording import counted
 from intrinsics.language.values import Values
+from intrinsics.model.selection import Selection, find_target
 from mmagen.emitters.common.job import Job
 from mmagen.io.files import replace_all
 from mmagen.toolchain.assembler import Assembler
@@ -30,11 +30,13 @@ def _pair(
 ) -> Availability:
     """The GPU's target with the most features, in the newest version that ptxas knows."""
     isa = catalog.isa
-    for name in (f"{device.capability}a", device.capability):
-        with suppress(QueryError):
-            for pair in reversed(list(isa.pairs([isa.target(name).name], version and [version]))):
-                if assembler.knows(pair):
-                    return isa.just(pair)
+    chip = find_target(isa, device.capability)
+    # A target stands after those that it extends, so the last one has the most features.
+    targets = [each.name for each in isa.targets.values() if chip and each.chip == chip.chip]
+    for target in reversed(targets):
+        for pair in reversed(list(Selection(isa, target, version).all_pairs)):
+            if assembler.knows(pair):
+                return isa.just(pair)
     raise ToolError(f"{assembler.tool} or the definitions do not know the {device.name}")
 
 
@@ -71,7 +73,7 @@ def _record(path: Path, run: CompiledRun, ran: list[tuple[Trial, bytes]]) -> Non
     lines = [json.dumps({"device": run.device.name, "target": target, "ptx": version})]
     unrecorded = recording.sample(dict.fromkeys(trial.form for trial, _ in ran))
     for trial, buffer in ran:
-        if trial.form in unrecorded and trial.constants.get("scale_d", 1):
+        if trial.form in unrecorded and trial.adds_to_d:
             unrecorded.remove(trial.form)
             lines.append(json.dumps(recording.entry(trial, buffer), separators=(",", ":")))
     replace_all({path: "\n".join([*lines, ""]).encode()})
@@ -102,15 +104,15 @@ def verify(
     record: str | None,
     compilers: Compilers,
 ) -> Outcome:
-    here = _pair(device, assembler, job.truth, job.version)
+    here = _pair(device, assembler, job.full_catalog, job.version)
     (pair,) = here
-    available = job.truth.filter(target=pair[0], ptx=pair[1])
+    available = job.full_catalog.filter(target=pair[0], ptx=pair[1])
     planner, forms = Planner(available), [form for form in available if wanted(form.attributes)]
     trials = [trial for form in forms for trial in planner.trials(form)]
     if not trials:
         raise ToolError(f"none of these forms can be run on the {device.name}")
     routes, missing = compilers.find_routes(job, assembler, pair)
-    outcome = Outcome(assembler.tool, "instruction", job.truth.isa)
+    outcome = Outcome(assembler.tool, "instruction", job.isa)
     run = CompiledRun(device, assembler, here, pool, outcome)
     ran = _run_trials(run, trials)
     if record:

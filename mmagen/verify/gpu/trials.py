@@ -1,7 +1,4 @@
-"""Sets up runs of a form: random matrices, put where the layouts say, and the expected result.
-
-An operand's part in the product is known by its name: a, b, c, d, metadata, scale_a and so on.
-"""
+"""Sets up runs of a form: random matrices, put where the layouts say, and the expected result."""
 
 from __future__ import annotations
 
@@ -11,10 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from intrinsics import Catalog, Form, Layout, Load, Operand
+from intrinsics import Catalog, DefinitionError, Form, Layout, Load, Operand
 from intrinsics.analysis.lowering import ORDERS
-from intrinsics.language.values import ElementType
+from intrinsics.base.errors import Problem
+from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.operand import Fragment
+from intrinsics.model.roles import MATRICES, FamilyRole, Meaning, OperandRole
 from mmagen.verify.gpu import matrices
 from mmagen.verify.gpu.kernels import Kernel, Step
 from mmagen.verify.gpu.matrices import Array
@@ -29,28 +28,54 @@ ASYNCHRONOUS = (
 )
 
 
+SCALES = (OperandRole.SCALE_A, OperandRole.SCALE_B)
+IDS_OF = {OperandRole.SCALE_A: OperandRole.IDS_A, OperandRole.SCALE_B: OperandRole.IDS_B}
+TRANSPOSE_OF = {OperandRole.A: OperandRole.TRANS_A, OperandRole.B: OperandRole.TRANS_B}
+ORDER_OF = {OperandRole.A: Meaning.A_ORDER, OperandRole.B: Meaning.B_ORDER}
+METADATA_FIELD = ElementType("", 4, Encoding.RAW)
+
+
 def element_of(form: Form, operand: Operand) -> ElementType:
-    types, matrix = form.definition.scope.types, operand.fragment or operand.matrix
-    name = matrix.type if matrix else form.attributes["scale"] or form.attributes["type"]
-    return ElementType("", 4, "raw") if operand.name == "metadata" else types[str(name)]
+    """Return the type of the elements that an operand holds or refers to."""
+    types = form.definition.scope.types
+    if operand.role is OperandRole.METADATA:
+        return METADATA_FIELD
+    if operand.described_matrix:
+        return types[operand.described_matrix.type]
+    meaning = Meaning.SCALE_TYPE if operand.role in SCALES else Meaning.ELEMENT_TYPE
+    name = form.find_value(meaning)
+    if not isinstance(name, str):
+        message = f"to be run, its operand '{operand.name}' needs the meaning '{meaning.value}'"
+        raise DefinitionError([Problem(form.definition.at, message)])
+    return types[name]
 
 
 def layout_of(form: Form, name: str, constants: Mapping[str, int]) -> Layout:
-    passed = {key: constants.get(f"ids{name[-2:]}{n}") for n, key in enumerate(CHOICES)}
-    return form.layout(
-        name, **{key: constants.get(key, passed.get(key) or 0) for key in form.layouts[name]}
-    )
+    """Return the operand's layout under the selector or the ids among `constants`."""
+    passed = {"selector": matrices.find_constant(form, OperandRole.SELECTOR, constants, 0)}
+    role = form.operand(name).role
+    if role in IDS_OF and (ids := form.find_operand(IDS_OF[role])):
+        passed |= {key: constants[slot] for key, slot in zip(CHOICES, ids.slots, strict=False)}
+    choices = {key: constants.get(key, passed.get(key, 0)) for key in form.layouts[name]}
+    return form.layout(name, **choices)
 
 
 class Trial:
+    """One run of a form: its kernel, the matrices that go in, and how to read the result."""
+
     def __init__(self, form: Form, constants: Mapping[str, int], note: str = "") -> None:
         self.form, self.constants, self.note = form, constants, note
         self.chance = np.random.default_rng(zlib.crc32(f"{form.id}{constants}{note}".encode()))
         lanes = (each.fragment.lanes for each in form.operands if each.fragment)
         self.kernel = Kernel(next(lanes, form.definition.isa.lanes))
-        self.matrices: dict[str, Array] = {}
+        self.matrices: dict[OperandRole, Array] = {}
+        self.in_memory: list[OperandRole] = []  # those of the matrices that are not in registers
         self.multiply = form
         self.read: Callable[[bytes], Array] = lambda buffer: np.empty(0)
+
+    @property
+    def adds_to_d(self) -> bool:
+        return bool(matrices.find_constant(self.form, OperandRole.ENABLE_D, self.constants, 1))
 
     def fault(self, buffer: bytes) -> str:
         wanted, found = (
@@ -66,16 +91,16 @@ class Trial:
             f"[{at[1]}][{at[2]}] is {found[at]:g}, not {wanted[at]:g}"
         )
 
-    def _draw(self, name: str, shape: tuple[int, int, int], element: ElementType) -> Array:
-        """A new matrix, as codes."""
+    def _draw(self, role: OperandRole, shape: tuple[int, int, int], element: ElementType) -> Array:
+        """Return the codes of a new random matrix, and keep its values."""
         values = matrices.random(self.chance, shape, element)
-        if name == "metadata":
-            single = self.form.operands[1].fragment or self.form.operands[1].matrix
-            halves = single and single.cols == shape[2]
+        if role is OperandRole.METADATA:
+            stored = self.form.find_matrix(OperandRole.A)
+            halves = stored and stored.cols == shape[2]
             values = self.chance.choice(matrices.HALVES if halves else matrices.PAIRS, shape)
-        elif name.startswith("scale_"):
+        elif role in SCALES:
             values = self.chance.choice([0.5, 1.0, 2.0], shape)
-        self.matrices[name] = values
+        self.matrices[role] = values
         return matrices.encode(values, element)
 
     def _everywhere(self, value: int) -> Array:
@@ -84,7 +109,7 @@ class Trial:
     def in_registers(self, operand: Operand) -> None:
         layout = layout_of(self.form, operand.name, self.constants)
         shape = layout.blocks, layout.rows, layout.cols
-        codes = self._draw(operand.name, shape, element_of(self.form, operand))
+        codes = self._draw(operand.role, shape, element_of(self.form, operand))
         noise = self.chance.integers(0, 1 << 32, (layout.lanes, operand.count), dtype=np.uint64)
         self.kernel.inputs[operand.name] = matrices.pack(codes, layout, noise)
 
@@ -99,10 +124,13 @@ class Trial:
     def by_descriptor(self, operand: Operand, matrix: Fragment) -> None:
         """In core matrices of 8 rows of 16 bytes, without a swizzle."""
         element = element_of(self.form, operand)
-        codes = self._draw(operand.name, (1, matrix.rows, matrix.cols), element)[0]
-        codes = codes.T if operand.name == "b" else codes
+        codes = self._draw(operand.role, (1, matrix.rows, matrix.cols), element)[0]
+        self.in_memory.append(operand.role)
+        if operand.role is OperandRole.B:
+            codes = codes.T
         cores = codes.reshape(len(codes) // 8, 8, -1, 8 * ROW_BYTES // element.bits).swapaxes(1, 2)
-        cores = cores.swapaxes(2, 3) if self.constants.get(f"trans_{operand.name}") else cores
+        if matrices.find_constant(self.form, TRANSPOSE_OF[operand.role], self.constants, 0):
+            cores = cores.swapaxes(2, 3)
         start = self.kernel.place(matrices.to_bytes(cores, element.bits).tobytes())
         along_k, across = 8 * ROW_BYTES, 8 * ROW_BYTES * cores.shape[1]
         descriptor = start >> 4 | along_k >> 4 << 16 | across >> 4 << 32
@@ -110,7 +138,7 @@ class Trial:
 
     def by_tile_load(self, operand: Operand, order: str, load: Load) -> None:
         layout, element = self.form.layout(operand.name), element_of(self.form, operand)
-        codes = self._draw(operand.name, (1, layout.rows, layout.cols), element)[0]
+        codes = self._draw(operand.role, (1, layout.rows, layout.cols), element)[0]
         codes = codes << np.uint64(load.shift)
         lines = matrices.to_bytes(codes if order == ORDERS[0] else codes.T, layout.bits)
         start, group = self.kernel.place(lines.tobytes()), f"{operand.name}_at"
@@ -119,7 +147,8 @@ class Trial:
             self.kernel.inputs[group][lane] = (
                 start + line * lines.shape[1] + index * layout.bits // 8
             )
-        self.kernel.steps.append(Step(load.form, {"r": operand.name, "p": group}, {}))
+        self.in_memory.append(operand.role)
+        self.kernel.steps.append(_build_move(load.form, operand.name, group, 0))
 
     def by_rows(self, address: Operand, data: Operand) -> None:
         """The rows of the tiles, shuffled in memory, so that only the addresses can find them."""
@@ -128,7 +157,8 @@ class Trial:
         slots = self.chance.permutation(rows.blocks * rows.rows).reshape(rows.blocks, rows.rows)
         image = np.zeros((slots.size, ROW_BYTES), dtype=np.uint8)
         if data.result:
-            codes = self._draw("tiles", (tile.blocks, tile.rows, tile.cols), element)
+            self.in_memory.append(data.role)
+            codes = self._draw(data.role, (tile.blocks, tile.rows, tile.cols), element)
             packed = matrices.to_bytes(codes, element.packed_bits or element.bits)
             image[slots, : packed.shape[-1]] = packed
         start = self.kernel.place(image.tobytes())
@@ -143,19 +173,21 @@ class Trial:
 
         self.read = self.read if data.result else read
 
-    def through_memory(self, form: Form, group: str) -> None:
-        """A load or store of a whole matrix, whose layout in registers is unknown."""
+    def through_memory(self, form: Form, role: OperandRole, group: str) -> None:
+        """Add a load or store of the matrix `role`, whose layout in registers is unknown."""
         data = next(each for each in form.operands if each.fragment)
         element, rows, cols = element_of(form, data), *_size(data)
-        turn = (0, 1, 2) if form.attributes["layout"] == "row" else (0, 2, 1)
+        turn = (0, 1, 2) if form.find_value(Meaning.ORDER) == "row" else (0, 2, 1)
         codes = np.zeros((1, rows, cols), dtype=np.uint64)
-        codes = self._draw(group, (1, rows, cols), element) if data.result else codes
+        if data.result:
+            codes = self._draw(role, (1, rows, cols), element)
         lines = matrices.to_bytes(codes.transpose(turn), element.bits)
-        padded = np.pad(lines, ((0, 0), (0, 0), (0, PADDING * bool(form.attributes["stride"]))))
-        start, address = self.kernel.place(padded.tobytes()), f"{form.attributes['matrix']}_at"
+        padding = PADDING if form.find_operand(OperandRole.STRIDE) else 0
+        padded = np.pad(lines, ((0, 0), (0, 0), (0, padding)))
+        start, address = self.kernel.place(padded.tobytes()), f"{role.value}_at"
         self.kernel.inputs[address] = self._everywhere(start)
-        stride = {"stride": padded.shape[2] * 8 // element.bits}
-        self.kernel.steps.append(Step(form, {"r": group, "p": address}, stride))
+        stride = padded.shape[2] * 8 // element.bits
+        self.kernel.steps.append(_build_move(form, group, address, stride))
 
         def read(buffer: bytes) -> Array:
             stored = np.frombuffer(buffer, np.uint8, padded.size, start).reshape(padded.shape)
@@ -163,6 +195,34 @@ class Trial:
             return matrices.decode(found.transpose(turn), element)
 
         self.read = read
+
+
+def _build_move(form: Form, data: str, address: str, stride: int) -> Step:
+    """Return the step of a load or store. `data` and `address` name groups of registers."""
+    groups = {OperandRole.DATA: data, OperandRole.ADDRESS: address}
+    registers = {each.name: groups[each.role] for each in form.operands if each.role in groups}
+    strides = {each.name: stride for each in form.operands if each.role is OperandRole.STRIDE}
+    return Step(form, registers, strides)
+
+
+def _describe_move(form: Form) -> tuple[object, ...]:
+    """Return which matrix a load or store is for, with its shape, its type and its order."""
+    data = form.find_matrix(OperandRole.DATA)
+    moved, order = form.find_value(Meaning.MOVES), form.find_value(Meaning.ORDER)
+    return moved, form.attributes["shape"], data and data.type, order
+
+
+def _serves(move: Form, multiply: Form, role: OperandRole) -> bool:
+    """Return whether a load or store is one for the matrix `role` of a multiply."""
+    matrix = multiply.find_matrix(role)
+    moved, shape, element, order = _describe_move(move)
+    if role in ORDER_OF and order != multiply.find_value(ORDER_OF[role]):
+        return False
+    return (moved, shape, element) == (
+        role.value,
+        multiply.attributes["shape"],
+        matrix and matrix.type,
+    )
 
 
 def _size(operand: Operand) -> tuple[int, int]:
@@ -188,15 +248,15 @@ class Planner:
     def __init__(self, forms: Catalog) -> None:
         self.forms = forms
         opaque = [form for form in forms if form.definition.no_layout]
-        self.opaque_multiplies = [form for form in opaque if form.attributes["b"]]
-        self.opaque_moves = [form for form in opaque if form.attributes["space"] == "shared"]
+        self.opaque_multiplies = [form for form in opaque if form.role is FamilyRole.MULTIPLY]
+        self.opaque_moves = [f for f in opaque if any(o.space == "shared" for o in f.operands)]
 
     def _direct(self, form: Form, constants: dict[str, int], order: str = "") -> Trial | None:
         """With `order`, A and B come from plain matrices in memory wherever a tile load fits."""
         trial = Trial(form, constants, order and f"loaded from {order.replace('_', '-')} memory")
         for operand in form.operands:
-            found = order and operand.name in ("a", "b") and operand.name in form.layouts
-            lowering = self.forms.lowering(form, operand.name) if found else None
+            may_load = order and operand.role in ORDER_OF and operand.name in form.layouts
+            lowering = self.forms.lowering(form, operand.name) if may_load else None
             loads = lowering.loads if lowering else {}
             usable = [o for o in (order, *ORDERS) if o in loads and loads[o].form.id in self.forms]
             if usable:
@@ -213,35 +273,44 @@ class Planner:
             return None
         steps = [Step(form, {}, constants)]
         if any(each.matrix for each in form.operands):
-            fence, *after = (Step(self.forms[id], {}, {"pending": 0}) for id in ASYNCHRONOUS)
+            around = [self.forms[id] for id in ASYNCHRONOUS]
+            fence, *after = (Step(f, {}, {o.name: 0 for o in f.operands}) for f in around)
             steps = [fence, *steps, *after]
         trial.kernel.steps += steps
         return trial
 
-    def _opaque(self, form: Form) -> Trial:
-        """Loads, a multiply and a store, of which one is `form`. With no multiply, a copy."""
-
-        def needs(multiply: Form, matrix: str) -> dict[str, object]:
-            values = multiply.attributes
-            layout = {"layout": values[f"{matrix}layout"]} if matrix in "ab" else {}
-            return {"shape": values["shape"], "matrix": matrix, "type": values[matrix], **layout}
-
-        def meets(move: Form, wanted: Mapping[str, object]) -> bool:
-            return all(move.attributes[key] == value for key, value in wanted.items())
-
-        role = str(form.attributes["matrix"] or "")
-        fitting = (m for m in self.opaque_multiplies if meets(form, needs(m, role)))
-        multiply = next(fitting, None) if role else form
+    def _plan_opaque_multiply(self, form: Form, multiply: Form) -> Trial:
+        """Return a trial of three loads, a multiply and a store, of which one is `form`."""
         trial = Trial(form, {})
-        for matrix in "abcd" if multiply else "cd":
-            same = {key: form.attributes[key] for key in ("shape", "type")}
-            wanted = needs(multiply, matrix) if multiply else {**same, "matrix": matrix}
-            if multiply and matrix == "d":
-                trial.multiply = multiply
+        trial.multiply = multiply
+        for role in MATRICES:
+            if role is OperandRole.D:
                 trial.kernel.steps.append(Step(multiply, {}, {}))
-            move = next(each for each in (form, *self.opaque_moves) if meets(each, wanted))
-            trial.through_memory(move, matrix if multiply else "c")
+            move = next(
+                each for each in (form, *self.opaque_moves) if _serves(each, multiply, role)
+            )
+            (group,) = (each.name for each in multiply.operands if each.role is role)
+            trial.through_memory(move, role, group)
         return trial
+
+    def _plan_opaque_copy(self, form: Form) -> Trial:
+        """Return a trial that loads an accumulator and stores it again."""
+        trial = Trial(form, {})
+        _, shape, element, _ = _describe_move(form)
+        for role in (OperandRole.C, OperandRole.D):
+            wanted = role.value, shape, element
+            move = next(f for f in (form, *self.opaque_moves) if _describe_move(f)[:3] == wanted)
+            trial.through_memory(move, role, "c")
+        return trial
+
+    def _opaque(self, form: Form) -> Trial:
+        """Return a trial for a form whose layout is unknown, which only a multiply can test."""
+        if form.role is FamilyRole.MULTIPLY:
+            return self._plan_opaque_multiply(form, form)
+        for multiply in self.opaque_multiplies:
+            if any(_serves(form, multiply, role) for role in MATRICES):
+                return self._plan_opaque_multiply(form, multiply)
+        return self._plan_opaque_copy(form)
 
     def trials(self, form: Form) -> list[Trial]:
         """None for a form whose matrices lie where this harness cannot put them."""
@@ -251,6 +320,7 @@ class Planner:
             return []
         settings = list(_settings(form))
         found = [self._direct(form, constants) for constants in settings]
-        if "b" in form.layouts:
+        b = form.find_operand(OperandRole.B)
+        if b and b.name in form.layouts:
             found += [self._direct(form, settings[0], order) for order in ORDERS]
         return list(filter(None, found))

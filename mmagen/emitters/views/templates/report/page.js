@@ -19,6 +19,7 @@ function element(tag, properties, ...children) {
 }
 
 function supports(form, target, version) {
+  const { versions } = target;
   const index = versions.indexOf(version);
   return (data.limits[form.limits].ranges[target.name] || []).some(([first, last]) =>
     !version || (versions.indexOf(first) <= index && (!last || index <= versions.indexOf(last))));
@@ -59,7 +60,7 @@ function settleVendor(chosen) {
   };
   if (chosen !== "vendor") controls.vendor.value = owners[chosen] || owners.target || owners.family || controls.vendor.value;
   for (const [name, owner] of Object.entries(owners)) if (owner !== controls.vendor.value) controls[name].value = "";
-  controls.ptx.disabled = !data.targets.some((target) => target.vendor === controls.vendor.value && target.versions[0]);
+  controls.ptx.disabled = controls.vendor.value !== data.versioned_vendor;
   if (controls.ptx.disabled) controls.ptx.value = "";
 }
 

@@ -1,0 +1,121 @@
+"""A verdict, and what it says of a form that is known: does it exist on the chosen pairs?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from intrinsics.analysis.describe import targets_in_words, version_in_words
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.base.wording import listed
+from intrinsics.model.form import Form
+from intrinsics.model.isa import Availability, version_key
+from intrinsics.model.requirement import Requirement
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    opcode: str = ""
+    form: Form | None = None
+    availability: Availability | None = None  # of the form, as it is spelt here
+    errors: tuple[str, ...] = ()
+    unchecked: str = ""  # why no verdict can be given
+    warnings: tuple[str, ...] = ()
+    pairs: Availability | None = None  # that it was judged on
+    others: tuple[Form, ...] = ()  # that the same text may mean
+
+    @property
+    def ok(self) -> bool | None:
+        """True if it is fine, False if it is wrong, and None if it was not checked."""
+        if self.errors:
+            return False
+        return None if self.unchecked else True
+
+
+def _explain_wrong_target(availability: Availability, pairs: Availability, cited: str) -> str:
+    isa, needs = pairs.isa, f"needs {targets_in_words(availability)}"
+    targets = list(dict.fromkeys(target for target, _ in pairs))
+    if availability.isa is not isa or not isa.has_versions:
+        _, version = next(iter(pairs))
+        here = f"{isa.name.upper()} {version}" if len(targets) > 1 else targets[0]
+        return f"{needs}, not {here}{cited}"
+    later = availability & isa.pairs(isa.heirs[targets[0]])
+    target, version = min(later or availability, key=lambda pair: list(isa.targets).index(pair[0]))
+    least = f"the least that works is {target} with {version_in_words(isa, version)}"
+    return f"{needs}, not {listed(targets, 'or')}{cited}; {least}"
+
+
+@cache_on_first_argument
+def explain_absence(
+    availability: Availability, requirements: tuple[Requirement, ...], pairs: Availability
+) -> str | None:
+    """Return why `availability` has none of `pairs`, with the least change that would do.
+
+    Return None if it has one of them.
+    """
+    if availability & pairs:
+        return None
+    broken = [each.id for each in requirements if not each.availability & pairs]
+    cited = f" [{', '.join(broken)}]" if broken else ""
+    if not availability:
+        return f"exists on no target{cited}"
+    isa = pairs.isa
+    here = availability & isa.pairs(target for target, _ in pairs)
+    if not here:
+        return _explain_wrong_target(availability, pairs, cited)
+    has, asked = [version for _, version in here], [version for _, version in pairs]
+    this = f"{isa.name.upper()} {asked[-1]}"
+    if version_key(has[-1]) < version_key(asked[0]):
+        return f"was removed after {version_in_words(isa, has[-1])}, and this is {this}{cited}"
+    first = next(each for each in has if version_key(each) > version_key(asked[0]))
+    return f"needs {version_in_words(isa, first)} or later, not {this}{cited}"
+
+
+def choose_pairs(form: Form, pairs: Availability) -> Availability:
+    """Return the pairs to judge `form` on. Without --target, those are all of its own vendor's."""
+    nothing_chosen = pairs.isa is not form.isa and pairs == pairs.isa.pairs()
+    return form.isa.pairs() if nothing_chosen else pairs
+
+
+def is_available(form: Form, pairs: Availability) -> bool:
+    return bool(form.availability & choose_pairs(form, pairs))
+
+
+def judge_form(form: Form, pairs: Availability) -> Verdict:
+    pairs = choose_pairs(form, pairs)
+    reason = explain_absence(form.availability, form.requirements, pairs)
+    return Verdict(form.opcode, form, form.availability, (reason,) if reason else (), pairs=pairs)
+
+
+def judge_with_equivalents(
+    form: Form, equivalents: Iterable[Form], rivals: Iterable[Form], pairs: Availability
+) -> Verdict:
+    """Return the verdict on a text that best fits `form`, but may also mean any of `rivals`.
+
+    The text also works wherever one of `equivalents` exists.
+    """
+    verdict, reach = judge_form(form, pairs), form.availability
+    for each in equivalents:
+        reach |= each.availability
+    if reach != form.availability:
+        reason = explain_absence(reach, (), choose_pairs(form, pairs))
+        verdict = replace(verdict, availability=reach, errors=(reason,) if reason else ())
+    return replace(verdict, others=tuple(f for f in dict.fromkeys(rivals) if f is not form))
+
+
+def apply_constant_rules(verdict: Verdict, constants: Mapping[str, int]) -> Verdict:
+    """Return `verdict` with an error for each broken rule, or with the targets that allow it."""
+    form = verdict.form
+    if not form or verdict.errors:
+        return verdict
+    for rule in form.constant_rules:
+        if not rule.is_broken(form.attributes, constants):
+            continue
+        allowed = (verdict.availability or form.availability) & rule.exempt
+        if allowed:
+            verdict = replace(verdict, availability=allowed)
+        if not allowed & (verdict.pairs or allowed):
+            given = listed((f"{name} is {constants[name]}" for name in rule.operands), "and")
+            error = f"{given}, but {rule.because} [{rule.id}]"
+            verdict = replace(verdict, errors=(*verdict.errors, error))
+    return verdict

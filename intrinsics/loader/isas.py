@@ -1,0 +1,178 @@
+"""Builds the instruction sets, with their versions, targets, GPUs and registers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
+from intrinsics.dialects import find_dialect
+from intrinsics.language.values import Scope
+from intrinsics.loader.element_types import resolve_types
+from intrinsics.loader.names import look_up
+from intrinsics.loader.requirements import resolve_targets
+from intrinsics.model.isa import (
+    DEFAULT_ISA,
+    NO_VERSION,
+    DialectName,
+    Isa,
+    Register,
+    Syntax,
+    Target,
+    squeezed,
+    version_key,
+)
+from intrinsics.schema.documents import IsaRecord, SyntaxRecord, TargetRecord
+
+
+def _list_versions(record: TargetRecord, versions: list[str]) -> list[str]:
+    """Return those of `versions` that have the target."""
+    index_of = {version: index for index, version in enumerate(versions)}
+    first = 0 if versions == [NO_VERSION] else look_up("version", record.since, index_of)
+    if not record.until:
+        return versions[first:]
+    last = look_up("version", record.until, index_of)
+    if last < first:
+        raise Problem(record.until.at, "'until' lies before 'since'")
+    return versions[first : last + 1]
+
+
+def _put_parents_first(
+    targets: dict[str, Target], places: Mapping[str, Location]
+) -> dict[str, Target]:
+    """Return the targets with each after those that it extends, in the written order if it does."""
+    try:
+        sorter = TopologicalSorter({name: each.extends for name, each in targets.items()})
+        ranked = list(sorter.static_order())
+    except CycleError as error:
+        cycle = error.args[1]
+        raise Problem(places[cycle[0]], f"targets extend each other: {', '.join(cycle)}") from None
+    rank = {name: index for index, name in enumerate(targets)}
+    if all(rank[parent] < rank[name] for name in targets for parent in targets[name].extends):
+        return targets
+    return {name: targets[name] for name in ranked}
+
+
+def _build_targets(record: IsaRecord, versions: list[str], problems: Problems) -> dict[str, Target]:
+    dialect = find_dialect(DialectName(record.dialect))
+    targets = {}
+    for name, entry in record.targets.items():
+        own_versions, parents = versions, []
+        with problems:
+            own_versions = _list_versions(entry, versions)
+        for parent in entry.extends:
+            with problems:
+                look_up("target", parent, record.targets)
+                parents.append(str(parent))
+        if entry.renamed:
+            with problems:
+                look_up("target", entry.renamed, record.targets)
+        targets[str(name)] = Target(
+            name=str(name),
+            chip=dialect.find_chip(str(name)),
+            versions=tuple(own_versions),
+            extends=tuple(parents),
+            renamed=str(entry.renamed) if entry.renamed else None,
+        )
+    return _put_parents_first(targets, {name: name.at for name in record.targets})
+
+
+def _build_syntax(record: SyntaxRecord, types: Scope) -> Syntax:
+    ordered = {word: "types" for name in types.types for word in name.split(".")}
+    for group, words in record.ordered.items():
+        ordered |= dict.fromkeys(map(str, words), str(group))
+    return Syntax(ordered=ordered, repeatable=frozenset(map(str, record.repeatable)))
+
+
+def _keep_first_claims(
+    claims: Iterable[tuple[Text, str]], noun: str, problems: Problems
+) -> dict[str, str]:
+    """Return each name with the first owner that lists it, and warn of any other owner."""
+    first: dict[str, tuple[Text, str]] = {}
+    for name, owner in sorted(claims, key=lambda claim: not claim[0].at.source.shipped):
+        earlier, holder = first.setdefault(squeezed(name), (name, owner))
+        if holder != owner:
+            message = f"{noun} {name} is already under {holder}, at {earlier.at}, and stays there"
+            problems.warn(name.at, "listed-twice", message)
+    return {str(name): owner for name, owner in first.values()}
+
+
+def _build_isa(
+    record: IsaRecord, types: Scope, first_bit: int, all_gpus: Mapping[str, str], problems: Problems
+) -> Isa:
+    written = sorted(record.versions, key=version_key)
+    claims = [(cuda, str(each)) for each in written for cuda in record.versions[each].cuda]
+    toolkits = _keep_first_claims(claims, "CUDA", problems)
+    registers = {
+        str(name): Register(
+            name=str(name),
+            bits=int(entry.bits),
+            llvm=str(entry.llvm),
+            prefix=str(entry.prefix),
+            holds=resolve_types(entry.holds, types, problems),
+            at=name.at,
+        )
+        for name, entry in record.registers.items()
+    }
+    if not (record.targets and registers):
+        raise Problem(record.at, "an instruction set needs a target and a register")
+    versions = list(map(str, written)) or [NO_VERSION]
+    # These are filled below, as their names are resolved against the instruction set itself.
+    groups: dict[str, frozenset[str]] = {}
+    gpus: dict[str, str] = {}
+    evidence: dict[str, frozenset[str]] = {}
+    isa = Isa(
+        name=str(record.isa),
+        vendor=str(record.vendor or record.isa),
+        dialect=DialectName(record.dialect),
+        find_generation=find_dialect(DialectName(record.dialect)).find_generation,
+        triple=str(record.triple),
+        first_bit=first_bit,
+        lanes=int(record.lanes),
+        versions=tuple(versions),
+        version_places={str(each): each.at for each in written},
+        toolkits={name: toolkits[name] for name in sorted(toolkits, key=version_key)},
+        targets=_build_targets(record, versions, problems),
+        groups=groups,
+        registers=registers,
+        spaces={str(name): int(number) for name, number in record.spaces.items()},
+        narrow_spaces=frozenset(map(str, record.narrow_spaces)),
+        small_spaces=frozenset(map(str, record.small_spaces)),
+        gpus=gpus,
+        layout_evidence=evidence,
+        syntax=_build_syntax(record.syntax or SyntaxRecord(record.at), types),
+    )
+    for name in record.gpus:
+        with problems:
+            look_up("target", name, isa.targets)
+            gpus |= {gpu: target for gpu, target in all_gpus.items() if target == name}
+    for name, terms in record.groups.items():
+        groups[str(name)] = resolve_targets(terms, isa, problems)
+    for entry in record.layout_evidence:
+        targets = frozenset(isa.targets)
+        if entry.targets is not None:
+            targets = resolve_targets(entry.targets, isa, problems)
+        evidence[" ".join(entry.says.split())] = targets
+    return isa
+
+
+def build_isas(
+    records: Mapping[str, IsaRecord], types: Scope, problems: Problems
+) -> dict[str, Isa]:
+    """Return the instruction sets by name: the default one, and then the others as written."""
+    # All vendors share one set of GPU names.
+    claims = [
+        (gpu, str(target))
+        for record in records.values()
+        for target, gpus in record.gpus.items()
+        for gpu in gpus
+    ]
+    all_gpus = _keep_first_claims(claims, "the GPU", problems)
+    isas: dict[str, Isa] = {}
+    for name in sorted(records, key=lambda name: name != DEFAULT_ISA):
+        record = records[name]
+        if "dialect" not in record and isas:  # it was meant to extend another
+            raise unknown("instruction set", name, isas, record.isa.at)
+        first_bit = sum(len(each.bits) for each in isas.values())
+        isas[name] = _build_isa(record, types, first_bit, all_gpus, problems)
+    return isas

@@ -1,0 +1,63 @@
+"""Turns a record's `targets` and range of versions into a set of pairs."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Iterable
+
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.model.isa import Isa, version_key
+from intrinsics.model.requirement import Requirement
+from intrinsics.schema.family import LimitsRecord
+
+COMPARISONS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    ">": operator.gt,
+    "<": operator.lt,
+    "==": operator.eq,
+}
+
+
+def resolve_targets(terms: Iterable[Text], isa: Isa, problems: Problems) -> frozenset[str]:
+    """Return the targets that a list of targets, groups and `name+` terms stands for."""
+    names: set[str] = set()
+    for term in terms:
+        name = term.removesuffix("+")
+        if term in isa.groups:
+            names |= isa.groups[term]
+        elif name not in isa.targets:
+            problems.add(unknown("target", name, [*isa.targets, *isa.groups], term.at))
+        elif term.endswith("+"):
+            names |= isa.heirs[name]
+        else:
+            names.add(name)
+    return frozenset(map(str, names))
+
+
+def _resolve_versions(text: Text, isa: Isa) -> tuple[str, ...]:
+    """Return the versions in a range such as `>=6.3, <6.5`."""
+    versions = isa.versions
+    for bound in re.finditer(r"([<>=]+) *([0-9.]+)", text):
+        if bound[2] not in isa.versions:
+            at = text.locate(bound.start(2), len(bound[2]))
+            raise unknown("version", bound[2], isa.versions, at)
+        compare, limit = COMPARISONS[bound[1]], version_key(bound[2])
+        versions = tuple(each for each in versions if compare(version_key(each), limit))
+    if not versions:
+        raise Problem(text.at, "no version lies in this range")
+    return versions
+
+
+def build_requirement(
+    record: LimitsRecord, name: Text, isa: Isa, problems: Problems, owner: str | None = None
+) -> Requirement:
+    targets = versions = None
+    if record.targets is not None:
+        targets = resolve_targets(record.targets, isa, problems)
+    if record.ptx:
+        with problems:
+            versions = _resolve_versions(record.ptx, isa)
+    availability = isa.pairs(targets, versions)
+    return Requirement(str(name), owner or record.owner, targets, versions, availability, name.at)

@@ -1,0 +1,109 @@
+"""Settles and checks the role of a family, the roles of its operands and its variables' meanings.
+
+Definitions that declare none of these get them from their names. This is the only place where a
+name is taken to mean something.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.wording import listed
+from intrinsics.language.values import ELEMENT_TYPE, Base, Kind, Scope
+from intrinsics.model.roles import USUAL_VARIABLES, FamilyRole, Meaning, OperandRole
+from intrinsics.schema.family import FamilyRecord, OperandRecord
+
+NEEDED_OPERANDS = {
+    FamilyRole.MULTIPLY: (OperandRole.A, OperandRole.B, OperandRole.D),
+    FamilyRole.LOAD: (OperandRole.DATA, OperandRole.ADDRESS),
+    FamilyRole.STORE: (OperandRole.DATA, OperandRole.ADDRESS),
+    FamilyRole.TRANSPOSE: (OperandRole.A, OperandRole.D),
+}
+ALLOWED_WORDS = {
+    Meaning.MOVES: ("a", "b", "c", "d"),
+    Meaning.ORDER: ("row", "col"),
+    Meaning.A_ORDER: ("row", "col"),
+    Meaning.B_ORDER: ("row", "col"),
+}
+ROLES_BY_NAME = {role.value: role for role in OperandRole}
+SIGNS = {"scale_a": OperandRole.SIGN_A, "scale_b": OperandRole.SIGN_B}
+
+
+def choose_operand_role(record: OperandRecord) -> OperandRole:
+    """Return the declared role, or else the one that the operand's name or nature suggests."""
+    if record.role:
+        return OperandRole(record.role)
+    # The manual's names for wgmma's operands clash with those for block scaling.
+    if record.immediate and record.name in SIGNS:
+        return SIGNS[record.name]
+    if record.register and record.name == "scale_d":
+        return OperandRole.ENABLE_D
+    if record.name in ROLES_BY_NAME:
+        return ROLES_BY_NAME[record.name]
+    if record.address:
+        return OperandRole.ADDRESS
+    return OperandRole.DATA if record.fragment else OperandRole.OTHER
+
+
+def _guess_family_role(record: FamilyRecord, roles: Collection[OperandRole]) -> FamilyRole:
+    if all(each in roles for each in NEEDED_OPERANDS[FamilyRole.MULTIPLY]):
+        return FamilyRole.MULTIPLY
+    if all(each in roles for each in NEEDED_OPERANDS[FamilyRole.LOAD]):
+        has_result = any(each.result or each.updated for each in record.operands)
+        return FamilyRole.LOAD if has_result else FamilyRole.STORE
+    return FamilyRole.OTHER
+
+
+def _require_distinct_roles(record: FamilyRecord, problems: Problems) -> None:
+    holders: dict[str, Text] = {}
+    for operand in record.operands:
+        if operand.role and OperandRole(operand.role) is not OperandRole.OTHER:
+            holder = holders.setdefault(operand.role, operand.name)
+            if holder != operand.name:
+                message = f"the operand '{holder}' already has the role '{operand.role}'"
+                problems.add(Problem(operand.role.at, message))
+
+
+def choose_family_role(record: FamilyRecord, problems: Problems, *, overlaid: bool) -> FamilyRole:
+    """Return the declared role, or else the one that the operands suggest."""
+    _require_distinct_roles(record, problems)
+    roles = set(map(choose_operand_role, record.operands))
+    if not record.role:
+        return _guess_family_role(record, roles)
+    role = FamilyRole(record.role)
+    lacking = [f"'{each.value}'" for each in NEEDED_OPERANDS.get(role, ()) if each not in roles]
+    if not lacking:
+        return role
+    # An overlay may remove operands without knowing of the role that a shipped file declares.
+    if not (overlaid and record.role.at.source.shipped):
+        message = f"a {role.value} needs an operand with the role {listed(lacking, 'and')}"
+        problems.add(Problem(record.role.at, message, missing="operands"))
+    return _guess_family_role(record, roles)
+
+
+def _find_misfit(meaning: Meaning, kind: Kind) -> str | None:
+    """Return what a variable with this meaning must hold, unless one of this kind does."""
+    if meaning in (Meaning.SCALE_TYPE, Meaning.ELEMENT_TYPE):
+        return None if kind.noun == ELEMENT_TYPE else "an element type"
+    if kind.base is not Base.WORD:
+        return "a word"
+    if meaning in ALLOWED_WORDS and set(ALLOWED_WORDS[meaning]).isdisjoint(kind.words or ()):
+        return listed(ALLOWED_WORDS[meaning], "or")
+    return None
+
+
+def choose_meanings(record: FamilyRecord, scope: Scope, problems: Problems) -> dict[Meaning, str]:
+    """Return the variable that has each meaning. A meaning that no variable has is left out."""
+    found = {}
+    for meaning, usual in USUAL_VARIABLES.items():
+        if usual in scope.names and not _find_misfit(meaning, scope.names[usual].kind):
+            found[meaning] = usual
+    for word, name in record.meanings.items():
+        if name not in scope.names:
+            problems.add(unknown("name", name, scope.names, name.at))
+        elif wanted := _find_misfit(Meaning(word), scope.names[name].kind):
+            problems.add(Problem(name.at, f"to mean '{word}', '{name}' must hold {wanted}"))
+        else:
+            found[Meaning(word)] = str(name)
+    return found

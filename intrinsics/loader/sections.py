@@ -1,0 +1,143 @@
+"""A family that is checked and expanded when it is first used."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from intrinsics.base.errors import Problems
+from intrinsics.loader.families import build_family
+from intrinsics.loader.forms import Expander, respell_intrinsic
+from intrinsics.loader.variables import Variables
+from intrinsics.model.family import Family
+from intrinsics.model.form import Form
+from intrinsics.model.intrinsic import Binding
+from intrinsics.model.isa import Isa
+from intrinsics.schema.family import FamilyRecord
+
+
+def _list_literal_words(template: str) -> list[str]:
+    """Return the pieces between a template's dots and holes, outside its optional groups."""
+    without_holes = re.sub(r"\{[^{}]*\}", ".", template)
+    without_groups = re.sub(r"\[[^\[\]]*\]", ".", without_holes)
+    return [word for word in without_groups.split(".") if word]
+
+
+class LazySection:
+    """A `Section` of the catalog. Its properties raise a DefinitionError if the family is bad.
+
+    `try_family` and `try_forms` only add to `problems`, so that a load can report all errors.
+    """
+
+    def __init__(
+        self,
+        record: FamilyRecord,
+        isa: Isa,
+        variables: Variables,
+        expander: Expander,
+        *,
+        overlaid: bool,
+        sound: bool,
+    ) -> None:
+        self.name, self.isa = str(record.family), isa
+        self.record, self.variables, self.expander = record, variables, expander
+        self.overlaid, self.sound = overlaid, sound
+        self.problems: Problems = expander.problems
+        self.has_intrinsics = bool(record.llvm and record.llvm.name)
+        self.needs_records = bool(record.llvm and record.llvm.name and not record.llvm.upstream)
+
+    def _fill_in_family(self, template: str) -> str:
+        return template.replace("{family}", self.name)
+
+    def _find_literal_start(self, template: str) -> str:
+        """Return the text before a template's first hole, with which all that it gives starts."""
+        return re.split(r"[{\[]", self._fill_in_family(template))[0]
+
+    @cached_property
+    def opcode_start(self) -> str:
+        return self._find_literal_start(self.record.get("opcode", ""))
+
+    @cached_property
+    def name_starts(self) -> tuple[str, ...]:
+        llvm = self.record.llvm
+        if not (llvm and llvm.name):
+            return (self.opcode_start,)
+        intrinsic = self._find_literal_start(llvm.name)
+        # In a start as short as "ll", the rest of the prefix is still to come.
+        known = intrinsic if intrinsic.startswith("llvm") else "llvm"
+        starts = [self.opcode_start, intrinsic]
+        if llvm.record:
+            starts.append(self._find_literal_start(llvm.record))
+        else:
+            starts.append(respell_intrinsic(known, "int"))
+        if llvm.builtin_suffix:
+            starts.append(respell_intrinsic(known, "__builtin"))
+        return tuple(starts)
+
+    @cached_property
+    def _required_words(self) -> list[list[str]]:
+        """For each kind of name, the pieces of text that every such name contains."""
+        # A spelling can take a qualifier out of an opcode.
+        optional = " ".join(each.replace or "" for each in self.record.spellings)
+        opcode = _list_literal_words(self._fill_in_family(self.record.get("opcode", "")))
+        found = [[word for word in opcode if word not in optional]]
+        llvm = self.record.llvm
+        if llvm and llvm.name:
+            # A record or a builtin has the intrinsic's words, but for the first.
+            found.append(_list_literal_words(llvm.name)[1:])
+        if llvm and llvm.record:
+            found.append(_list_literal_words(llvm.record))
+        return found
+
+    def may_have(self, name: str) -> bool:
+        return any(all(word in name for word in words) for words in self._required_words)
+
+    @cached_property
+    def _family(self) -> Family | None:
+        before = self.problems.count
+        with self.problems:
+            family = build_family(
+                self.record, self.isa, self.variables, self.problems, overlaid=self.overlaid
+            )
+            if self.sound and self.problems.count == before:
+                return family
+        return None
+
+    @cached_property
+    def _expansion(self) -> list[Form]:
+        if self._family:
+            with self.problems:
+                return self.expander.expand(self._family)
+        return []
+
+    def try_family(self) -> Family | None:
+        return self._family
+
+    def try_forms(self) -> list[Form]:
+        """Return the forms, with those that no target has."""
+        return self._expansion
+
+    @property
+    def family(self) -> Family:
+        if not self._family:
+            raise self.problems.to_error()
+        return self._family
+
+    @cached_property
+    def forms(self) -> tuple[Form, ...]:
+        forms = self.try_forms()
+        self.problems.raise_any()
+        return tuple([form for form in forms if form.availability])
+
+    @cached_property
+    def bindings(self) -> list[Binding]:
+        llvm = self.family.llvm
+        if not (llvm and llvm.upstream):  # each form has an intrinsic to itself
+            return [binding for form in self.forms for binding in form.intrinsics]
+        with self.problems:
+            return self.expander.list_bindings(self.family, llvm)
+        raise self.problems.to_error()
+
+    @property
+    def unavailable(self) -> tuple[Form, ...]:
+        return tuple(form for form in self.try_forms() if not form.availability)

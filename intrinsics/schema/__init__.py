@@ -1,0 +1,1 @@
+"""The format of the definition files: which keys each document has, and what they hold."""

@@ -1,0 +1,120 @@
+"""Validators for YAML nodes. Each checks one node, and returns the part of it that is sound."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Generic, Protocol, TypeVar, cast
+
+from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.nodes import Items, Node, Record
+
+Checked = TypeVar("Checked", covariant=True)
+
+
+class Validator(Protocol[Checked]):
+    def check(self, node: Node, problems: Problems) -> Checked:
+        """Return the checked node.
+
+        Raise a Problem if none of it can be used. Add a smaller fault to `problems`, and leave
+        the faulty part out.
+        """
+
+    def to_json_schema(self) -> dict[str, object]:
+        """Return the same demands, as far as an editor can check them."""
+
+
+def report_mismatch(node: Node, wanted: str) -> Problem:
+    """Return the error for a node that is not what was wanted."""
+    if isinstance(node, Text):
+        found = repr(node[:40]) if node else "nothing"
+    else:
+        found = "a list" if isinstance(node, Items) else "a mapping"
+    return Problem(node.at, f"expected {wanted}, found {found}")
+
+
+class Scalar:
+    """Text that matches a regular expression. `noun` describes it in errors."""
+
+    def __init__(self, noun: str, pattern: str) -> None:
+        self.noun, self.pattern = noun, pattern
+
+    def check(self, node: Node, problems: Problems) -> Text:
+        if not isinstance(node, Text) or not re.fullmatch(self.pattern, node, re.ASCII):
+            raise report_mismatch(node, self.noun)
+        return node
+
+    def to_json_schema(self) -> dict[str, object]:
+        # An editor's YAML reader makes numbers and booleans of what we keep as text.
+        types = ["string"]
+        if re.fullmatch(self.pattern, "1") or re.fullmatch(self.pattern, "1.0"):
+            types.append("number")
+        if re.fullmatch(self.pattern, "true"):
+            types.append("boolean")
+        return {"description": self.noun, "type": types, "pattern": f"^(?:{self.pattern})$"}
+
+
+class Choice:
+    """One word of a fixed list."""
+
+    def __init__(self, noun: str, words: Sequence[str]) -> None:
+        self.noun, self.words = noun, words
+
+    def check(self, node: Node, problems: Problems) -> Text:
+        if not isinstance(node, Text):
+            raise report_mismatch(node, f"one of {', '.join(self.words)}")
+        if node not in self.words:
+            raise Problem(node.at, unknown(self.noun, node, self.words, node.at).message)
+        return node
+
+    def to_json_schema(self) -> dict[str, object]:
+        return {"enum": list(self.words)}
+
+
+class Many(Generic[Checked]):
+    """A list. One scalar may stand for a list of one."""
+
+    def __init__(self, item: Validator[Checked]) -> None:
+        self.item = item
+
+    def check(self, node: Node, problems: Problems) -> Sequence[Checked]:
+        if isinstance(node, Record):
+            raise report_mismatch(node, "a list")
+        items = Items(node.at)
+        children = node if isinstance(node, Items) else [node]
+        for child in children:
+            with problems:
+                items.append(self.item.check(child, problems))
+        return items
+
+    def to_json_schema(self) -> dict[str, object]:
+        array: dict[str, object] = {"type": "array", "items": self.item.to_json_schema()}
+        if isinstance(self.item, Scalar | Choice):
+            return {"anyOf": [array, self.item.to_json_schema()]}
+        return array
+
+
+class Table(Generic[Checked]):
+    """A mapping whose keys are names that the user chooses."""
+
+    def __init__(self, key: Scalar | Choice, value: Validator[Checked]) -> None:
+        self.key, self.value = key, value
+
+    def check(self, node: Node, problems: Problems) -> Mapping[Text, Checked]:
+        if not isinstance(node, Record):
+            raise report_mismatch(node, "a mapping")
+        table = Record(node.at)
+        for key, value in node.entries():
+            with problems:
+                table[self.key.check(key, problems)] = self.value.check(value, problems)
+            if key not in table:
+                problems.excuse(key)
+        return cast("Mapping[Text, Checked]", table)
+
+    def to_json_schema(self) -> dict[str, object]:
+        of_keys = self.key.to_json_schema()
+        return {
+            "type": "object",
+            "propertyNames": {k: v for k, v in of_keys.items() if k in ("pattern", "enum")},
+            "additionalProperties": self.value.to_json_schema(),
+        }

@@ -1,0 +1,29 @@
+"""What the commands that judge a user's text have in common."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+
+from intrinsics import Error
+from intrinsics.audit.auditor import Auditor
+from intrinsics.audit.judge import Judge
+from mmagen.commands.shared.choice import load_catalog, read_selection
+from mmagen.io.console import read_stdin
+
+
+def build_auditor(arguments: Namespace) -> Auditor:
+    catalog = load_catalog(arguments, lazily=True)
+    judge = Judge(catalog, catalog.find_release(arguments.llvm))
+    return Auditor(judge, read_selection(catalog, arguments))
+
+
+def read_question(arguments: Namespace) -> str:
+    """Return the text that the user gave, on the command line or on stdin."""
+    text = " ".join(arguments.thing)
+    if text == "-":
+        text = read_stdin()
+    without_guard = re.sub(r"^\s*@\S+\s+", "", text)
+    if not without_guard.strip():
+        raise Error("give a form id, an intrinsic name or an instruction")
+    return text
