@@ -20,7 +20,7 @@ import yaml
 import intrinsics
 from intrinsics.loader.files import SHIPPED
 from mmagen.io.depfile import PACKAGES
-from mmagen.toolchain.assembler import kernel
+from mmagen.toolchain.assembler import format_kernel
 from mmagen.toolchain.tools import ToolError, find_llc, find_ptxas
 
 ROUNDS = 7
@@ -70,7 +70,7 @@ def write_long_kernel(path: Path) -> None:
         re.sub(r"(%[a-z]+)\d+", lambda name: f"{name[1]}{chance.randrange(300)}", form.example)
         for form in chance.choices(forms, k=100_000)
     ]
-    path.write_text(kernel(lines, PAIR))
+    path.write_text(format_kernel(lines, PAIR))
 
 
 def main() -> int:

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from intrinsics.analysis.lowering import Lowering, find_lowering, is_tile_load
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.errors import Caution, Problem, QueryError, Text, unknown_message
+from intrinsics.base.errors import Caution, Problem, QueryError, Text, describe_unknown
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
 from intrinsics.model.family import Family
@@ -64,7 +64,7 @@ def _raise_as_query_error() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        raise QueryError(f"in 'where': {problem.message}{problem.at.excerpt()}") from None
+        raise QueryError(f"in 'where': {problem.message}{problem.at.format_excerpt()}") from None
 
 
 @cache_on_first_argument
@@ -262,7 +262,7 @@ class Catalog:
     def compile_where(self, where: str) -> Callable[[Values], bool]:
         """Return a test of a form's attributes. Both this and the test raise QueryError."""
         with _raise_as_query_error():
-            test = compile_expression(Text.argument(where, "--where"), self.scope, BOOLEAN)
+            test = compile_expression(Text.from_argument(where, "--where"), self.scope, BOOLEAN)
 
         def holds(values: Values) -> bool:
             with _raise_as_query_error():
@@ -272,5 +272,5 @@ class Catalog:
 
     def find_release(self, number: int) -> Release:
         if number not in self.releases:
-            raise QueryError(unknown_message("LLVM release", str(number), map(str, self.releases)))
+            raise QueryError(describe_unknown("LLVM release", str(number), map(str, self.releases)))
         return self.releases[number]

@@ -64,7 +64,7 @@ def _run(argv: Sequence[str] | None) -> int:
         parser.print_help(sys.stderr)
         return 2
     from intrinsics import DefinitionError, Error
-    from intrinsics.base.wording import counted
+    from intrinsics.base.wording import format_count
 
     try:
         status: int = import_module(f"mmagen.commands.{arguments.command}").run(arguments)
@@ -72,7 +72,7 @@ def _run(argv: Sequence[str] | None) -> int:
             gc.freeze()  # nor need it take the catalog apart at exit
         return status
     except DefinitionError as error:
-        count = counted(len(error.problems), "error")
+        count = format_count(len(error.problems), "error")
         print(f"{error}\n{count} in the definitions", file=sys.stderr)
     except Error as error:
         print(f"mmagen: error: {error}", file=sys.stderr)

@@ -17,6 +17,8 @@ TOOL_FIXTURES = {"llvm", "assembler_for", "browser"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# To report a failure, Hypothesis would otherwise print every field of every form, for many minutes.
+intrinsics.Catalog._repr_pretty_ = lambda catalog, printer, cycle: printer.text(repr(catalog))
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses among them

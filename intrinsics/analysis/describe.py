@@ -6,37 +6,39 @@ import re
 from collections.abc import Iterable
 
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.wording import LONG_RUN, listed, runs
-from intrinsics.model.family import dimensions
+from intrinsics.base.wording import LONG_RUN, format_runs, join_words
+from intrinsics.model.family import split_shape
 from intrinsics.model.isa import Availability, Isa
 
 SPELT_OUT = 6  # a `+` that stands for no more targets than this is clearer as a list
 
 
-def folded(shapes: Iterable[str]) -> list[str]:
-    """Shapes in order, with many that differ in one size as one: m64n{8..256/8}k16."""
-    rest = sorted(dict.fromkeys(shapes), key=lambda shape: list(dimensions(shape).values()))
+def fold_shapes(shapes: Iterable[str]) -> list[str]:
+    """Return the shapes in order, with many that differ in one size as one: m64n{8..256/8}k16."""
+    rest = sorted(dict.fromkeys(shapes), key=lambda shape: list(split_shape(shape).values()))
     if len(rest) < LONG_RUN:
         return rest
     found = []
-    for letter in dimensions(rest[0]):
+    for letter in split_shape(rest[0]):
         groups: dict[str, list[str]] = {}
         for shape in rest:
             groups.setdefault(re.sub(rf"{letter}\d+", letter + "{}", shape), []).append(shape)
         for pattern, members in groups.items():
-            sizes = runs([dimensions(shape).get(letter, 0) for shape in members])
+            sizes = format_runs([split_shape(shape).get(letter, 0) for shape in members])
             if len(sizes) < len(members):
                 found.append(pattern.format(f"{{{','.join(sizes)}}}"))
                 rest = [shape for shape in rest if shape not in members]
     return rest + found
 
 
-def version_in_words(isa: Isa, version: str) -> str:
-    toolkit = isa.toolkit(version)
+def describe_version(isa: Isa, version: str) -> str:
+    """Return text such as `PTX 8.7 (CUDA 12.8)`."""
+    toolkit = isa.find_toolkit(version)
     return f"{isa.name.upper()} {version}" + (f" (CUDA {toolkit})" if toolkit else "")
 
 
-def targets_in_words(availability: Availability) -> str:
+def describe_targets(availability: Availability) -> str:
+    """Return text such as `sm_80 or later`."""
     isa, words = availability.isa, []
     present = {target for target, _ in availability}
     for term in availability.target_text.split(", "):
@@ -45,24 +47,26 @@ def targets_in_words(availability: Availability) -> str:
             words.append(f"{term[:-1]} or later")
         else:
             words += [name for name in isa.targets if name in heirs & present]
-    return listed(words, "or")
+    return join_words(words, "or")
 
 
-def versions_in_words(availability: Availability) -> str:
+def describe_versions(availability: Availability) -> str:
+    """Return text such as `PTX 7.1 (CUDA 11.1) or later`."""
     isa, versions = availability.isa, [version for _, version in availability]
-    first = version_in_words(isa, versions[0])
+    first = describe_version(isa, versions[0])
     if versions[-1] == isa.versions[-1]:
         return f"{first} or later"
     return (
         first
         if versions[0] == versions[-1]
-        else f"{first} to {version_in_words(isa, versions[-1])}"
+        else f"{first} to {describe_version(isa, versions[-1])}"
     )
 
 
 @cache_on_first_argument
-def in_words(availability: Availability) -> str:
+def describe_availability(availability: Availability) -> str:
+    """Return the targets and the versions as one phrase."""
     if not availability:
         return "no target"
-    versions = availability.version_text and f", with {versions_in_words(availability)}"
-    return targets_in_words(availability) + versions
+    versions = availability.version_text and f", with {describe_versions(availability)}"
+    return describe_targets(availability) + versions

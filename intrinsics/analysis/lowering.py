@@ -26,7 +26,7 @@ class Term(NamedTuple):
     modulus: int | None
     factor: int
 
-    def at(self, number: int) -> int:
+    def evaluate(self, number: int) -> int:
         quotient = number // self.divisor
         return self.factor * (quotient % self.modulus if self.modulus else quotient)
 
@@ -35,7 +35,8 @@ class Term(NamedTuple):
 class Formula:
     terms: tuple[Term, ...]
 
-    def text(self, names: Sequence[str], divide: str = "/", modulo: str = "%") -> str:
+    def format(self, names: Sequence[str], divide: str = "/", modulo: str = "%") -> str:
+        """Return the formula as text. `names` are those of the lane and of the element."""
         texts = []
         for variable, divisor, modulus, factor in self.terms:
             text = names[variable]
@@ -49,8 +50,8 @@ class Formula:
         return " + ".join(texts) or "0"
 
 
-def fitted(table: Mapping[tuple[int, int], int]) -> Formula | None:
-    """Fit a sum of terms like `lane // 4 * 2` to `table`, whose keys are (lane, element).
+def fit_affine_formula(table: Mapping[tuple[int, int], int]) -> Formula | None:
+    """Return a sum of terms like `lane // 4 * 2` that gives `table`, keyed by (lane, element).
 
     Return None if the bits of the two do not contribute independently.
     """
@@ -68,24 +69,24 @@ def fitted(table: Mapping[tuple[int, int], int]) -> Formula | None:
             if factor:
                 terms.append(first._replace(modulus=modulus if bit + 1 < top else None))
         own = [each for each in terms if each.variable == variable]
-        shares.append([sum(each.at(number) for each in own) for number in range(1 << top)])
+        shares.append([sum(each.evaluate(number) for each in own) for number in range(1 << top)])
     exact = all(shares[0][lane] + shares[1][n] == value for (lane, n), value in table.items())
     return Formula(tuple(terms)) if exact else None
 
 
 @cache_on_first_argument
-def formulas(layout: Layout) -> tuple[Formula, ...]:
+def fit_formulas(layout: Layout) -> tuple[Formula, ...]:
     """Return formulas for the row, column and block, or none if some places hold nothing."""
     last = layout.places[-1] if layout.places else None
     if not last or len(layout.places) != layout.lanes * (last.element + 1):
         return ()
     tables = [{(p.lane, p.element): p.position[n] for p in layout.places} for n in range(3)]
-    found = list(map(fitted, tables))
+    found = list(map(fit_affine_formula, tables))
     return tuple(filter(None, found)) if all(found) else ()
 
 
-def affine_map(variables: Sequence[str], results: Iterable[Formula]) -> str:
-    texts = [each.text(variables, "floordiv", "mod") for each in results]
+def format_affine_map(variables: Sequence[str], results: Iterable[Formula]) -> str:
+    texts = [each.format(variables, "floordiv", "mod") for each in results]
     return f"affine_map<({', '.join(variables)}) -> ({', '.join(texts)})>"
 
 
@@ -106,12 +107,12 @@ class Load:
     def lane_map(self) -> str | None:
         """`addresses` as an affine map."""
         tables = ({(lane, 0): at[i] for lane, at in self.addresses.items()} for i in (0, 1))
-        found = list(filter(None, map(fitted, tables)))
-        return affine_map(["laneId"], found) if len(found) == 2 else None
+        found = list(filter(None, map(fit_affine_formula, tables)))
+        return format_affine_map(["laneId"], found) if len(found) == 2 else None
 
 
 @cache_on_first_argument
-def _addresses(
+def _find_addresses(
     wanted: Layout, order: str, loaded: Layout, rows: Layout
 ) -> dict[int, tuple[int, int]]:
     """Return the line and the element of memory whose address each lane must pass to the load.
@@ -148,12 +149,12 @@ def is_tile_load(form: Form) -> bool:
     return form.isa.spaces[address.space] != 0  # its twin for generic addresses would add nothing
 
 
-def _loaded_type(loader: Form) -> ElementType:
+def _find_loaded_type(loader: Form) -> ElementType:
     matrix = loader.find_matrix(OperandRole.DATA)
     return loader.definition.scope.types[matrix.type if matrix else ""]
 
 
-def _fitting_loads(form: Form, operand: Operand, loaders: Iterable[Form]) -> dict[str, Load]:
+def _find_fitting_loads(form: Form, operand: Operand, loaders: Iterable[Form]) -> dict[str, Load]:
     """Return, for each order in memory, the first of `loaders` that fills the operand."""
     layout = form.layout(operand.name)
     if layout.blocks > 1 or operand.result or not layout.places:
@@ -169,7 +170,7 @@ def _fitting_loads(form: Form, operand: Operand, loaders: Iterable[Form]) -> dic
         transposed = loaded.places[1].row != loaded.places[0].row
         shift = layout.places[0].bit % layout.bits
         for order in ORDERS:
-            if addresses := _addresses(layout, order, loaded, rows):
+            if addresses := _find_addresses(layout, order, loaded, rows):
                 load = Load(loader, loaded.blocks, transposed, MappingProxyType(addresses), shift)
                 loads.setdefault(order, load)
     return {order: loads[order] for order in ORDERS if order in loads}
@@ -216,13 +217,13 @@ def find_lowering(form: Form, name: str, loaders: Sequence[Form]) -> Lowering | 
         scalar = element.names.get("mlir", scalar)
     plain, unpacking = [], []
     for loader in loaders:
-        loaded = _loaded_type(loader)
+        loaded = _find_loaded_type(loader)
         widens_to_it = (loaded.packed_bits, loaded.bits) == (element.bits, layout.bits)
         if not loaded.packed_bits:
             plain.append(loader)
         elif widens_to_it and loaded.encoding is Encoding.RAW:
             unpacking.append(loader)
-    found = formulas(layout)
+    found = fit_formulas(layout)
     shown = order if layout.blocks > 1 else order[:2]
     results = [found[at] for at in shown] if found else []
     return Lowering(
@@ -231,7 +232,7 @@ def find_lowering(form: Form, name: str, loaders: Sequence[Form]) -> Lowering | 
         register_bits=run * layout.bits,
         registers=len(own) // run,
         tile_bits=len(row) * layout.bits,
-        lane_map=affine_map(["laneId", "valueId"], results) if results else None,
-        loads=MappingProxyType(_fitting_loads(form, operand, plain)),
-        packed_loads=MappingProxyType(_fitting_loads(form, operand, unpacking)),
+        lane_map=format_affine_map(["laneId", "valueId"], results) if results else None,
+        loads=MappingProxyType(_find_fitting_loads(form, operand, plain)),
+        packed_loads=MappingProxyType(_find_fitting_loads(form, operand, unpacking)),
     )

@@ -10,13 +10,13 @@ from functools import cache, partial
 from heapq import merge
 from typing import NamedTuple
 
-from intrinsics.analysis.describe import in_words
+from intrinsics.analysis.describe import describe_availability
 from intrinsics.audit import mnemonics
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.llvm_calls import is_matrix_intrinsic, judge_call
 from intrinsics.audit.overlaps import judge_overlaps
 from intrinsics.audit.scan import cxx, llvm_ir, ptx
-from intrinsics.audit.scan.ptx import DIGITS, GAP, Statement, registers
+from intrinsics.audit.scan.ptx import DIGITS, GAP, Statement, share_registers
 from intrinsics.audit.settings import Setting, choose_setting
 from intrinsics.audit.verdict import Verdict
 from intrinsics.language.values import Value
@@ -75,7 +75,7 @@ class Auditor:
     def __init__(self, judge: Judge, selection: Selection) -> None:
         self.judge, self.selection = judge, selection
         self._chosen_pairs = selection.pairs  # a target that the version lacks is an error now
-        self._all_pairs = judge.catalog.isa.pairs()
+        self._all_pairs = judge.catalog.isa.select_pairs()
         self._choose_setting = cache(partial(choose_setting, judge.catalog, selection))
         self._verdicts: dict[object, Verdict] = {}
 
@@ -85,7 +85,7 @@ class Auditor:
         verdict = judge_on(self._all_pairs)
         if isinstance(setting, Verdict):
             return replace(setting, opcode=verdict.opcode)
-        needs = in_words(verdict.availability or self._all_pairs)
+        needs = describe_availability(verdict.availability or self._all_pairs)
         return replace(verdict, errors=(*verdict.errors, f"needs {needs}, not {setting.name}"))
 
     def _judge_statement(self, statement: Statement, setting: Setting) -> Verdict:
@@ -97,7 +97,7 @@ class Auditor:
         return verdict
 
     def _judge_outline(self, statement: Statement, pairs: Availability) -> Verdict:
-        """Judge all that does not depend on which registers are the same one."""
+        """Return the verdict on all that does not depend on which registers are the same one."""
         opcode, text, declared = statement.opcode, statement.operands, statement.registers
         # Most instructions of a file differ only in the numbers of their registers.
         outline: object = text
@@ -123,8 +123,8 @@ class Auditor:
         return verdict
 
     def audit_ptx(self, text: str, *, bare_opcodes: bool = False) -> Iterator[Finding]:
-        """With `bare_opcodes`, an instruction without any operands is judged by its opcode."""
-        for statement in ptx.statements(text, self.judge.heads, registers()):
+        """Yield a finding for each instruction. With `bare_opcodes`, operands may be left out."""
+        for statement in ptx.find_statements(text, self.judge.heads, share_registers()):
             if bare_opcodes and not (statement.operands or "").strip():
                 statement = statement._replace(operands=None)
             setting = self._choose_setting(statement.target, statement.version)
@@ -132,11 +132,13 @@ class Auditor:
             yield Finding(statement.offset, verdict, statement.function)
 
     def _audit_ir(self, text: str) -> Iterator[Finding]:
-        for item in llvm_ir.items(text, partial(is_matrix_intrinsic, self.judge)):
+        for item in llvm_ir.find_calls(text, partial(is_matrix_intrinsic, self.judge)):
             offset, target, version, function = item.place
             setting = self._choose_setting(target, version)
             if isinstance(item, llvm_ir.InlineAsm):
-                for each in ptx.statements(item.text, self.judge.heads, registers(item.types)):
+                for each in ptx.find_statements(
+                    item.text, self.judge.heads, share_registers(item.types)
+                ):
                     verdict = self._judge_statement(each, setting)
                     yield Finding(offset + each.offset, verdict, function)
             else:
@@ -144,14 +146,16 @@ class Auditor:
                 yield Finding(offset, self._judge_in(setting, judge_on), function)
 
     def _audit_asm_statement(self, snippet: cxx.Snippet) -> Iterator[Finding]:
-        for statement in ptx.statements(snippet.text, self.judge.heads, registers(snippet.types)):
+        for statement in ptx.find_statements(
+            snippet.text, self.judge.heads, share_registers(snippet.types)
+        ):
             verdict = self._judge_statement(statement, self._chosen_pairs)
             if verdict.errors and snippet.guarded:
                 anywhere = self._judge_statement(statement, self._all_pairs)
                 if not anywhere.errors:
                     reason = f"{verdict.errors[0]}; an #if may leave it out"
                     verdict = replace(anywhere, unchecked=reason)
-            yield Finding(snippet.origin(statement.offset), verdict, snippet.function)
+            yield Finding(snippet.find_origin(statement.offset), verdict, snippet.function)
 
     def _audit_cxx(self, text: str) -> Iterator[Finding]:
         heads = "|".join(map(re.escape, self.judge.heads))
@@ -161,13 +165,13 @@ class Auditor:
         instruction = re.compile(
             rf"[\s{{]*(?:@\S+\s+)?((?:{heads})\.)(?![a-z]{{1,3}}$)[\w.:]*(?:$|\s*[{{\[%;])"
         )
-        for snippet in cxx.snippets(text):
+        for snippet in cxx.find_snippets(text):
             if snippet.is_asm:
                 yield from self._audit_asm_statement(snippet)
             elif found := instruction.match(snippet.text):
                 opcode = re.split(r"[^\w.:]", snippet.text[found.start(1) :])[0]
                 verdict = Verdict(opcode, unchecked="it is in a string outside an asm statement")
-                yield Finding(snippet.origin(found.start(1)), verdict)
+                yield Finding(snippet.find_origin(found.start(1)), verdict)
 
     def audit_source(self, text: str, language: Language) -> Iterator[Finding]:
         """Yield a finding for each PTX instruction and each call of an intrinsic."""

@@ -79,37 +79,42 @@ class Snapshot:
     pairs: frozenset[Pair]
     entries: Mapping[str, Entry] = field(repr=False)
 
-    def viewed(
+    def narrow(
         self, label: str, chosen: frozenset[Pair], *, targets: bool, versions: bool
     ) -> Snapshot:
-        """Only these pairs. False blanks that half of each, to line it up with the other side."""
+        """Return the snapshot on only these pairs.
+
+        False for `targets` or `versions` blanks that half of each pair, which lines it up with the
+        other side.
+        """
 
         @cache
-        def view(pairs: frozenset[Pair]) -> frozenset[Pair]:
+        def narrow_pairs(pairs: frozenset[Pair]) -> frozenset[Pair]:
             return frozenset(
                 (t if targets else "", v if versions else "") for t, v in pairs & chosen
             )
 
         entries = {
-            id: replace(entry, pairs=view(entry.pairs))
+            id: replace(entry, pairs=narrow_pairs(entry.pairs))
             for id, entry in self.entries.items()
-            if view(entry.pairs)
+            if narrow_pairs(entry.pairs)
         }
-        return Snapshot(label, view(self.pairs), entries)
+        return Snapshot(label, narrow_pairs(self.pairs), entries)
 
 
-def own_attributes(form: Form) -> Values:
-    """The shape, types and axes, without the names that the definitions derive from them."""
+def list_own_attributes(form: Form) -> Values:
+    """Return the shape, types and axes, without the `let` names that derive from them."""
     hidden = form.definition.lets
     return {k: v for k, v in form.attributes.items() if k not in hidden and k != "family"}
 
 
-def of_catalog(label: str, catalog: Catalog, known: Sequence[Availability]) -> Snapshot:
+def take_snapshot(label: str, catalog: Catalog, known: Sequence[Availability]) -> Snapshot:
+    """Return the forms of a catalog, on the `known` pairs of each vendor."""
     pairs, mask = cache(frozenset[Pair]), sum(each.mask for each in known)
     entries = {
         form.id: Entry(
             form.family,
-            own_attributes(form),
+            list_own_attributes(form),
             pairs(Availability(form.isa, form.availability.mask & mask)),
             tuple(
                 OperandOutline(
@@ -126,22 +131,22 @@ def of_catalog(label: str, catalog: Catalog, known: Sequence[Availability]) -> S
     return Snapshot(label, frozenset(pair for each in known for pair in each), entries)
 
 
-def _saved(label: str, document: Any) -> Snapshot:
+def _read_document(label: str, document: Any) -> Snapshot:
     other_versions = document.get("other_versions", {})
 
-    def between(target: str, first: str | None, last: str | None) -> list[str]:
+    def list_versions(target: str, first: str | None, last: str | None) -> list[str]:
         if first is None:
             return [NO_VERSION]
         versions = list(other_versions.get(target, document["versions"]))
         return versions[versions.index(first) : versions.index(last or versions[-1]) + 1]
 
     @cache
-    def expanded(text: str) -> frozenset[Pair]:
+    def expand_ranges(text: str) -> frozenset[Pair]:
         return frozenset(
             (str(target), str(version))
             for target, ranges in json.loads(text).items()
             for first, last in ranges
-            for version in between(target, first, last)
+            for version in list_versions(target, first, last)
         )
 
     entries = {
@@ -151,7 +156,7 @@ def _saved(label: str, document: Any) -> Snapshot:
                 k: v if v is None or isinstance(v, int) else str(v)
                 for k, v in form["attributes"].items()
             },
-            expanded(json.dumps(form["requires"])),
+            expand_ranges(json.dumps(form["requires"])),
             tuple(
                 OperandOutline(
                     o["name"],
@@ -167,17 +172,18 @@ def _saved(label: str, document: Any) -> Snapshot:
         )
         for form in document["forms"]
     }
-    return Snapshot(label, expanded(json.dumps(document["targets"])), entries)
+    return Snapshot(label, expand_ranges(json.dumps(document["targets"])), entries)
 
 
-def of_saved(label: str, data: bytes) -> Snapshot:
+def read_snapshot(label: str, data: bytes) -> Snapshot:
+    """Return the forms of a saved catalog.json, or raise an Error that names `label`."""
     if len(data) > MAX_SAVED_BYTES:
         raise Error(f"{label}: a saved catalog may have at most {MAX_SAVED_BYTES:,} bytes")
     try:
         document = json.loads(data)
         if document["schema_version"] != SCHEMA_VERSION:
             raise Error(f"{label}: this mmagen reads catalogs of schema version {SCHEMA_VERSION}")
-        return _saved(label, document)
+        return _read_document(label, document)
     except json.JSONDecodeError as error:
         raise Error(f"{label}:{error.lineno}:{error.colno}: bad JSON: {error.msg}") from None
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
@@ -191,7 +197,7 @@ class Change(NamedTuple):
     pairs: frozenset[Pair] = frozenset()
 
 
-def _safeguard_changes(before: Entry, after: Entry) -> Iterator[ChangeKind]:
+def _find_safeguard_changes(before: Entry, after: Entry) -> Iterator[ChangeKind]:
     if before.properties is None or after.properties is None:
         return
     for name, (gain, loss) in SAFEGUARDS.items():
@@ -202,7 +208,7 @@ def _safeguard_changes(before: Entry, after: Entry) -> Iterator[ChangeKind]:
             yield loss
 
 
-def _availability_changes(
+def _find_availability_changes(
     id: str, before: Entry, after: Entry, common: frozenset[Pair]
 ) -> Iterator[Change]:
     if before.pairs == after.pairs:
@@ -213,36 +219,42 @@ def _availability_changes(
         yield Change(ChangeKind.LOST, id, after, lost)
 
 
-def changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
-    """A form gains or loses only pairs that both sides know."""
+def find_changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
+    """Yield the differences. A form gains or loses only pairs that both sides know."""
     common = old.pairs & new.pairs
     for id, entry in new.entries.items():
         if id not in old.entries:
             yield Change(ChangeKind.ADDED, id, entry)
             continue
         before = old.entries[id]
-        yield from _availability_changes(id, before, entry, common)
+        yield from _find_availability_changes(id, before, entry, common)
         if before.operands != entry.operands:
             yield Change(ChangeKind.OPERANDS, id, entry)
         if before.intrinsics != entry.intrinsics:
             yield Change(ChangeKind.INTRINSICS, id, entry)
-        for kind in _safeguard_changes(before, entry):
+        for kind in _find_safeguard_changes(before, entry):
             yield Change(kind, id, entry)
     for id, entry in old.entries.items():
         if id not in new.entries:
             yield Change(ChangeKind.REMOVED, id, entry)
 
 
-def renames(found: Sequence[Change]) -> dict[str, str]:
-    """Old id to new id, where one intrinsic gives the same operation under another mnemonic."""
+def find_renames(found: Sequence[Change]) -> dict[str, str]:
+    """Return the new id for each old one whose intrinsic now gives another mnemonic."""
 
-    def operation(entry: Entry) -> object:
+    def describe_operation(entry: Entry) -> object:
         # A later chip may take fewer values for an immediate.
         operands = tuple(operand._replace(values=()) for operand in entry.operands)
         return entry.intrinsics, operands, entry.types
 
     added = {
-        operation(c.entry): c.id for c in found if c.kind is ChangeKind.ADDED and c.entry.intrinsics
+        describe_operation(c.entry): c.id
+        for c in found
+        if c.kind is ChangeKind.ADDED and c.entry.intrinsics
     }
     removed = (each for each in found if each.kind is ChangeKind.REMOVED)
-    return {c.id: added[operation(c.entry)] for c in removed if operation(c.entry) in added}
+    return {
+        c.id: added[describe_operation(c.entry)]
+        for c in removed
+        if describe_operation(c.entry) in added
+    }

@@ -8,7 +8,7 @@ from functools import cached_property
 from math import log2
 
 from intrinsics.analysis.combinations import Product, find_product
-from intrinsics.analysis.describe import version_in_words
+from intrinsics.analysis.describe import describe_version
 from intrinsics.audit import operands
 from intrinsics.audit.resolve.opcodes import Match, Opcodes
 from intrinsics.audit.verdict import Verdict, apply_constant_rules, explain_absence, judge_form
@@ -27,7 +27,7 @@ def _explain_spelling(
     """Return why this spelling, or the lack of it, does not work on `pairs`."""
     if used and not spelling.alternative:
         last = (spelling.requirement.versions or pairs.isa.versions)[-1]
-        return f"{spelling.qualifier} cannot be left out after {version_in_words(pairs.isa, last)}"
+        return f"{spelling.qualifier} cannot be left out after {describe_version(pairs.isa, last)}"
     word = spelling.alternative if used else spelling.qualifier
     return f"{word} {explain_absence(availability, (), pairs)}"
 
@@ -109,20 +109,20 @@ class Judge:
         matches = opcodes.find_matches(opcode)
         if not matches:
             return Verdict(opcode, errors=tuple(opcodes.list_objections(opcode)), pairs=pairs)
-        written = None if text is None else operands.split(text)
-        match = min(matches, key=lambda each: operands.misfit(each.form, written))
+        written = None if text is None else operands.split_operands(text)
+        match = min(matches, key=lambda each: operands.measure_misfit(each.form, written))
         verdict = _judge_match(match, pairs)
         if text is None:
             return verdict
         if written is None:
             return replace(verdict, errors=(*verdict.errors, MALFORMED))
         try:
-            faults = operands.faults(match.form, written, declared)
+            faults = operands.find_faults(match.form, written, declared)
         except operands.Unreadable as reason:
             return replace(verdict, unchecked=str(reason))
         if faults:
             return replace(verdict, errors=(*verdict.errors, *faults))
-        return apply_constant_rules(verdict, operands.known_constants(match.form, written))
+        return apply_constant_rules(verdict, operands.read_constants(match.form, written))
 
     def find_nearest(self, verdict: Verdict, count: int) -> list[Form]:
         """Return valid forms to suggest, or none if only the operands or the spelling are wrong."""

@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from itertools import product
 
 from intrinsics.base.errors import Caution, Location
-from intrinsics.base.nodes import Record, mentions
-from intrinsics.base.wording import listed
+from intrinsics.base.nodes import Record, list_mentions
+from intrinsics.base.wording import join_words
 from intrinsics.catalog import Catalog
 from intrinsics.model.constant_rule import ConstantRule
 from intrinsics.model.isa import DialectName
 from intrinsics.model.overlap import OverlapRule
-from intrinsics.model.requirement import Requirement, availability_under
+from intrinsics.model.requirement import Requirement, intersect_requirements
 
 
-def _rules(catalog: Catalog) -> Iterator[Caution]:
-    """A part's rule is of use if any one of its families needs it."""
+def _check_rules(catalog: Catalog) -> Iterator[Caution]:
+    """Yield the idle and shadowed rules. A part's rule is of use if any family needs it."""
     ids = {rule.at: rule.id for family in catalog.families.values() for rule in family.rules}
     overlaps: dict[Location, set[str]] = {}
     needed: set[Location] = set()
     for family in catalog.families.values():
-        for broken in {tuple(family.broken_rules(values)) for _, values in family.candidates()}:
+        for broken in {
+            tuple(family.find_broken_rules(values)) for _, values in family.list_candidates()
+        }:
             for rule in broken:
                 overlaps.setdefault(rule.at, set()).update(each.id for each in broken)
             needed.update(rule.at for rule in broken if len(broken) == 1)
@@ -29,13 +31,13 @@ def _rules(catalog: Catalog) -> Iterator[Caution]:
         if at not in overlaps:
             yield Caution(at, "idle-rule", f"rule '{id}' rejects nothing")
         elif at not in needed:
-            others = listed((f"'{each}'" for each in sorted(overlaps[at] - {id})), "or")
+            others = join_words((f"'{each}'" for each in sorted(overlaps[at] - {id})), "or")
             yield Caution(
                 at, "shadowed-rule", f"rule '{id}' rejects only what {others} rejects too"
             )
 
 
-def _requirements(catalog: Catalog) -> Iterator[Caution]:
+def _check_requirements(catalog: Catalog) -> Iterator[Caution]:
     families = catalog.families.values()
     ids = {each.at: each.id for family in families for _, each in family.requirements}
     matched, needed = set(), set()
@@ -46,7 +48,7 @@ def _requirements(catalog: Catalog) -> Iterator[Caution]:
             )
             matched.add(requirement.at)
             isa = requirement.availability.isa
-            if availability_under(isa, others) != availability_under(isa, gates):
+            if intersect_requirements(isa, others) != intersect_requirements(isa, gates):
                 needed.add(requirement.at)
     for at, id in ids.items():
         if at not in matched:
@@ -61,7 +63,7 @@ def _requirements(catalog: Catalog) -> Iterator[Caution]:
             yield Caution(limit.at, "unused", f"spelling '{limit.id}' matches no form")
 
 
-def _operand_rules(catalog: Catalog) -> Iterator[Caution]:
+def _check_operand_rules(catalog: Catalog) -> Iterator[Caution]:
     used = {rule.at for form in catalog for rule in form.overlaps}
     used |= {rule.at for form in catalog for rule in form.constant_rules}
     for family in catalog.families.values():
@@ -71,7 +73,7 @@ def _operand_rules(catalog: Catalog) -> Iterator[Caution]:
                 yield Caution(rule.at, "unused", f"'{rule.id}' matches no form")
 
 
-def _forms(catalog: Catalog) -> Iterator[Caution]:
+def _check_geometries(catalog: Catalog) -> Iterator[Caution]:
     fruitful = {form.at for form in (*catalog, *catalog.unavailable)}
     for family in catalog.families.values():
         for geometry in family.geometries:
@@ -81,7 +83,7 @@ def _forms(catalog: Catalog) -> Iterator[Caution]:
                 )
 
 
-def _layouts(catalog: Catalog) -> Iterator[Caution]:
+def _check_layouts(catalog: Catalog) -> Iterator[Caution]:
     faults: dict[Location, Caution] = {}
     idle = {rule.at: rule for family in catalog.families.values() for rule in family.layouts}
     for form in catalog:
@@ -104,7 +106,7 @@ def _layouts(catalog: Catalog) -> Iterator[Caution]:
         yield Caution(at, "unused", f"layout '{rule.id}' matches no form")
 
 
-def _targets(catalog: Catalog) -> Iterator[Caution]:
+def _check_targets(catalog: Catalog) -> Iterator[Caution]:
     served = {target for each in {form.availability for form in catalog} for target, _ in each}
     for isa in catalog.isas.values():
         written = catalog.definitions.isas[isa.name].targets
@@ -119,7 +121,7 @@ def _targets(catalog: Catalog) -> Iterator[Caution]:
                 yield Caution(name.at, "isolated-target", f"'{name}' has no form")
 
 
-def _releases(catalog: Catalog) -> Iterator[Caution]:
+def _check_releases(catalog: Catalog) -> Iterator[Caution]:
     for release in catalog.releases.values():
         forms = [
             *(release.originals.values() if release.originals else catalog),
@@ -131,9 +133,9 @@ def _releases(catalog: Catalog) -> Iterator[Caution]:
                 yield Caution(at, "unused", f"'{id}' matches no form")
 
 
-def _records(catalog: Catalog) -> Iterator[Caution]:
+def _check_names(catalog: Catalog) -> Iterator[Caution]:
     records = catalog.definitions.records
-    words = {word for record in records for word in mentions(record)}
+    words = {word for record in records for word in list_mentions(record)}
     # The code reads these names itself.
     words |= {"undocumented", "portable"}
     words |= {name for family in catalog.families.values() for name in family.meanings.values()}
@@ -154,10 +156,20 @@ def _records(catalog: Catalog) -> Iterator[Caution]:
                     yield Caution(name.at, "unused", f"{noun} '{name}' is never used")
 
 
-CHECKS = (_rules, _requirements, _operand_rules, _forms, _layouts, _targets, _releases, _records)
+CHECKS = (
+    _check_rules,
+    _check_requirements,
+    _check_operand_rules,
+    _check_geometries,
+    _check_layouts,
+    _check_targets,
+    _check_releases,
+    _check_names,
+)
 
 
 def lint(catalog: Catalog) -> list[Caution]:
+    """Return every finding, in the order of the files."""
     findings = [each for check in CHECKS for each in check(catalog)]
     # Loading has found some already, and may have said more about them.
     known = {(each.at, each.check) for each in catalog.warnings}

@@ -16,7 +16,7 @@ from intrinsics.audit.verdict import (
     judge_with_equivalents,
 )
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.errors import unknown_message
+from intrinsics.base.errors import describe_unknown
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding
 from intrinsics.model.isa import Availability
@@ -45,7 +45,7 @@ def _judge_unknown_intrinsic(judge: Judge, name: str, pairs: Availability) -> Ve
                 reasons = judge.choose_opcodes(form.opcode, pairs).list_objections(form.opcode)
                 message = f"only LLVM {release.number} has {name}, and ptxas refuses it"
                 return Verdict(form.opcode, errors=(message, *reasons), pairs=pairs)
-    return Verdict(errors=(unknown_message("intrinsic", name, judge.catalog.by_intrinsic),))
+    return Verdict(errors=(describe_unknown("intrinsic", name, judge.catalog.by_intrinsic),))
 
 
 def _choose_among_equivalents(
@@ -58,7 +58,7 @@ def _choose_among_equivalents(
     alike = [each for each in readings if each.binding.key == best.binding.key]
     if not is_available(best.form, pairs):
         best = next((each for each in alike if is_available(each.form, pairs)), best)
-    fitting = [each for each in alike if not calls.argument_faults(each.binding, arguments)]
+    fitting = [each for each in alike if not calls.find_argument_faults(each.binding, arguments)]
     return best, list(dict.fromkeys(each.form for each in [*(fitting or alike), best]))
 
 
@@ -76,7 +76,7 @@ def _resolve_intrinsic_call(
     ]
     if not readings or (overload and not readings[0].binding.signature.overload):
         return _judge_unknown_intrinsic(judge, written, pairs), None
-    if fault := calls.overload_fault(readings, overload, arguments):
+    if fault := calls.find_overload_fault(readings, overload, arguments):
         return Verdict(errors=(f"{name} {fault}",)), None
     best = calls.choose_reading(readings, overload, arguments, lambda f: is_available(f, pairs))
     if arguments:
@@ -113,16 +113,20 @@ def judge_call(
     if not (form and binding):
         return verdict
     if not release.ships(form):
-        errors += release.warnings(form)
+        errors += release.list_warnings(form)
     if arguments is None:
         verdict = replace(verdict, unchecked="its arguments cannot be read")
     else:
-        errors += calls.argument_faults(binding, arguments)[:SHOWN_FAULTS]
+        errors += calls.find_argument_faults(binding, arguments)[:SHOWN_FAULTS]
     if _has_wrong_result(returns, binding):
         errors.append(f"the result must be {binding.signature.return_type}")
     pairs = choose_pairs(form, pairs)
     warnings: tuple[str, ...] = ()
-    if not errors and pairs & release.known_in(form.isa) and not pairs & release.selects(form):
-        warnings = release.describe(fault for fault in release.faults_in(form) if fault.adds)
+    if (
+        not errors
+        and pairs & release.list_known_pairs(form.isa)
+        and not pairs & release.find_selecting_pairs(form)
+    ):
+        warnings = release.describe(fault for fault in release.find_faults(form) if fault.adds)
     verdict = replace(verdict, errors=tuple(errors), warnings=warnings)
-    return apply_constant_rules(verdict, calls.known_constants(binding, arguments or []))
+    return apply_constant_rules(verdict, calls.read_constants(binding, arguments or []))

@@ -16,7 +16,7 @@ from intrinsics.audit.verdict import (
 )
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.comments import C_COMMENT, blank_out
-from intrinsics.base.wording import listed, numbers
+from intrinsics.base.wording import describe_numbers, join_words
 from intrinsics.catalog import Catalog
 from intrinsics.dialects import Reader
 from intrinsics.model.form import Form
@@ -107,12 +107,14 @@ def _find_misfits(form: Form, text: str, rivals: list[Form]) -> _Misfits:
     if not (text and isinstance(form.dialect, Reader)):
         return _Misfits([], [])
     reader = form.dialect
-    return _Misfits(reader.modifier_misfits(form, text, rivals), reader.operand_faults(form, text))
+    return _Misfits(
+        reader.find_modifier_misfits(form, text, rivals), reader.find_operand_faults(form, text)
+    )
 
 
 def _find_range_faults(form: Form, constants: Mapping[str, int]) -> list[str]:
     return [
-        f"{each.name} must be {numbers(each.values)}, not {constants[each.name]}"
+        f"{each.name} must be {describe_numbers(each.values)}, not {constants[each.name]}"
         for each in form.operands
         if each.values and constants.get(each.name, each.sample) not in each.values
     ]
@@ -135,8 +137,8 @@ def judge_mnemonic(catalog: Catalog, name: str, text: str, pairs: Availability) 
     named, form = next((each for each in readings if is_available(each[1], pairs)), readings[0])
     verdict = judge_with_equivalents(form, reached[named], [each for _, each in readings], pairs)
     if misfits[named].modifiers:  # so the types are unknown, and with them the register counts
-        reason = f"no form has this value of {listed(misfits[named].modifiers, 'and')}"
+        reason = f"no form has this value of {join_words(misfits[named].modifiers, 'and')}"
         return replace(verdict, unchecked=reason)
-    constants = form.dialect.constants(form, text) if isinstance(form.dialect, Reader) else {}
+    constants = form.dialect.read_constants(form, text) if isinstance(form.dialect, Reader) else {}
     errors = (*verdict.errors, *misfits[named].operands, *_find_range_faults(form, constants))
     return apply_constant_rules(replace(verdict, errors=errors), constants)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from intrinsics.audit.scan.ptx import CONSTANT
-from intrinsics.base.wording import counted, listed, numbers
+from intrinsics.base.wording import describe_numbers, format_count, join_words
 from intrinsics.language.values import Encoding
 from intrinsics.model.form import Form
 from intrinsics.model.operand import Braces, Operand
@@ -34,7 +34,8 @@ class Written(NamedTuple):
     items: list[str]
 
 
-def split(text: str) -> list[Written] | None:
+def split_operands(text: str) -> list[Written] | None:
+    """Return the operands in the text after an opcode, or None if it is malformed."""
     operands, position, text = [], 0, text.strip()
     while position < len(text):
         match = OPERAND.match(text, position)
@@ -48,7 +49,8 @@ def split(text: str) -> list[Written] | None:
     return None if broken else operands
 
 
-def integer(text: str) -> int | None:
+def parse_integer(text: str) -> int | None:
+    """Return the value of a PTX integer literal, or None if the text is not one."""
     match = INTEGER.fullmatch(text.strip("() "))
     if not match:
         return None
@@ -60,16 +62,19 @@ def _is_register(item: str, declared: Declared) -> bool:
     return bool(NAME.fullmatch(item)) and declared(item) != CONSTANT
 
 
-def _constant(item: str, allowed: tuple[int, ...] | None, what: str, declared: Declared) -> str:
-    value = integer(item)
+def _find_constant_fault(
+    item: str, allowed: tuple[int, ...] | None, what: str, declared: Declared
+) -> str:
+    value = parse_integer(item)
     if not allowed or value in allowed or declared(item) == CONSTANT:
         return ""
     if value is None and not FLOAT.fullmatch(item):
         raise Unreadable(f"{what} is the expression '{item[:40]}', which is not evaluated")
-    return f"{what} must be {numbers(allowed)}, not {item[:40]}"
+    return f"{what} must be {describe_numbers(allowed)}, not {item[:40]}"
 
 
-def _register_types(form: Form, operand: Operand, types: list[tuple[str, str]]) -> str:
+def _find_type_fault(form: Form, operand: Operand, types: list[tuple[str, str]]) -> str:
+    """Return which register has a wrong type. `types` are pairs of a register and its type."""
     bits = operand.register.bits if operand.register else 0
     for item, name in types:
         if bits == 1:
@@ -86,24 +91,26 @@ def _register_types(form: Form, operand: Operand, types: list[tuple[str, str]]) 
         fitting = [f"b{bits}", *typed]
         if not any(name in fitting for _, name in types):
             item, name = types[0]
-            wanted = listed((f".{each}" for each in fitting), "or")
+            wanted = join_words((f".{each}" for each in fitting), "or")
             return f"operand {operand.name} needs {wanted} registers, but {item} is .{name}"
     return ""
 
 
-def _fragment_constants(form: Form, operand: Operand, items: list[str]) -> str:
-    """A vector of nothing but constants must be of whole elements of the right kind."""
+def _find_all_constants_fault(form: Form, operand: Operand, items: list[str]) -> str:
+    """Return why a vector may not hold constants alone. They must be whole elements."""
     if not (operand.fragment and operand.register):
         return "" if operand.constants else f"operand {operand.name} needs registers"
     element = form.definition.scope.types[operand.fragment.type]
     if element.bits != operand.register.bits:
         return f"operand {operand.name} packs {element.name} elements, so it needs registers"
-    if element.encoding is Encoding.FLOAT and all(integer(item) is not None for item in items):
+    if element.encoding is Encoding.FLOAT and all(
+        parse_integer(item) is not None for item in items
+    ):
         return f"operand {operand.name} needs floating-point constants, such as 0f00000000"
     return ""
 
 
-def _address_fault(operand: Operand, written: Written, declared: Declared) -> str:
+def _find_address_fault(operand: Operand, written: Written, declared: Declared) -> str:
     if written.bracket != "[" or len(written.items) != 1:
         return f"operand {operand.name} must be an address in brackets"
     base = written.items[0].partition("+")[0].strip()
@@ -114,16 +121,16 @@ def _address_fault(operand: Operand, written: Written, declared: Declared) -> st
     return f"operand {operand.name} needs {wanted} register, but {base} is .{holder}"
 
 
-def _immediate_fault(operand: Operand, item: str, declared: Declared) -> str:
+def _find_immediate_fault(operand: Operand, item: str, declared: Declared) -> str:
     name = f"operand {operand.name}"
     if not _is_register(item, declared):
-        return _constant(item, operand.values, name, declared)
+        return _find_constant_fault(item, operand.values, name, declared)
     if not declared(item) and re.fullmatch(r"[%$]\d+|(%_|[A-Za-z_])\w*", item):
         raise Unreadable(f"the value of {name}, {item[:40]}, is not known")
     return f"{name} must be a constant, not the register {item[:40]}"
 
 
-def _sink_fault(operand: Operand, items: list[str]) -> str:
+def _find_sink_fault(operand: Operand, items: list[str]) -> str:
     """Return why `_` may not stand among these items."""
     if operand.updated or not operand.result:
         return f"operand {operand.name} is an input, so it cannot hold '_'"
@@ -134,56 +141,56 @@ def _sink_fault(operand: Operand, items: list[str]) -> str:
     return ""
 
 
-def _literal_fault(operand: Operand, index: int, item: str, declared: Declared) -> str:
+def _find_literal_fault(operand: Operand, index: int, item: str, declared: Declared) -> str:
     """Return why something other than a register may not stand for this one of the operand's."""
     name = f"operand {operand.name}"
     if operand.constants:
         what = f"item {index + 1} of {name}" if operand.is_vector else name
-        return _constant(item, operand.constants[index], what, declared)
+        return _find_constant_fault(item, operand.constants[index], what, declared)
     if operand.result or not operand.is_vector:
         return f"{name} must be a register, not {item[:40]}"
-    if integer(item) is None and not FLOAT.fullmatch(item) and declared(item) != CONSTANT:
+    if parse_integer(item) is None and not FLOAT.fullmatch(item) and declared(item) != CONSTANT:
         raise Unreadable(f"{name} holds the expression '{item[:40]}', which is not evaluated")
     return ""
 
 
-def _count_fault(operand: Operand, count: int) -> str:
+def _find_count_fault(operand: Operand, count: int) -> str:
     if count == operand.count:
         return ""
-    return f"operand {operand.name} needs {counted(operand.count, 'register')}, not {count}"
+    return f"operand {operand.name} needs {format_count(operand.count, 'register')}, not {count}"
 
 
-def _vector_register_fault(
+def _find_vector_register_fault(
     form: Form, operand: Operand, written: Written, declared: Declared
 ) -> str:
-    """Judge one register, declared as `.v4 .b32` or the like, in the place of a list in braces."""
+    """Return the fault of one register, declared as `.v4 .b32`, that stands for a whole list."""
     register = written.items[0]
     vector, _, element = (declared(register) or "").partition(".")
     if written.bracket or not element:
-        return f"operand {operand.name} must be {counted(operand.count, 'register')} in braces"
+        return f"operand {operand.name} must be {format_count(operand.count, 'register')} in braces"
     types = [(f"{register}.{index}", element) for index in range(int(vector[1:]))]
-    return _count_fault(operand, len(types)) or _register_types(form, operand, types)
+    return _find_count_fault(operand, len(types)) or _find_type_fault(form, operand, types)
 
 
-def _list_fault(form: Form, operand: Operand, items: list[str], declared: Declared) -> str:
-    if fault := _count_fault(operand, len(items)):
+def _find_list_fault(form: Form, operand: Operand, items: list[str], declared: Declared) -> str:
+    if fault := _find_count_fault(operand, len(items)):
         return fault
     registers = [item for item in items if _is_register(item, declared)]
     for index, item in enumerate(items):
-        if item == SINK and (fault := _sink_fault(operand, items)):
+        if item == SINK and (fault := _find_sink_fault(operand, items)):
             return fault
-        if item not in registers and (fault := _literal_fault(operand, index, item, declared)):
+        if item not in registers and (fault := _find_literal_fault(operand, index, item, declared)):
             return fault
     if not registers:
-        return _fragment_constants(form, operand, items)
+        return _find_all_constants_fault(form, operand, items)
     types = [(item, found) for item in registers if (found := declared(item))]
-    return _register_types(form, operand, types)
+    return _find_type_fault(form, operand, types)
 
 
-def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -> str:
+def _find_fault(form: Form, operand: Operand, written: Written, declared: Declared) -> str:
     """Return what is wrong with one written operand, or an empty string."""
     if operand.is_address:
-        return _address_fault(operand, written, declared)
+        return _find_address_fault(operand, written, declared)
     optional_braces = written.bracket == "{" and operand.braces is not Braces.NEVER
 
     if not operand.is_vector and written.bracket and not optional_braces:
@@ -192,35 +199,38 @@ def _fault(form: Form, operand: Operand, written: Written, declared: Declared) -
     if operand.bits == 1:  # a predicate, which may be negated
         items = [item.removeprefix("!").strip() for item in items]
     if operand.is_immediate:
-        return _immediate_fault(operand, items[0], declared)
+        return _find_immediate_fault(operand, items[0], declared)
     if operand.is_vector and written.bracket != "{":
-        return _vector_register_fault(form, operand, written, declared)
-    return _list_fault(form, operand, items, declared)
+        return _find_vector_register_fault(form, operand, written, declared)
+    return _find_list_fault(form, operand, items, declared)
 
 
-def _usual_bracket(operand: Operand) -> str:
+def _choose_bracket(operand: Operand) -> str:
     if operand.is_address:
         return "["
     return "{" if operand.is_vector else ""
 
 
-def misfit(form: Form, written: list[Written] | None) -> tuple[int, int]:
+def measure_misfit(form: Form, written: list[Written] | None) -> tuple[int, int]:
     """Return how far the count and the brackets of the operands are from those of a form."""
     pairs = zip(written or (), form.operands, strict=False)
-    wrong = sum(given.bracket != _usual_bracket(operand) for given, operand in pairs)
+    wrong = sum(given.bracket != _choose_bracket(operand) for given, operand in pairs)
     return abs(len(form.operands) - len(written or ())) + wrong, wrong
 
 
-def faults(form: Form, written: list[Written], declared: Declared) -> list[str]:
+def find_faults(form: Form, written: list[Written], declared: Declared) -> list[str]:
+    """Return what is wrong with the operands. Raise Unreadable if that cannot be told."""
     if len(written) != len(form.operands):
         names = ", ".join(operand.name for operand in form.operands)
-        return [f"expected {counted(len(form.operands), 'operand')} ({names}), not {len(written)}"]
+        return [
+            f"expected {format_count(len(form.operands), 'operand')} ({names}), not {len(written)}"
+        ]
     pairs = zip(form.operands, written, strict=True)
-    return [fault for pair in pairs if (fault := _fault(form, *pair, declared))]
+    return [fault for pair in pairs if (fault := _find_fault(form, *pair, declared))]
 
 
-def known_constants(form: Form, written: list[Written]) -> dict[str, int]:
+def read_constants(form: Form, written: list[Written]) -> dict[str, int]:
     """Return, by name, the operands that are written as an integer."""
     pairs = zip(form.operands, written, strict=False)
-    numbers = {operand.name: integer(given.items[0]) for operand, given in pairs}
+    numbers = {operand.name: parse_integer(given.items[0]) for operand, given in pairs}
     return {name: number for name, number in numbers.items() if number is not None}

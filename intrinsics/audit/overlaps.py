@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from intrinsics.analysis.describe import targets_in_words
+from intrinsics.analysis.describe import describe_targets
 from intrinsics.audit.verdict import Verdict
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.wording import listed
+from intrinsics.base.wording import join_words
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability
 from intrinsics.model.overlap import OverlapRule
@@ -16,14 +16,14 @@ PUNCTUATION = str.maketrans("{},", "   ")
 
 
 @cache_on_first_argument
-def _slots(form: Form) -> tuple[str, ...]:
+def _list_slots(form: Form) -> tuple[str, ...]:
     return tuple(slot for operand in form.operands for slot in operand.slots)
 
 
-def _with_later_targets(pairs: Availability) -> Availability:
+def _add_later_targets(pairs: Availability) -> Availability:
     """Return the pairs that PTX written for `pairs` may be compiled for when it is loaded."""
     isa = pairs.isa
-    return isa.pairs({heir for target, _ in pairs for heir in isa.heirs[target]})
+    return isa.select_pairs({heir for target, _ in pairs for heir in isa.heirs[target]})
 
 
 def _describe_risk(rule: OverlapRule, pairs: Availability) -> str | None:
@@ -32,14 +32,14 @@ def _describe_risk(rule: OverlapRule, pairs: Availability) -> str | None:
         # With no version in sight, nothing suggests that this is for such an old assembler.
         if pairs - rule.faulty:
             return None
-        return f"with the ptxas of CUDA {listed(rule.toolkits, 'and')}"
-    at_risk = _with_later_targets(pairs) & rule.faulty
-    return f"on {targets_in_words(at_risk)}" if at_risk else None
+        return f"with the ptxas of CUDA {join_words(rule.toolkits, 'and')}"
+    at_risk = _add_later_targets(pairs) & rule.faulty
+    return f"on {describe_targets(at_risk)}" if at_risk else None
 
 
 def judge_overlaps(verdict: Verdict, form: Form, text: str) -> Verdict:
     """Return `verdict`, with an error or a warning if the operands in `text` overlap unsafely."""
-    slots = _slots(form)
+    slots = _list_slots(form)
     names = text.translate(PUNCTUATION).split()
     if not verdict.pairs or len(names) != len(slots) or len(set(names)) == len(names):
         return verdict

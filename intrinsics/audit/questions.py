@@ -7,9 +7,9 @@ import re
 from intrinsics.audit import mnemonics
 from intrinsics.audit.auditor import Auditor, Language, guess_language
 from intrinsics.audit.llvm_calls import judge_intrinsic
-from intrinsics.audit.scan.ptx import registers
+from intrinsics.audit.scan.ptx import share_registers
 from intrinsics.audit.verdict import Verdict, judge_form
-from intrinsics.base.errors import closest
+from intrinsics.base.errors import find_closest
 from intrinsics.catalog import Catalog
 from intrinsics.model.isa import Availability, DialectName
 
@@ -44,7 +44,9 @@ def _judge_mentions(text: str, catalog: Catalog, pairs: Availability) -> list[Ve
         name = mention.name.lower()
         verdict = mnemonics.judge_mnemonic(catalog, name, mention.rest, pairs)
         if not verdict:
-            verdict = _judge_unknown_name(name, closest(name, mnemonics.list_mnemonics(catalog)))
+            verdict = _judge_unknown_name(
+                name, find_closest(name, mnemonics.list_mnemonics(catalog))
+            )
         found.append(verdict)
     return found
 
@@ -68,9 +70,9 @@ def _judge_first_word(text: str, auditor: Auditor) -> Verdict:
     names = [name for form in catalog for b in form.intrinsics for name in (b.record, b.name)]
     names += mnemonics.list_mnemonics(catalog)
     names += [form.id for form in catalog if form.isa.dialect is not DialectName.PTX]
-    if suggestion := closest(word, names, LIKENESS):
+    if suggestion := find_closest(word, names, LIKENESS):
         return _judge_unknown_name(word, suggestion)
-    return auditor.judge.judge_instruction(word, None, registers(), pairs)
+    return auditor.judge.judge_instruction(word, None, share_registers(), pairs)
 
 
 def answer_question(text: str, auditor: Auditor) -> list[Verdict]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from intrinsics.audit.verdict import Verdict
 from intrinsics.base.errors import QueryError
 from intrinsics.catalog import Catalog
-from intrinsics.model.isa import Availability, Isa, version_key
+from intrinsics.model.isa import Availability, Isa, split_version
 from intrinsics.model.selection import Selection, find_target, is_too_old
 
 MAX_NAME = 20  # characters of a file's target or version
@@ -27,9 +27,9 @@ Setting = Availability | TooOld | Verdict
 def _judge_unknown_version(isa: Isa, version: str) -> Setting:
     name = f"{isa.name.upper()} {version}"
     if re.fullmatch(r"\d{1,3}\.\d{1,3}", version):
-        if version_key(version) < version_key(isa.versions[0]):
+        if split_version(version) < split_version(isa.versions[0]):
             return TooOld(name)
-        if version_key(version) > version_key(isa.versions[-1]):
+        if split_version(version) > split_version(isa.versions[-1]):
             return Verdict(unchecked=f"the definitions do not know {name}")
     return Verdict(errors=(f"there is no {name}",))
 
@@ -51,7 +51,7 @@ def _pair_up(isa: Isa, target: str | None, version: str | None, flags: Selection
     if target and version and version not in isa.targets[target].versions and not flags.version:
         known = isa.targets[target]
         # PTX for a retired target still compiles, for its successors.
-        retired = version_key(version) > version_key(known.versions[-1])
+        retired = split_version(version) > split_version(known.versions[-1])
         if retired and known.renamed:
             target = known.renamed
         elif retired or flags.target:
@@ -79,5 +79,5 @@ def choose_setting(
             return Verdict(errors=(f"there is no {target}; did you mean {chip.name}?",))
         if isa.has_versions:
             return _pair_up(isa, found.name, version, flags)
-        return isa.pairs([found.name])
+        return isa.select_pairs([found.name])
     return _pair_up(catalog.isa, target, version, flags)

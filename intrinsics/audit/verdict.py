@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from intrinsics.analysis.describe import targets_in_words, version_in_words
+from intrinsics.analysis.describe import describe_targets, describe_version
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.wording import listed
+from intrinsics.base.wording import join_words
 from intrinsics.model.form import Form
-from intrinsics.model.isa import Availability, version_key
+from intrinsics.model.isa import Availability, split_version
 from intrinsics.model.requirement import Requirement
 
 
@@ -33,16 +33,16 @@ class Verdict:
 
 
 def _explain_wrong_target(availability: Availability, pairs: Availability, cited: str) -> str:
-    isa, needs = pairs.isa, f"needs {targets_in_words(availability)}"
+    isa, needs = pairs.isa, f"needs {describe_targets(availability)}"
     targets = list(dict.fromkeys(target for target, _ in pairs))
     if availability.isa is not isa or not isa.has_versions:
         _, version = next(iter(pairs))
         here = f"{isa.name.upper()} {version}" if len(targets) > 1 else targets[0]
         return f"{needs}, not {here}{cited}"
-    later = availability & isa.pairs(isa.heirs[targets[0]])
+    later = availability & isa.select_pairs(isa.heirs[targets[0]])
     target, version = min(later or availability, key=lambda pair: list(isa.targets).index(pair[0]))
-    least = f"the least that works is {target} with {version_in_words(isa, version)}"
-    return f"{needs}, not {listed(targets, 'or')}{cited}; {least}"
+    least = f"the least that works is {target} with {describe_version(isa, version)}"
+    return f"{needs}, not {join_words(targets, 'or')}{cited}; {least}"
 
 
 @cache_on_first_argument
@@ -60,21 +60,21 @@ def explain_absence(
     if not availability:
         return f"exists on no target{cited}"
     isa = pairs.isa
-    here = availability & isa.pairs(target for target, _ in pairs)
+    here = availability & isa.select_pairs(target for target, _ in pairs)
     if not here:
         return _explain_wrong_target(availability, pairs, cited)
     has, asked = [version for _, version in here], [version for _, version in pairs]
     this = f"{isa.name.upper()} {asked[-1]}"
-    if version_key(has[-1]) < version_key(asked[0]):
-        return f"was removed after {version_in_words(isa, has[-1])}, and this is {this}{cited}"
-    first = next(each for each in has if version_key(each) > version_key(asked[0]))
-    return f"needs {version_in_words(isa, first)} or later, not {this}{cited}"
+    if split_version(has[-1]) < split_version(asked[0]):
+        return f"was removed after {describe_version(isa, has[-1])}, and this is {this}{cited}"
+    first = next(each for each in has if split_version(each) > split_version(asked[0]))
+    return f"needs {describe_version(isa, first)} or later, not {this}{cited}"
 
 
 def choose_pairs(form: Form, pairs: Availability) -> Availability:
     """Return the pairs to judge `form` on. Without --target, those are all of its own vendor's."""
-    nothing_chosen = pairs.isa is not form.isa and pairs == pairs.isa.pairs()
-    return form.isa.pairs() if nothing_chosen else pairs
+    nothing_chosen = pairs.isa is not form.isa and pairs == pairs.isa.select_pairs()
+    return form.isa.select_pairs() if nothing_chosen else pairs
 
 
 def is_available(form: Form, pairs: Availability) -> bool:
@@ -115,7 +115,7 @@ def apply_constant_rules(verdict: Verdict, constants: Mapping[str, int]) -> Verd
         if allowed:
             verdict = replace(verdict, availability=allowed)
         if not allowed & (verdict.pairs or allowed):
-            given = listed((f"{name} is {constants[name]}" for name in rule.operands), "and")
+            given = join_words((f"{name} is {constants[name]}" for name in rule.operands), "and")
             error = f"{given}, but {rule.because} [{rule.id}]"
             verdict = replace(verdict, errors=(*verdict.errors, error))
     return verdict

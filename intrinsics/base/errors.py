@@ -46,8 +46,8 @@ class Location(NamedTuple):
         """The whole line."""
         return "".join(self.source.text.split("\n")[self.line - 1 : self.line])
 
-    def excerpt(self) -> str:
-        """The line, and a second one that underlines this location."""
+    def format_excerpt(self) -> str:
+        """Return the line, and a second one that underlines this location."""
         if not self.text.strip():
             return ""
         skipped = max(0, self.column - SHOWN_COLUMNS + 20)
@@ -68,11 +68,12 @@ class Text(str):
         return text
 
     @classmethod
-    def argument(cls, value: str, name: str) -> Text:
+    def from_argument(cls, value: str, name: str) -> Text:
+        """Return text from the command line, which errors cite by the flag's `name`."""
         return cls(value, Location(Source(name, name, value)))
 
     def locate(self, offset: int, width: int = 1) -> Location:
-        """Where `self[offset]` stands, past any quotes and folded lines."""
+        """Return where `self[offset]` stands, past any quotes and folded lines."""
         text = self.at.source.text
         index = sum(len(line) + 1 for line in text.split("\n")[: self.at.line - 1])
         index += self.at.column - 2
@@ -97,9 +98,11 @@ class Problem(Exception):
         self.cause: Location | None = None  # in an overlay, where `at` is in a shipped file
 
     def __str__(self) -> str:
-        text = f"{self.at}: error: {self.message}{self.at.excerpt()}"
+        text = f"{self.at}: error: {self.message}{self.at.format_excerpt()}"
         if self.cause:
-            text += f"\n{self.cause}: note: this overlay causes that error{self.cause.excerpt()}"
+            text += (
+                f"\n{self.cause}: note: this overlay causes that error{self.cause.format_excerpt()}"
+            )
         return text
 
 
@@ -112,7 +115,7 @@ class Caution:
     message: str
 
     def __str__(self) -> str:
-        return f"{self.at}: warning: {self.message} [{self.check}]{self.at.excerpt()}"
+        return f"{self.at}: warning: {self.message} [{self.check}]{self.at.format_excerpt()}"
 
 
 class DefinitionError(Error):
@@ -124,7 +127,7 @@ class DefinitionError(Error):
 
 
 @contextmanager
-def as_definition_error(circumstance: str) -> Iterator[None]:
+def raise_as_definition_error(circumstance: str) -> Iterator[None]:
     """Report a formula that fails only after loading, when it is first evaluated."""
     try:
         yield
@@ -149,7 +152,7 @@ class Problems:
     def warn(self, at: Location, check: str, message: str) -> None:
         self.cautions.append(Caution(at, check, message))
 
-    def excuse(self, text: str) -> None:
+    def suppress_follow_on_errors(self, text: str) -> None:
         """Names in `text` were lost to an error, so their absence is not a second error."""
         self._unread.update(re.findall(r"[\w.-]+", text))
 
@@ -173,7 +176,8 @@ class Problems:
             raise self.to_error()
 
 
-def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+def find_closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """Return the known word that is most like `word`, or None if none is like enough."""
     from difflib import get_close_matches
 
     lowered = {each.lower(): each for each in known}
@@ -181,15 +185,17 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     return lowered[found[0]] if found else None
 
 
-def unknown_message(noun: str, word: str, known: Iterable[str]) -> str:
+def describe_unknown(noun: str, word: str, known: Iterable[str]) -> str:
+    """Return a message such as `unknown target 'x'; did you mean 'y'?`."""
     choices = sorted(known)
     message = f"unknown {noun} {word[:200]!r}"
-    if close := closest(word, choices):
+    if close := find_closest(word, choices):
         return f"{message}; did you mean {close!r}?"
     if 0 < len(choices) <= 12:
         return f"{message}; expected one of {', '.join(choices)}"
     return message
 
 
-def unknown(noun: str, word: str, known: Iterable[str], at: Location) -> Problem:
-    return Problem(at, unknown_message(noun, word, known), missing=word)
+def report_unknown(noun: str, word: str, known: Iterable[str], at: Location) -> Problem:
+    """Return the same as a Problem, which is dropped if an earlier error lost the word."""
+    return Problem(at, describe_unknown(noun, word, known), missing=word)

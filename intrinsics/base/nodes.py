@@ -32,7 +32,8 @@ class Record(dict[str, Any]):
         super().__init__()
         self.at = at
 
-    def key(self, name: str) -> Text:
+    def find_key(self, name: str) -> Text:
+        """Return the key itself, which knows where it was written."""
         return next(key for key in self if key == name and isinstance(key, Text))
 
     def entries(self) -> Iterator[tuple[Text, Any]]:
@@ -66,15 +67,15 @@ class _Builder:
         self.anchors: dict[str, tuple[Node, int]] = {}
         self.size = 0
 
-    def children(self, depth: int) -> Iterator[Node]:
+    def build_children(self, depth: int) -> Iterator[Node]:
         for event in self.events:
             name = type(event).__name__
             if name in ("SequenceEndEvent", "MappingEndEvent"):
                 return
             if not name.startswith(("Stream", "Document")):
-                yield self.node(event, name, depth)
+                yield self.build_node(event, name, depth)
 
-    def node(self, event: Any, name: str, depth: int) -> Node:
+    def build_node(self, event: Any, name: str, depth: int) -> Node:
         start, end = event.start_mark, event.end_mark
         width = end.column - start.column if end.line == start.line else 1
         at = Location(self.source, start.line + 1, start.column + 1, width)
@@ -93,9 +94,9 @@ class _Builder:
             node = Text(event.value, at)
         elif name == "SequenceStartEvent":
             node = Items(at)
-            node.extend(self.children(depth + 1))
+            node.extend(self.build_children(depth + 1))
         else:
-            node = self.record(at, list(self.children(depth + 1)), depth)
+            node = self.build_record(at, list(self.build_children(depth + 1)), depth)
         self.size += 1
         if self.size > MAX_NODES:
             raise Problem(at, f"a file may have at most {MAX_NODES:,} values, aliases expanded")
@@ -103,14 +104,14 @@ class _Builder:
             self.anchors[event.anchor] = node, self.size - before
         return node
 
-    def record(self, at: Location, children: list[Node], depth: int) -> Record:
+    def build_record(self, at: Location, children: list[Node], depth: int) -> Record:
         record = Record(at)
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Text):
                 message = "a key must be a word; quote text that starts with '{' or '['"
                 self.problems.add(Problem(key.at, message))
             elif key in record:
-                first = record.key(key).at.line
+                first = record.find_key(key).at.line
                 message = f"duplicate key '{key}', first on line {first}"
                 if depth == 0:
                     message += "; if another document starts here or above, '---' is missing"
@@ -137,7 +138,9 @@ def read_documents(source: Source, problems: Problems) -> list[Node]:
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        documents = list(_Builder(source, yaml.parse(source.text, loader), problems).children(0))
+        documents = list(
+            _Builder(source, yaml.parse(source.text, loader), problems).build_children(0)
+        )
     except yaml.MarkedYAMLError as error:
         mark, start = error.problem_mark, error.context_mark
         at = Location(source, mark.line + 1, mark.column + 1) if mark else Location(source)
@@ -150,11 +153,11 @@ def read_documents(source: Source, problems: Problems) -> list[Node]:
     return [document for document in documents if document != ""]
 
 
-def mentions(node: object) -> Iterator[str]:
-    """The words of every value. Keys define names, and so do not count."""
+def list_mentions(node: object) -> Iterator[str]:
+    """Yield the words of every value. Keys define names, and so do not count."""
     if isinstance(node, Record | Items):
         children = node.values() if isinstance(node, Record) else node
         for child in children:
-            yield from mentions(child)
+            yield from list_mentions(child)
     elif isinstance(node, Text):
         yield from (node, *re.findall(r"\w+", node))

@@ -7,17 +7,19 @@ from collections.abc import Iterable, Sequence
 LONG_RUN = 6
 
 
-def listed(items: Iterable[str], conjunction: str) -> str:
+def join_words(items: Iterable[str], conjunction: str) -> str:
+    """Return text such as `a, b or c`."""
     *most, last = list(items) or [""]
     return f"{', '.join(most)} {conjunction} {last}" if most else last
 
 
-def shown(value: object) -> str:
+def format_value(value: object) -> str:
+    """Return a value as the YAML has it, such as `true` or `none`."""
     return value if isinstance(value, str) else str(value).lower()
 
 
-def runs(sizes: Sequence[int]) -> list[str]:
-    """Ascending numbers, with each long run of equal steps as `8..256/8`."""
+def format_runs(sizes: Sequence[int]) -> list[str]:
+    """Return ascending numbers as texts, with each long run of equal steps as `8..256/8`."""
     texts, start = [], 0
     while start < len(sizes):
         end = start + 1
@@ -34,10 +36,11 @@ def runs(sizes: Sequence[int]) -> list[str]:
     return texts
 
 
-def numbers(values: Sequence[int] | None) -> str:
-    return listed(runs(values), "or") if values else "any"
+def describe_numbers(values: Sequence[int] | None) -> str:
+    """Return text such as `1, 2 or 4`, or `any` if there are no values."""
+    return join_words(format_runs(values), "or") if values else "any"
 
 
-def counted(number: int, noun: str) -> str:
+def format_count(number: int, noun: str) -> str:
     """Return text such as `1 form` or `1,200 forms`."""
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

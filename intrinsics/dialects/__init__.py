@@ -15,13 +15,13 @@ from intrinsics.model.isa import DialectName
 class Reader(Protocol):
     """A dialect in which the operands tell apart the forms of one opcode."""
 
-    def operand_faults(self, form: Form, text: str) -> list[str]:
-        """Why `text` cannot be the operands of this form."""
+    def find_operand_faults(self, form: Form, text: str) -> list[str]:
+        """Return why `text` cannot be the operands of this form."""
 
-    def modifier_misfits(self, form: Form, text: str, rivals: Sequence[Form]) -> list[str]:
-        """The modifiers in `text` that do not choose `form` from among `rivals`."""
+    def find_modifier_misfits(self, form: Form, text: str, rivals: Sequence[Form]) -> list[str]:
+        """Return the modifiers in `text` that do not choose `form` from among `rivals`."""
 
-    def constants(self, form: Form, text: str) -> dict[str, int]:
+    def read_constants(self, form: Form, text: str) -> dict[str, int]:
         """Return the value that `text` gives each immediate, or the one that it has if left out."""
 
 

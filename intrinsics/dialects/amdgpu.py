@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Pair
 
@@ -19,30 +19,32 @@ REGISTERS = re.compile(r"(?:v|a|acc)(?:\d+|\[(\d{1,9})(?::(\d{1,9}))?\])")
 
 
 @cache_on_first_argument
-def _modifiers(form: Form) -> str:
+def _format_modifiers(form: Form) -> str:
     return form.definition.modifiers.render(form.attributes) if form.definition.modifiers else ""
 
 
-def _line(form: Form, opcode: str, operands: list[str]) -> str:
-    return f"{opcode} {', '.join(operands)}{_modifiers(form)}"
+def _format_line(form: Form, opcode: str, operands: list[str]) -> str:
+    return f"{opcode} {', '.join(operands)}{_format_modifiers(form)}"
 
 
-def asm(form: Form) -> str:
-    return _line(form, form.opcode, [f"${each.name}" for each in form.operands if each.register])
+def format_asm(form: Form) -> str:
+    return _format_line(
+        form, form.opcode, [f"${each.name}" for each in form.operands if each.register]
+    )
 
 
-def example(form: Form, opcode: str) -> str:
+def format_example(form: Form, opcode: str) -> str:
     texts, start = [], 0
     for operand in form.operands:
         if operand.register:
             numbers = f"[{start}:{start + operand.count - 1}]" if operand.count > 1 else start
             texts.append(f"{operand.register.prefix}{numbers}")
             start += operand.count + operand.count % 2  # a range must start at an even register
-    return _line(form, opcode, texts)
+    return _format_line(form, opcode, texts)
 
 
-def operand_faults(form: Form, text: str) -> list[str]:
-    """Only vector registers are counted. Which constants may stand for them is the assembler's."""
+def find_operand_faults(form: Form, text: str) -> list[str]:
+    """Return the wrong counts of operands and vector registers. Constants are not checked."""
     wanted = [each for each in form.operands if each.register]
     written = OPERAND.findall(MODIFIER.sub("", text))
     if len(written) != len(wanted):
@@ -53,29 +55,29 @@ def operand_faults(form: Form, text: str) -> list[str]:
         if found := REGISTERS.search(item.replace(" ", "")):
             count = int(found[2]) - int(found[1]) + 1 if found[2] else item.count(",") + 1
             if count != operand.count:
-                needed = counted(operand.count, "register")
+                needed = format_count(operand.count, "register")
                 faults.append(f"operand {operand.name} needs {needed}, not {count}")
     return faults
 
 
 @lru_cache(maxsize=4096)
-def _settings(text: str) -> dict[str, str]:
-    """Zeros at the end of a value say nothing: `[1,0,0]` is `[1]`, and `0` is left out."""
+def _read_modifiers(text: str) -> dict[str, str]:
+    """Return each modifier's value without its last zeros, so that `[1,0,0]` equals `[1]`."""
     found = {name: re.findall(r"(?:0x)?(\w+)", value) for name, value in MODIFIER.findall(text)}
     return {name: re.sub(r"(?:^|,)0(?:,0)*$", "", ",".join(each)) for name, each in found.items()}
 
 
-def modifier_misfits(form: Form, text: str, rivals: Sequence[Form]) -> list[str]:
-    """A modifier that every rival has may be left out, and then has its first value."""
-    own, written = _settings(_modifiers(form)), _settings(text)
-    theirs = [_settings(_modifiers(each)) for each in rivals]
+def find_modifier_misfits(form: Form, text: str, rivals: Sequence[Form]) -> list[str]:
+    """Return those that do not fit. One that every rival has defaults to its first value."""
+    own, written = _read_modifiers(_format_modifiers(form)), _read_modifiers(text)
+    theirs = [_read_modifiers(_format_modifiers(each)) for each in rivals]
     usual = {name: value for name, value in theirs[0].items() if all(name in t for t in theirs)}
     names = dict.fromkeys(name for each in theirs for name in each)
     return [name for name in names if (usual | written).get(name, "") != own.get(name, "")]
 
 
-def constants(form: Form, text: str) -> dict[str, int]:
-    """An immediate is a modifier of the same name, such as `cbsz:1`, and is 0 if left out."""
+def read_constants(form: Form, text: str) -> dict[str, int]:
+    """Return each immediate, which is a modifier of its name such as `cbsz:1`, or else 0."""
     written = dict(MODIFIER.findall(text))
     found = {}
     for name in (each.name for each in form.operands if each.is_immediate):
@@ -92,6 +94,6 @@ def find_generation(target: str) -> None:
     """AMD's numbers do not say which chip has more: support is not cumulative."""
 
 
-def llc_flags(pair: Pair) -> str:
+def format_llc_flags(pair: Pair) -> str:
     chip, _, wave = pair[0].partition("/w")
     return f"-mtriple=amdgcn-amd-amdhsa -mcpu={chip} -mattr=+wavefrontsize{wave or 64}"

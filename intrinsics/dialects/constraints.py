@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from intrinsics.base.errors import DefinitionError, Problem
-from intrinsics.base.wording import listed
+from intrinsics.base.wording import join_words
 from intrinsics.model.operand import Operand
 
 IMMEDIATE = "n"
@@ -39,7 +39,7 @@ BY_CODE = {each.code: each for each in (*UNTYPED.values(), *FLOATING.values())}
 def find_untyped_constraint(operand: Operand) -> Constraint:
     """Return the constraint for the operand's width, or raise an error at its register."""
     if operand.register and operand.bits not in UNTYPED:
-        widths = listed(map(str, UNTYPED), "or")
+        widths = join_words(map(str, UNTYPED), "or")
         message = f"inline asm takes registers of {widths} bits, not {operand.bits}"
         raise DefinitionError([Problem(operand.register.at, message)])
     return UNTYPED[operand.bits]

@@ -54,24 +54,26 @@ def find_generation(target: str) -> int | None:
 
 
 def enclose(operand: Operand, items: Sequence[str]) -> str:
+    """Return the operand's items in the brackets or braces that it needs."""
     text = ", ".join(items)
     if operand.is_address:
         return f"[{text}]"
     return f"{{{text}}}" if operand.is_vector else text
 
 
-def statement(operands: Sequence[str]) -> str:
+def end_statement(operands: Sequence[str]) -> str:
+    """Return what follows an opcode: the operands and the semicolon."""
     return f" {', '.join(operands)};" if operands else ";"
 
 
 @lru_cache(maxsize=4096)
-def placeholders(operands: tuple[Operand, ...]) -> str:
-    return statement([enclose(each, [f"${slot}" for slot in each.slots]) for each in operands])
+def format_placeholders(operands: tuple[Operand, ...]) -> str:
+    return end_statement([enclose(each, [f"${slot}" for slot in each.slots]) for each in operands])
 
 
 @lru_cache(maxsize=4096)
-def sample_operands(operands: tuple[Operand, ...]) -> str:
-    """Operands that assemble, with no register used twice."""
+def format_sample_operands(operands: tuple[Operand, ...]) -> str:
+    """Return operands that assemble, with no register used twice."""
     used: Counter[str] = Counter()
     texts = []
     for operand in operands:
@@ -82,16 +84,16 @@ def sample_operands(operands: tuple[Operand, ...]) -> str:
         numbers = range(used[prefix], used[prefix] + operand.count)
         used[prefix] += operand.count
         texts.append(enclose(operand, [f"%{prefix}{number}" for number in numbers]))
-    return statement(texts)
+    return end_statement(texts)
 
 
-def asm(form: Form) -> str:
-    return form.opcode + placeholders(form.operands)
+def format_asm(form: Form) -> str:
+    return form.opcode + format_placeholders(form.operands)
 
 
-def example(form: Form, opcode: str) -> str:
-    return opcode + sample_operands(form.operands)
+def format_example(form: Form, opcode: str) -> str:
+    return opcode + format_sample_operands(form.operands)
 
 
-def llc_flags(pair: Pair) -> str:
+def format_llc_flags(pair: Pair) -> str:
     return f"-mtriple=nvptx64 -mcpu={pair[0]} -mattr=+ptx{pair[1].replace('.', '')}"

@@ -27,33 +27,33 @@ def find_element_type(form: Form, role: OperandRole) -> ElementType | None:
     return form.definition.scope.types[matrix.type] if matrix else None
 
 
-def signed_operands(form: Form) -> list[OperandRole]:
+def list_signed_matrices(form: Form) -> list[OperandRole]:
     """Return the roles of the matrices that hold signed integers."""
     types = {role: find_element_type(form, role) for role in SIGNED}
     return [role for role, each in types.items() if each and each.encoding is Encoding.SIGNED]
 
 
-def interpretation(form: Form) -> str | None:
+def find_interpretation(form: Form) -> str | None:
     """Return the operand that says what the elements of A and B are, if their type does not."""
     element = find_element_type(form, OperandRole.A)
     return element.names.get("spirv_operand") if element else None
 
 
-def mask_operands(form: Form) -> list[str]:
+def list_mask_operands(form: Form) -> list[str]:
     """Return the names of the bits that the multiply's operand mask has."""
-    names = [f"{SIGNED[role]}SignedComponentsKHR" for role in signed_operands(form)]
-    if operand := interpretation(form):
+    names = [f"{SIGNED[role]}SignedComponentsKHR" for role in list_signed_matrices(form)]
+    if operand := find_interpretation(form):
         names.append(operand)
     return names
 
 
-def asm(form: Form) -> str:
-    mask = "|".join(mask_operands(form))
+def format_asm(form: Form) -> str:
+    mask = "|".join(list_mask_operands(form))
     return f"$d = OpCooperativeMatrixMulAddKHR $d_type $a $b $c {mask}".rstrip()
 
 
-def example(form: Form, opcode: str) -> str:
-    return asm(form).replace("$", "%")
+def format_example(form: Form, opcode: str) -> str:
+    return format_asm(form).replace("$", "%")
 
 
 def find_chip(target: str) -> str:
@@ -64,5 +64,5 @@ def find_generation(target: str) -> None:
     """Intel's names have no number."""
 
 
-def llc_flags(pair: Pair) -> str:
+def format_llc_flags(pair: Pair) -> str:
     return f"-O0 -mtriple=spirv64 --spirv-ext={','.join(f'+{each}' for each in EXTENSIONS)}"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from intrinsics.base.errors import Location, Problem, Text, unknown
+from intrinsics.base.errors import Location, Problem, Text, report_unknown
 from intrinsics.language.syntax import MAX_DEPTH, Node, parse
 from intrinsics.language.values import (
     BOOLEAN,
@@ -23,7 +23,7 @@ from intrinsics.language.values import (
     constant,
     kind_of,
     list_of,
-    memoised,
+    memoise,
 )
 
 MAX_INTEGER = 2**63
@@ -32,13 +32,13 @@ LITERALS: dict[str, Value] = {"true": True, "false": False, "none": None}
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def _exact_quotient(dividend: int, divisor: int) -> int:
+def _divide_exactly(dividend: int, divisor: int) -> int:
     if dividend % divisor:
         raise ArithmeticError(f"{dividend} / {divisor} is not a whole number")
     return dividend // divisor
 
 
-def _range(*bounds: int) -> tuple[int, ...]:
+def _make_range(*bounds: int) -> tuple[int, ...]:
     if len(bounds) > 3 or bounds[2:] == (0,):
         raise ArithmeticError("range takes (stop), (start, stop) or (start, stop, step not 0)")
     if range(*bounds)[MAX_RANGE:]:
@@ -46,13 +46,13 @@ def _range(*bounds: int) -> tuple[int, ...]:
     return tuple(range(*bounds))
 
 
-def _power(base: int, exponent: int) -> int:
+def _raise_to_power(base: int, exponent: int) -> int:
     if not 0 <= exponent < MAX_INTEGER.bit_length():
         raise ArithmeticError(f"an exponent must be from 0 to 63, not {exponent}")
     return int(base**exponent)
 
 
-def _log2(number: int) -> int:
+def _take_log2(number: int) -> int:
     if number < 1:
         raise ArithmeticError(f"{number} has no logarithm")
     return number.bit_length() - 1
@@ -62,22 +62,22 @@ ARITHMETIC: dict[str, Callable[..., int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": _exact_quotient,
+    "/": _divide_exactly,
     "//": operator.floordiv,
     "%": operator.mod,
 }
 FUNCTIONS: dict[str, tuple[Callable[..., Any], Kind]] = {
     "min": (lambda *numbers: min(numbers), INTEGER),
     "max": (lambda *numbers: max(numbers), INTEGER),
-    "range": (_range, list_of(INTEGER)),
-    "pow": (_power, INTEGER),
-    "log2": (_log2, INTEGER),
+    "range": (_make_range, list_of(INTEGER)),
+    "pow": (_raise_to_power, INTEGER),
+    "log2": (_take_log2, INTEGER),
 }
 ARGUMENT_COUNTS = {"pow": 2, "log2": 1}
 
 
-def holds(value: object) -> bool:
-    """An optional value is true when it is present, even if it is 0."""
+def is_true(value: object) -> bool:
+    """Return whether a value counts as true. One that is present does, even if it is 0."""
     return value is not None and value is not False
 
 
@@ -87,14 +87,14 @@ class _Compiler:
     def __init__(self, text: Text, start: int, scope: Scope) -> None:
         self.text, self.start, self.scope = text, start, scope
 
-    def at(self, node: Node) -> Location:
+    def locate(self, node: Node) -> Location:
         return self.text.locate(self.start + node.start, node.end - node.start)
 
     def visit(self, node: Node, hint: Kind | None = None) -> Expression:
-        method: Callable[[Node, Kind | None], Expression] = getattr(self, f"_{node.kind}")
+        method: Callable[[Node, Kind | None], Expression] = getattr(self, f"visit_{node.kind}")
         result = method(node, hint)
         if result.depth > MAX_DEPTH:
-            raise Problem(self.at(node), f"an expression may nest at most {MAX_DEPTH} deep")
+            raise Problem(self.locate(node), f"an expression may nest at most {MAX_DEPTH} deep")
         return result
 
     def expect(self, node: Node, wanted: Kind) -> Expression:
@@ -102,14 +102,14 @@ class _Compiler:
         kind = result.kind
         if wanted is BOOLEAN and kind.optional and kind.base is not Base.NONE:
             evaluate = result.evaluate
-            return _combine(BOOLEAN, [result], lambda values: holds(evaluate(values)))
+            return _combine(BOOLEAN, [result], lambda values: is_true(evaluate(values)))
         if kind.base is Base.NONE or not wanted.union(kind):
-            raise Problem(self.at(node), f"expected {wanted}, but this is {kind}")
+            raise Problem(self.locate(node), f"expected {wanted}, but this is {kind}")
         if wanted.words and not (kind.words and kind.words & wanted.words):
-            raise Problem(self.at(node), f"this is never {wanted}")
+            raise Problem(self.locate(node), f"this is never {wanted}")
         return result
 
-    def _name(self, node: Node, hint: Kind | None) -> Expression:
+    def visit_name(self, node: Node, hint: Kind | None) -> Expression:
         word, scope = node.word, self.scope
         words = hint.words if hint and hint.words else frozenset()
         if hint and word in words:
@@ -125,55 +125,60 @@ class _Compiler:
             return constant(word, replace(scope.element, words=frozenset([word])))
         owner, _, attribute = word.partition(".")
         if attribute and owner in scope.names:
-            return self.attribute(node, scope.names[owner], attribute)
+            return self.read_attribute(node, scope.names[owner], attribute)
         if hint and words:
             sets = scope.sets if hint.noun == ELEMENT_TYPE else ()
-            raise unknown(hint.noun, word, [*words, *sets], self.at(node))
-        raise unknown("name", owner, [*scope.names, *scope.sets, *LITERALS], self.at(node))
+            raise report_unknown(hint.noun, word, [*words, *sets], self.locate(node))
+        raise report_unknown(
+            "name", owner, [*scope.names, *scope.sets, *LITERALS], self.locate(node)
+        )
 
-    def attribute(self, node: Node, owner: Expression, name: str) -> Expression:
+    def read_attribute(self, node: Node, owner: Expression, name: str) -> Expression:
         if owner.kind.noun != ELEMENT_TYPE:
-            raise Problem(self.at(node), f"{owner.kind} has no attributes")
+            raise Problem(self.locate(node), f"{owner.kind} has no attributes")
         types = self.scope.types.values()
         known = {name: value for each in types for name, value in each.attributes.items()}
         if name not in known:
-            raise unknown("attribute", name, known, self.at(node))
+            raise report_unknown("attribute", name, known, self.locate(node))
         table = {each.name: each.attributes.get(name) for each in types}
         kind = TEXT if isinstance(known[name], str) else kind_of(known[name])
         kind = replace(kind, optional=owner.kind.optional or None in table.values())
         return _combine(kind, [owner], lambda values: table.get(owner.evaluate(values)))
 
-    def _integer(self, node: Node, hint: Kind | None) -> Expression:
+    def visit_integer(self, node: Node, hint: Kind | None) -> Expression:
         return constant(int(node.word), INTEGER)
 
-    def _string(self, node: Node, hint: Kind | None) -> Expression:
+    def visit_string(self, node: Node, hint: Kind | None) -> Expression:
         word = node.word[1:-1]
         if hint and hint.words and word not in hint.words:
-            raise unknown(hint.noun, word, hint.words, self.at(node))
+            raise report_unknown(hint.noun, word, hint.words, self.locate(node))
         return constant(word, kind_of(word))
 
-    def joined(self, nodes: tuple[Node, ...], hint: Kind | None) -> tuple[Kind, list[Expression]]:
+    def visit_alike(
+        self, nodes: tuple[Node, ...], hint: Kind | None
+    ) -> tuple[Kind, list[Expression]]:
+        """Return the nodes compiled, and the kind that holds them all."""
         parts = [self.visit(node, hint) for node in nodes]
         kind = parts[0].kind
         for node, part in zip(nodes, parts, strict=True):
             union = kind.union(part.kind)
             if not union:
-                raise Problem(self.at(node), f"expected {kind}, but this is {part.kind}")
+                raise Problem(self.locate(node), f"expected {kind}, but this is {part.kind}")
             kind = union
         return kind, parts
 
-    def _list(self, node: Node, hint: Kind | None) -> Expression:
-        item, parts = self.joined(node.children, hint.item or hint if hint else None)
+    def visit_list(self, node: Node, hint: Kind | None) -> Expression:
+        item, parts = self.visit_alike(node.children, hint.item or hint if hint else None)
         if item.base is Base.LIST:
-            raise Problem(self.at(node), "a list cannot hold lists; join two tests with 'or'")
+            raise Problem(self.locate(node), "a list cannot hold lists; join two tests with 'or'")
         return _combine(
             list_of(item), parts, lambda values: tuple(part.evaluate(values) for part in parts)
         )
 
-    def _conditional(self, node: Node, hint: Kind | None) -> Expression:
+    def visit_conditional(self, node: Node, hint: Kind | None) -> Expression:
         then, test, *otherwise = node.children
         condition = self.expect(test, BOOLEAN)
-        kind, parts = self.joined((then, *otherwise), hint)
+        kind, parts = self.visit_alike((then, *otherwise), hint)
         if not otherwise:
             kind = replace(kind, optional=True)
             parts.append(constant(None, kind))
@@ -182,7 +187,8 @@ class _Compiler:
             kind, [condition, *parts], lambda values: yes(values) if chosen(values) else no(values)
         )
 
-    def logical(self, node: Node, decisive: bool) -> Expression:
+    def join_tests(self, node: Node, decisive: bool) -> Expression:
+        """Return `or` or `and`, which end with the first test that gives `decisive`."""
         parts = [self.expect(child, BOOLEAN) for child in node.children]
         tests = [part.evaluate for part in parts]
 
@@ -194,29 +200,29 @@ class _Compiler:
 
         return _combine(BOOLEAN, parts, evaluate)
 
-    def _any(self, node: Node, hint: Kind | None) -> Expression:
-        return self.logical(node, decisive=True)
+    def visit_any(self, node: Node, hint: Kind | None) -> Expression:
+        return self.join_tests(node, decisive=True)
 
-    def _all(self, node: Node, hint: Kind | None) -> Expression:
-        return self.logical(node, decisive=False)
+    def visit_all(self, node: Node, hint: Kind | None) -> Expression:
+        return self.join_tests(node, decisive=False)
 
-    def _inverse(self, node: Node, hint: Kind | None) -> Expression:
+    def visit_inverse(self, node: Node, hint: Kind | None) -> Expression:
         part = self.expect(node.children[0], BOOLEAN)
         return _combine(BOOLEAN, [part], lambda values: not part.evaluate(values))
 
     def require_overlap(self, node: Node, left: Kind, right: Kind) -> None:
         if not left.union(right):
             hint = "; did you mean 'in'?" if right.item else ""
-            raise Problem(self.at(node), f"cannot compare {left} with {right}{hint}")
+            raise Problem(self.locate(node), f"cannot compare {left} with {right}{hint}")
         disjoint = left.words and right.words and not left.words & right.words
         never_none = Base.NONE in (left.base, right.base) and not (left.optional and right.optional)
         if disjoint or never_none:
-            raise Problem(self.at(node), f"{left} never equals {right} here")
+            raise Problem(self.locate(node), f"{left} never equals {right} here")
 
-    def _compare(self, node: Node, hint: Kind | None) -> Expression:
+    def visit_compare(self, node: Node, hint: Kind | None) -> Expression:
         if node.word in ORDERINGS:
-            ordering = self.on_integers(node, ORDERINGS[node.word], BOOLEAN)
-            return _combine(BOOLEAN, [ordering], lambda values: holds(ordering.evaluate(values)))
+            ordering = self.apply_to_integers(node, ORDERINGS[node.word], BOOLEAN)
+            return _combine(BOOLEAN, [ordering], lambda values: is_true(ordering.evaluate(values)))
         first, second = node.children
         if second.word in self.scope.names and first.word.split(".")[0] not in self.scope.names:
             first, second = second, first  # the variable says which words the other side may use
@@ -227,26 +233,26 @@ class _Compiler:
         one, other = left.evaluate, right.evaluate
         return _combine(BOOLEAN, [left, right], lambda values: test(one(values), other(values)))
 
-    def item_and_list(self, node: Node) -> tuple[Expression, Expression]:
+    def visit_item_and_list(self, node: Node) -> tuple[Expression, Expression]:
         item = self.visit(node.children[0])
         group = self.visit(node.children[1], item.kind)
         if not group.kind.item:
             message = f"expected a list or a set of types, but this is {group.kind}"
-            raise Problem(self.at(node.children[1]), message)
+            raise Problem(self.locate(node.children[1]), message)
         self.require_overlap(node, item.kind, group.kind.item)
         return item, group
 
-    def _member(self, node: Node, hint: Kind | None) -> Expression:
-        item, group = self.item_and_list(node)
-        one, many = item.evaluate, memoised(group.reads, group.evaluate)
+    def visit_member(self, node: Node, hint: Kind | None) -> Expression:
+        item, group = self.visit_item_and_list(node)
+        one, many = item.evaluate, memoise(group.reads, group.evaluate)
         return _combine(BOOLEAN, [item, group], lambda values: one(values) in (many(values) or ()))
 
-    def _stranger(self, node: Node, hint: Kind | None) -> Expression:
-        member = self._member(node, hint)
+    def visit_non_member(self, node: Node, hint: Kind | None) -> Expression:
+        member = self.visit_member(node, hint)
         return _combine(BOOLEAN, [member], lambda values: not member.evaluate(values))
 
-    def on_integers(self, node: Node, function: Callable[..., Any], kind: Kind) -> Expression:
-        """Apply `function` to the node's children, or give none if one of them is none."""
+    def apply_to_integers(self, node: Node, function: Callable[..., Any], kind: Kind) -> Expression:
+        """Return `function` of the node's children, which is none if one of them is none."""
         parts = [self.expect(child, INTEGER) for child in node.children]
 
         def evaluate(values: Values) -> Any:
@@ -256,27 +262,27 @@ class _Compiler:
             try:
                 result = function(*numbers)
             except ZeroDivisionError:
-                raise Problem(self.at(node), "division by zero") from None
+                raise Problem(self.locate(node), "division by zero") from None
             except ArithmeticError as error:
-                raise Problem(self.at(node), str(error)) from None
+                raise Problem(self.locate(node), str(error)) from None
             if kind is INTEGER and abs(result) > MAX_INTEGER:
-                raise Problem(self.at(node), "the result does not fit in 64 bits")
+                raise Problem(self.locate(node), "the result does not fit in 64 bits")
             return result
 
         optional = any(part.kind.optional for part in parts)
         return _combine(replace(kind, optional=True) if optional else kind, parts, evaluate)
 
-    def _arithmetic(self, node: Node, hint: Kind | None) -> Expression:
-        return self.on_integers(node, ARITHMETIC[node.word], INTEGER)
+    def visit_arithmetic(self, node: Node, hint: Kind | None) -> Expression:
+        return self.apply_to_integers(node, ARITHMETIC[node.word], INTEGER)
 
-    def _minus(self, node: Node, hint: Kind | None) -> Expression:
-        return self.on_integers(node, operator.neg, INTEGER)
+    def visit_minus(self, node: Node, hint: Kind | None) -> Expression:
+        return self.apply_to_integers(node, operator.neg, INTEGER)
 
-    def index(self, node: Node) -> Expression:
-        """The place of a value in a list, or none."""
+    def call_index(self, node: Node) -> Expression:
+        """Return an expression for the place of a value in a list, or none."""
         if len(node.children) != 2:
-            raise Problem(self.at(node), "index takes a value and a list")
-        item, group = self.item_and_list(node)
+            raise Problem(self.locate(node), "index takes a value and a list")
+        item, group = self.visit_item_and_list(node)
 
         def evaluate(values: Values) -> int | None:
             one, many = item.evaluate(values), group.evaluate(values) or ()
@@ -284,16 +290,16 @@ class _Compiler:
 
         return _combine(replace(INTEGER, optional=True), [item, group], evaluate)
 
-    def _call(self, node: Node, hint: Kind | None) -> Expression:
+    def visit_call(self, node: Node, hint: Kind | None) -> Expression:
         if node.word == "index":
-            return self.index(node)
+            return self.call_index(node)
         if node.word not in FUNCTIONS:
-            raise unknown("function", node.word, [*FUNCTIONS, "index"], self.at(node))
+            raise report_unknown("function", node.word, [*FUNCTIONS, "index"], self.locate(node))
         count = ARGUMENT_COUNTS.get(node.word, len(node.children))
         if len(node.children) != count:
             message = f"{node.word} has {len(node.children)} arguments, and needs {count}"
-            raise Problem(self.at(node), message)
-        return self.on_integers(node, *FUNCTIONS[node.word])
+            raise Problem(self.locate(node), message)
+        return self.apply_to_integers(node, *FUNCTIONS[node.word])
 
 
 def _combine(kind: Kind, parts: list[Expression], evaluate: Callable[[Values], Any]) -> Expression:
@@ -304,11 +310,11 @@ def _combine(kind: Kind, parts: list[Expression], evaluate: Callable[[Values], A
 def compile_expression(
     text: Text, scope: Scope, wanted: Kind | None = None, span: tuple[int, int] | None = None
 ) -> Expression:
-    """Check `text`, or a span of it. Raises a Problem unless it gives the wanted kind."""
+    """Return `text`, or a span of it, compiled. Raise a Problem unless it has the wanted kind."""
     start, end = span or (0, len(text))
     compiler = _Compiler(text, start, scope)
     node = parse(text, start, end)
     result = compiler.expect(node, wanted) if wanted else compiler.visit(node)
     if not node.children:
         return result
-    return replace(result, evaluate=memoised(result.reads, result.evaluate))
+    return replace(result, evaluate=memoise(result.reads, result.evaluate))

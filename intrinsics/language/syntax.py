@@ -24,7 +24,7 @@ GRAMMAR = r"""
 ?relation: sum
     | sum COMPARE sum -> compare
     | sum "in" sum -> member
-    | sum "not" "in" sum -> stranger
+    | sum "not" "in" sum -> non_member
 ?sum: product | sum (PLUS | MINUS) product -> arithmetic
 ?product: atom | product MULTIPLY atom -> arithmetic
 ?atom: NAME -> name
@@ -61,8 +61,8 @@ class _TooDeep(Exception):
     pass
 
 
-def _node(kind: str, parts: list[Node | Token]) -> Node:
-    """Called by the parser, which is much faster than to have it build a tree with positions."""
+def _build_node(kind: str, parts: list[Node | Token]) -> Node:
+    """Return a node. The parser calls this, which is much faster than a tree with positions."""
     children = tuple(part for part in parts if isinstance(part, Node))
     spans = [(p.start, p.end) if isinstance(p, Node) else (p.start_pos, p.end_pos) for p in parts]
     start, end = spans[0][0] or 0, spans[-1][1] or 0
@@ -76,12 +76,12 @@ def _node(kind: str, parts: list[Node | Token]) -> Node:
 
 
 @cache
-def _parser() -> Lark:
+def _build_parser() -> Lark:
     from lark import Lark, Tree
 
     def build(kind: str, parts: list[Any]) -> object:
         # lark splices its helper rules for repetition into their parents, and needs trees for that.
-        return Tree(kind, parts) if kind.startswith("_") else _node(kind, parts)
+        return Tree(kind, parts) if kind.startswith("_") else _build_node(kind, parts)
 
     options = {"keep_all_tokens": True, "maybe_placeholders": False, "tree_class": build}
     return Lark(GRAMMAR, parser="lalr", lexer="basic", **options)
@@ -91,11 +91,11 @@ def _parser() -> Lark:
 def _parse(source: str) -> Node:
     if source.isascii() and source.isidentifier() and source not in KEYWORDS:  # as most are
         return Node("name", source, (), 0, len(source))
-    return cast(Node, _parser().parse(source))
+    return cast(Node, _build_parser().parse(source))
 
 
 def parse(text: Text, start: int, end: int) -> Node:
-    """Parse `text[start:end]`. Positions in the tree count from `start`."""
+    """Return the tree of `text[start:end]`. Positions in it count from `start`."""
     from lark import UnexpectedInput
 
     source = text[start:end]

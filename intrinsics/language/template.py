@@ -6,14 +6,14 @@ import re
 from dataclasses import dataclass
 
 from intrinsics.base.errors import Problem, Text
-from intrinsics.language.compiler import compile_expression, holds
+from intrinsics.language.compiler import compile_expression, is_true
 from intrinsics.language.syntax import MAX_LENGTH
-from intrinsics.language.values import Base, Expression, Scope, Values, memoised
+from intrinsics.language.values import Base, Expression, Scope, Values, memoise
 
 TOKEN = re.compile(r"\{([^{}]*)\}|[\[\]{}]|[^\[\]{}]+")
 
 
-def _hole(text: Text, span: tuple[int, int], scope: Scope) -> tuple[Expression, str]:
+def _compile_hole(text: Text, span: tuple[int, int], scope: Scope) -> tuple[Expression, str]:
     expression = compile_expression(text, scope, span=span)
     source = text[span[0] : span[1]].strip()
     if expression.kind.base is Base.BOOLEAN and source not in scope.names:
@@ -30,16 +30,16 @@ class _Piece:
         self.reads = frozenset(
             name for item in items if not isinstance(item, str) for name in item[0].reads
         )
-        self.render = memoised(self.reads, self._render)
+        self.render = memoise(self.reads, self._render)
 
     def _render(self, values: Values) -> str:
         text = ""
         for item in self.items:
             value = item if isinstance(item, str) else item[0].evaluate(values)
-            if not holds(value):
+            if not is_true(value):
                 return ""
             if isinstance(value, tuple):
-                value = ".".join(str(each) for each in value if holds(each))
+                value = ".".join(str(each) for each in value if is_true(each))
             text += item[1] if value is True else str(value)
         return text
 
@@ -59,7 +59,7 @@ class Template:
         return frozenset(name for piece in self.pieces for name in piece.reads)
 
     def split(self, mark: str) -> list[Template]:
-        """Shorter templates that render the same text, each but the first starting at a mark."""
+        """Return shorter templates that give the same text. All but the first start at a mark."""
         runs: list[list[_Piece]] = [[]]
         for piece in self.pieces:
             first = piece.items[0] if piece.items else ""
@@ -90,7 +90,7 @@ def compile_template(text: Text, scope: Scope) -> Template:
         elif token in "[]{}":
             raise Problem(text.locate(match.start()), f"unbalanced {token!r}")
         else:
-            item = token if match[1] is None else _hole(text, match.span(1), scope)
+            item = token if match[1] is None else _compile_hole(text, match.span(1), scope)
             if group is None:
                 pieces.append(_Piece([item]))
             else:

@@ -82,10 +82,10 @@ def kind_of(value: Value) -> Kind:
     return BOOLEAN if isinstance(value, bool) else INTEGER
 
 
-def memoised(
+def memoise(
     reads: Iterable[str], compute: Callable[[Values], Result]
 ) -> Callable[[Values], Result]:
-    """Run `compute` once for each combination of the variables it reads."""
+    """Return `compute`, but run only once for each combination of the variables that it reads."""
     names = sorted(reads)
     key_of: Callable[[Values], object] = itemgetter(*names) if names else lambda values: None
     results: dict[object, Result] = {}

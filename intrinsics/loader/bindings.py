@@ -9,9 +9,9 @@ from itertools import product
 from math import prod
 from types import MappingProxyType
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import Base, Expression, Scope, Values, memoised, variable
+from intrinsics.language.values import Base, Expression, Scope, Values, memoise, variable
 from intrinsics.loader.clauses import check_condition, check_optional_template, check_template
 from intrinsics.loader.operands import build_operands
 from intrinsics.loader.variables import read_axis
@@ -50,7 +50,7 @@ class _SignatureBuilder:
         return [Slot(each, operand) for each in operand.slots]
 
     def _build(self, operands: tuple[Operand, ...], extras: tuple[Operand, ...]) -> Signature:
-        """`extras` are the operands that only LLVM has. One may take the place of an operand."""
+        """Return the signature. `extras` are LLVM's own operands, and may displace the others."""
         by_name = {each.name: each for each in (*operands, *extras)}
         results = [s for each in by_name.values() if each.result for s in self.list_slots(each)]
         first = [name for name in self.record.order if name in by_name]
@@ -89,7 +89,7 @@ def _compile_flags(
         return MappingProxyType(found)
 
     reads = frozenset(name for _, when, value, _ in flags for name in when.reads | value.reads)
-    return memoised(reads, evaluate)
+    return memoise(reads, evaluate)
 
 
 def _check_keys(record: LlvmRecord, operand_names: list[str], problems: Problems) -> None:
@@ -99,11 +99,11 @@ def _check_keys(record: LlvmRecord, operand_names: list[str], problems: Problems
     last_in_order = record.order[-1:]
     for name in (*record.spacing, *last_in_order, *(record.pointers or ()), *record.builtin_omits):
         if name not in known:
-            problems.add(unknown("operand", name, known, name.at))
+            problems.add(report_unknown("operand", name, known, name.at))
     for key in ("operands", "order", "axes", "vectors"):
         if key in record and not record.upstream:
             message = f"'{key}' needs 'upstream: true', as no TableGen is written for it"
-            problems.add(Problem(record.key(key).at, message))
+            problems.add(Problem(record.find_key(key).at, message))
 
 
 def build_pattern(

@@ -10,7 +10,7 @@ from intrinsics.base.errors import Location, Problem
 from intrinsics.base.nodes import Node, Record
 
 
-def _first_key(document: Node) -> Location:
+def _locate_first_key(document: Node) -> Location:
     keys = document.entries() if isinstance(document, Record) else ()
     return next((key.at for key, _ in keys if key != "version"), document.at)
 
@@ -33,4 +33,4 @@ def blame_overlays(
 
     for problem in problems:
         if problem.at.source.shipped and (count := count_needed(problem.at)):
-            problem.cause = _first_key(overlays[count - 1])
+            problem.cause = _locate_first_key(overlays[count - 1])

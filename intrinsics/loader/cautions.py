@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from intrinsics.base.errors import Location, Problems, closest
-from intrinsics.base.nodes import mentions
-from intrinsics.base.wording import counted, listed
+from intrinsics.base.errors import Location, Problems, find_closest
+from intrinsics.base.nodes import list_mentions
+from intrinsics.base.wording import format_count, join_words
 from intrinsics.model.form import Form
 from intrinsics.schema.documents import Definitions
 
@@ -14,7 +14,7 @@ from intrinsics.schema.documents import Definitions
 LIKENESS = 0.8
 
 
-def _suggestion(close: str | None) -> str:
+def _suggest(close: str | None) -> str:
     return f"; did you mean '{close}'?" if close else ""
 
 
@@ -23,16 +23,16 @@ def warn_of_unused_names(definitions: Definitions, problems: Problems) -> None:
     used = {name for record in definitions.families.values() for name in record.uses}
     for name, record in definitions.parts.items():
         if name not in used:
-            message = f"part '{name}' is never used{_suggestion(closest(name, used))}"
+            message = f"part '{name}' is never used{_suggest(find_closest(name, used))}"
             problems.warn(record.part.at, "unused", message)
-    words = {word for record in definitions.records for word in mentions(record)}
+    words = {word for record in definitions.records for word in list_mentions(record)}
     tables = [("set", definitions.types.sets)]
     tables += [("group", record.groups) for record in definitions.isas.values()]
     for noun, table in tables:
         known = [name for name in table if name in words]
         for each in table:
-            if each not in words and (close := closest(each, known, LIKENESS)):
-                message = f"{noun} '{each}' is never used{_suggestion(close)}"
+            if each not in words and (close := find_closest(each, known, LIKENESS)):
+                message = f"{noun} '{each}' is never used{_suggest(close)}"
                 problems.warn(each.at, "unused", message)
 
 
@@ -43,8 +43,8 @@ def warn_of_unavailable_forms(forms: Iterable[Form], problems: Problems) -> None
         places = [each.at for each in form.requirements if not each.at.source.shipped]
         groups.setdefault(places[-1] if places else form.at, []).append(form)
     for at, group in groups.items():
-        gates = listed((f"'{each.id}'" for each in group[0].requirements), "and")
+        gates = join_words((f"'{each.id}'" for each in group[0].requirements), "and")
         message = f"{group[0].id} is available nowhere, under {gates}, so it is left out"
         if group[1:]:
-            message += f", with {counted(len(group) - 1, 'other form')}"
+            message += f", with {format_count(len(group) - 1, 'other form')}"
         problems.warn(at, "unavailable", message)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
+from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.base.nodes import Node, Record
 from intrinsics.loader.merging import merge_rejecting_conflicts
 from intrinsics.schema.documents import DOCUMENTS, FORMAT_VERSION, Definitions, TypesRecord
@@ -32,7 +32,7 @@ def _require_one_document(node: Record, kind: str, problems: Problems) -> None:
     for key in node:
         if _belongs_elsewhere(key, node, kind):
             first, second = (each for each, _ in node.entries() if each in (key, kind))
-            problems.excuse(node.at.source.text)
+            problems.suppress_follow_on_errors(node.at.source.text)
             message = f"'{first}' and '{second}' belong to two documents; a '---' is missing"
             raise Problem(second.at, message)
 
@@ -43,11 +43,13 @@ def _refuse_nameless_family(node: Record, kind: str, problems: Problems) -> None
     family_keys = DOCUMENTS["family"].keys
     if not any(key in family_keys for key in unknown_keys):
         return
-    problems.excuse(" ".join(value for value in node.values() if isinstance(value, Text)))
+    problems.suppress_follow_on_errors(
+        " ".join(value for value in node.values() if isinstance(value, Text))
+    )
     first = unknown_keys[0]
     if first in family_keys:
         raise Problem(first.at, "this document needs a 'family', 'part', 'isa' or 'release' key")
-    raise Problem(first.at, unknown("key", first, DOCUMENTS, node.at).message)
+    raise Problem(first.at, report_unknown("key", first, DOCUMENTS, node.at).message)
 
 
 def _check_document(node: Node, problems: Problems) -> tuple[str, Record]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.language.values import ElementType, Encoding, Scope
 from intrinsics.loader.names import look_up
 from intrinsics.schema.documents import TypesRecord
@@ -25,8 +25,8 @@ def build_types(record: TypesRecord, problems: Problems) -> Scope:
     for vocabulary, names in record.names.items():
         for name in names:
             if name not in record.types:
-                problems.add(unknown("element type", name, record.types, name.at))
-                problems.excuse(vocabulary)
+                problems.add(report_unknown("element type", name, record.types, name.at))
+                problems.suppress_follow_on_errors(vocabulary)
     types = {
         str(name): ElementType(
             name=str(name),

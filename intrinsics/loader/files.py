@@ -59,7 +59,7 @@ def _read_file(path: Path, problems: Problems, *, shipped: bool) -> list[Node]:
     try:
         return read_documents(source, problems)
     except Problem:
-        problems.excuse(source.text)
+        problems.suppress_follow_on_errors(source.text)
         raise
 
 

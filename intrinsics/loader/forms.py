@@ -23,7 +23,7 @@ from intrinsics.model.intrinsic import (
     Signature,
 )
 from intrinsics.model.release import Release
-from intrinsics.model.requirement import availability_under
+from intrinsics.model.requirement import intersect_requirements
 
 MAX_CANDIDATES = 1_000_000
 MAX_FORMS = 100_000
@@ -90,7 +90,7 @@ class Expander:
                 )
             self._candidates += geometry.size
         tests = [rule.require for rule in family.rules]
-        candidates = list(islice(family.candidates(tests), MAX_FORMS + 1))
+        candidates = list(islice(family.list_candidates(tests), MAX_FORMS + 1))
         if len(self._by_id) + len(candidates) > MAX_FORMS:
             raise Problem(family.at, f"the catalog may have at most {MAX_FORMS:,} forms")
         forms = []
@@ -117,7 +117,7 @@ class Expander:
             tests.append(llvm.when)
         seen = set()
         found: list[Binding] = []
-        for geometry, values in family.candidates(tests):
+        for geometry, values in family.list_candidates(tests):
             key = tuple(map(values.get, llvm.reads))
             if key not in seen:
                 form = self._build_form(family, geometry, values)
@@ -135,29 +135,29 @@ class Expander:
                 kept = [rule.require for rule in family.rules if rule.id not in fault.admits]
                 if len(kept) == len(family.rules):
                     continue
-                for geometry, values in family.candidates(kept):
-                    if fault.when.evaluate(values) and family.broken_rules(values):
+                for geometry, values in family.list_candidates(kept):
+                    if fault.when.evaluate(values) and family.find_broken_rules(values):
                         form = self._build_form(family, geometry, values)
                         own = [replace(b, in_llvm=(release.number,)) for b in form.intrinsics]
                         found.append(replace(form, intrinsics=tuple(own)))
         return found
 
     def _build_form(self, family: Family, geometry: Geometry, values: Candidate) -> Form:
-        family.completed(values)
+        family.add_lets(values)
         opcode = _render_name(family.opcode, values, OPCODE, "opcode")
         id = opcode
         if family.suffix:
             id += _render_name(family.suffix, values, SUFFIX, "suffix")
         requirements = tuple([each for when, each in family.requirements if when.evaluate(values)])
         spellings = [each for each in family.spellings if each.when.evaluate(values)]
-        availability = availability_under(family.isa, requirements)
+        availability = intersect_requirements(family.isa, requirements)
         intrinsics = []
         if family.llvm:
             overlaps = any(rule.applies(values, availability) for rule in family.overlaps)
             for variant in family.llvm.variants:
                 own = Candidate({**values, **variant}) if variant else values
                 if family.llvm.when.evaluate(own):
-                    intrinsics.append(self._build_binding(id, family.llvm, own, overlaps))
+                    intrinsics.append(self._build_binding(id, family, family.llvm, own, overlaps))
         return Form(
             id=id,
             opcode=opcode,
@@ -173,7 +173,7 @@ class Expander:
         )
 
     def _build_binding(
-        self, id: str, llvm: IntrinsicPattern, values: Candidate, overlaps: bool
+        self, id: str, family: Family, llvm: IntrinsicPattern, values: Candidate, overlaps: bool
     ) -> Binding:
         name = _render_name(llvm.name, values, INTRINSIC, "intrinsic name")
         if llvm.record:
@@ -189,11 +189,12 @@ class Expander:
             if when.evaluate(values):
                 properties += (optional,)
         marks = () if llvm.upstream else _list_instruction_properties(properties, overlaps)
+        having = [r for r in self.releases if r.has(id, values, overlaid=family.overlaid)]
         return Binding(
             name=name,
             record=record,
             properties=properties,
-            in_llvm=tuple([each.number for each in self.releases if each.has(id, values)]),
+            in_llvm=tuple([each.number for each in having]),
             immediates=llvm.flags(values),
             signature=llvm.signature(values),
             builtin=builtin,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
+from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.dialects import find_dialect
 from intrinsics.language.values import Scope
 from intrinsics.loader.element_types import resolve_types
@@ -19,8 +19,8 @@ from intrinsics.model.isa import (
     Register,
     Syntax,
     Target,
-    squeezed,
-    version_key,
+    normalise_name,
+    split_version,
 )
 from intrinsics.schema.documents import IsaRecord, SyntaxRecord, TargetRecord
 
@@ -90,7 +90,7 @@ def _keep_first_claims(
     """Return each name with the first owner that lists it, and warn of any other owner."""
     first: dict[str, tuple[Text, str]] = {}
     for name, owner in sorted(claims, key=lambda claim: not claim[0].at.source.shipped):
-        earlier, holder = first.setdefault(squeezed(name), (name, owner))
+        earlier, holder = first.setdefault(normalise_name(name), (name, owner))
         if holder != owner:
             message = f"{noun} {name} is already under {holder}, at {earlier.at}, and stays there"
             problems.warn(name.at, "listed-twice", message)
@@ -100,7 +100,7 @@ def _keep_first_claims(
 def _build_isa(
     record: IsaRecord, types: Scope, first_bit: int, all_gpus: Mapping[str, str], problems: Problems
 ) -> Isa:
-    written = sorted(record.versions, key=version_key)
+    written = sorted(record.versions, key=split_version)
     claims = [(cuda, str(each)) for each in written for cuda in record.versions[each].cuda]
     toolkits = _keep_first_claims(claims, "CUDA", problems)
     registers = {
@@ -131,7 +131,7 @@ def _build_isa(
         lanes=int(record.lanes),
         versions=tuple(versions),
         version_places={str(each): each.at for each in written},
-        toolkits={name: toolkits[name] for name in sorted(toolkits, key=version_key)},
+        toolkits={name: toolkits[name] for name in sorted(toolkits, key=split_version)},
         targets=_build_targets(record, versions, problems),
         groups=groups,
         registers=registers,
@@ -172,7 +172,7 @@ def build_isas(
     for name in sorted(records, key=lambda name: name != DEFAULT_ISA):
         record = records[name]
         if "dialect" not in record and isas:  # it was meant to extend another
-            raise unknown("instruction set", name, isas, record.isa.at)
+            raise report_unknown("instruction set", name, isas, record.isa.at)
         first_bit = sum(len(each.bits) for each in isas.values())
         isas[name] = _build_isa(record, types, first_bit, all_gpus, problems)
     return isas

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
+from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Expression, Scope, constant, list_of, variable
 from intrinsics.loader.clauses import check_condition
@@ -65,6 +65,6 @@ def build_layouts(
         with problems:
             # A part's layout may also name an operand that only some of its families have.
             if record.operands and set(operands).isdisjoint(record.operands):
-                raise unknown("operand", record.operands[0], operands, record.operands[0].at)
+                raise report_unknown("operand", record.operands[0], operands, record.operands[0].at)
             rules.append(_build_layout(record, scope, problems))
     return tuple(rules)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
+from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.base.nodes import Items, Record
 from intrinsics.schema.family import FamilyRecord, RemovalRecord, ReplaceableRecord
 from intrinsics.schema.keys import Fields
@@ -74,7 +74,7 @@ def _edit_list(
         if name in changed_at:
             problems.add(Problem(name.at, f"'{name}' is already changed at {changed_at[name]}"))
         elif name not in names:
-            problems.add(unknown(key.removesuffix("s"), name, names, name.at))
+            problems.add(report_unknown(key.removesuffix("s"), name, names, name.at))
         else:
             changed_at[name], successors[name] = name.at, successor
     edited = (successors.get(item[label], item) for item in items)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.schema.family import Clause
 
 Found = TypeVar("Found")
@@ -15,7 +15,7 @@ AnyClause = TypeVar("AnyClause", bound=Clause)
 def look_up(noun: str, name: Text, table: Mapping[Any, Found]) -> Found:
     """Return the entry for `name`, or raise a Problem that suggests the closest one."""
     if name not in table:
-        raise unknown(noun, name, table, name.at)
+        raise report_unknown(noun, name, table, name.at)
     return table[name]
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from intrinsics.base.errors import Problems, Text, unknown
+from intrinsics.base.errors import Problems, Text, report_unknown
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Expression, Scope, variable
 from intrinsics.loader.clauses import check_condition, unfold
 from intrinsics.loader.requirements import build_requirement, resolve_targets
-from intrinsics.model.constant_rule import ConstantRule, operand_variable
+from intrinsics.model.constant_rule import ConstantRule, name_operand_variable
 from intrinsics.model.isa import Isa
 from intrinsics.model.overlap import VARIABLES, OverlapRule
 from intrinsics.schema.family import ConstantRuleRecord, OverlapRecord
@@ -19,7 +19,7 @@ def _require_operands(names: Iterable[Text], operands: list[str], problems: Prob
     for name in names:
         # An overlay may remove an operand that a shipped rule names. The rule then leaves it out.
         if name not in operands and not name.at.source.shipped:
-            problems.add(unknown("operand", name, operands, name.at))
+            problems.add(report_unknown("operand", name, operands, name.at))
 
 
 def build_overlap_rule(
@@ -50,14 +50,14 @@ def build_constant_rule(
 ) -> ConstantRule:
     _require_operands(record.operands, operands, problems)
     names = tuple(map(str, record.operands))
-    constants = {name: variable(operand_variable(name), INTEGER) for name in names}
+    constants = {name: variable(name_operand_variable(name), INTEGER) for name in names}
     inner = scope.with_names(constants)
     return ConstantRule(
         id=str(record.id),
         when=check_condition(record.when, scope, problems),
         operands=names,
         require=check_condition(record.require, inner, problems),
-        exempt=isa.pairs(resolve_targets(record.except_, isa, problems)),
+        exempt=isa.select_pairs(resolve_targets(record.except_, isa, problems)),
         because=unfold(record.because),
         at=record.id.at,
     )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import (
     BOOLEAN,
@@ -17,7 +17,7 @@ from intrinsics.language.values import (
     Values,
     constant,
     list_of,
-    memoised,
+    memoise,
     one_of,
 )
 from intrinsics.loader.names import look_up
@@ -44,9 +44,9 @@ def _check_category(record: OperandRecord) -> Category:
     (category,) = found
     for key in ("count", "constants", "braces", "matrix"):
         if key in record and category is not Category.REGISTER:
-            raise Problem(record.key(key).at, f"only a 'register' operand takes '{key}'")
+            raise Problem(record.find_key(key).at, f"only a 'register' operand takes '{key}'")
     if (record.result or record.updated) and category in (Category.ADDRESS, Category.IMMEDIATE):
-        at = record.key("result" if record.result else "updated").at
+        at = record.find_key("result" if record.result else "updated").at
         raise Problem(at, f"an {category.value} cannot be a result")
     return category
 
@@ -77,7 +77,7 @@ class _OperandBuilder:
         self.constants = list(map(self._compile_constants, record.constants))
         parts = [*self.expressions.values(), *self.constants]
         self.reads = {name for each in parts for name in each.reads}
-        self.build = memoised(self.reads, self._build)
+        self.build = memoise(self.reads, self._build)
         self._built: dict[object, Operand] = {}
 
     def _compile_constants(self, text: Text) -> Expression:
@@ -125,7 +125,7 @@ class _OperandBuilder:
 
     def _complete_address(self, operand: Operand, space: str) -> Operand:
         if space not in self.isa.spaces:
-            raise unknown("address space", space, self.isa.spaces, self.texts["address"].at)
+            raise report_unknown("address space", space, self.isa.spaces, self.texts["address"].at)
         bits = 32 if space in self.isa.narrow_spaces else 64
         return replace(operand, space=space, address_bits=bits)
 
@@ -193,4 +193,4 @@ def build_operands(
         return operands
 
     reads = frozenset(name for builder in builders for name in builder.reads)
-    return Expression(NONE, reads, memoised(reads, build))
+    return Expression(NONE, reads, memoise(reads, build))

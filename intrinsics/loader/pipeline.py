@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from intrinsics.base.errors import DefinitionError, Location, Problem, Problems, unknown
+from intrinsics.base.errors import DefinitionError, Location, Problem, Problems, report_unknown
 from intrinsics.base.nodes import Node
 from intrinsics.catalog import Catalog
 from intrinsics.language.values import Scope, one_of
@@ -22,7 +22,7 @@ from intrinsics.loader.forms import Expander
 from intrinsics.loader.isas import build_isas
 from intrinsics.loader.names import look_up
 from intrinsics.loader.releases import build_release, merge_like
-from intrinsics.loader.sections import LazySection
+from intrinsics.loader.sections import BoundForms, LazySection
 from intrinsics.loader.variables import CommonNames, Variables, list_shapes
 from intrinsics.model.form import Form
 from intrinsics.model.isa import DEFAULT_ISA, Isa
@@ -44,7 +44,7 @@ def _merge_families(
             whole = merge_parts(record, definitions.parts, problems)
             if "isa" not in whole and "opcode" not in whole:  # it was meant to extend another
                 others = definitions.families.keys() - {name}
-                raise unknown("family", name, others, record.family.at)
+                raise report_unknown("family", name, others, record.family.at)
             look_up("instruction set", whole.isa, isas)
             merged.append((whole, problems.count == before))
     return sorted(merged, key=lambda each: list(isas).index(each[0].isa))
@@ -122,12 +122,13 @@ def _build_shipped_releases(
     scope = replace(types, names=CommonNames([each.variables for each in sections]))
     releases = _build_releases(shipped.releases, overlaid, isas, scope, sections, expander)
     expander.releases = sorted(releases, key=lambda release: release.number)
-    forms = [form for each in sections if each.has_intrinsics for form in each.try_forms()]
-    originals = {form.id: form for form in forms if form.intrinsics and form.availability}
+    originals = BoundForms(sections)
     pinned = []
     for release in releases:
         isa = release.known.isa
-        known = isa.pairs(shipped.isas[isa.name].targets, shipped.isas[isa.name].versions or None)
+        known = isa.select_pairs(
+            shipped.isas[isa.name].targets, shipped.isas[isa.name].versions or None
+        )
         pinned.append(replace(release, known=release.known & known, originals=originals))
     return pinned
 
@@ -163,8 +164,11 @@ def _build_catalog(
         releases += _build_releases(numbers, definitions, isas, scope, sections, expander)
     expander.releases = sorted(releases, key=lambda release: release.number)
     if not lazy:
+        # Once the load is bound to fail, the families that no overlay touches would only delay it.
+        failed = bool(overlays) and problems.count > 0
         for section in sections:
-            section.try_forms()
+            if section.overlaid or not failed:
+                section.try_forms()
     problems.raise_any()
     return Catalog(
         sections=tuple(sections),

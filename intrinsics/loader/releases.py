@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.language.template import Template
 from intrinsics.language.values import INTEGER, Scope, variable
 from intrinsics.loader.clauses import check_condition, check_template, unfold
@@ -45,7 +45,7 @@ def _require_known(
 ) -> None:
     for name in names:
         if name not in known:
-            problems.add(unknown(noun, name, known, name.at))
+            problems.add(report_unknown(noun, name, known, name.at))
 
 
 def _build_fault(

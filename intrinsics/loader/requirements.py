@@ -6,8 +6,8 @@ import operator
 import re
 from collections.abc import Iterable
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
-from intrinsics.model.isa import Isa, version_key
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
+from intrinsics.model.isa import Isa, split_version
 from intrinsics.model.requirement import Requirement
 from intrinsics.schema.family import LimitsRecord
 
@@ -28,7 +28,7 @@ def resolve_targets(terms: Iterable[Text], isa: Isa, problems: Problems) -> froz
         if term in isa.groups:
             names |= isa.groups[term]
         elif name not in isa.targets:
-            problems.add(unknown("target", name, [*isa.targets, *isa.groups], term.at))
+            problems.add(report_unknown("target", name, [*isa.targets, *isa.groups], term.at))
         elif term.endswith("+"):
             names |= isa.heirs[name]
         else:
@@ -42,9 +42,9 @@ def _resolve_versions(text: Text, isa: Isa) -> tuple[str, ...]:
     for bound in re.finditer(r"([<>=]+) *([0-9.]+)", text):
         if bound[2] not in isa.versions:
             at = text.locate(bound.start(2), len(bound[2]))
-            raise unknown("version", bound[2], isa.versions, at)
-        compare, limit = COMPARISONS[bound[1]], version_key(bound[2])
-        versions = tuple(each for each in versions if compare(version_key(each), limit))
+            raise report_unknown("version", bound[2], isa.versions, at)
+        compare, limit = COMPARISONS[bound[1]], split_version(bound[2])
+        versions = tuple(each for each in versions if compare(split_version(each), limit))
     if not versions:
         raise Problem(text.at, "no version lies in this range")
     return versions
@@ -59,5 +59,5 @@ def build_requirement(
     if record.ptx:
         with problems:
             versions = _resolve_versions(record.ptx, isa)
-    availability = isa.pairs(targets, versions)
+    availability = isa.select_pairs(targets, versions)
     return Requirement(str(name), owner or record.owner, targets, versions, availability, name.at)

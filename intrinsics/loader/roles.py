@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
-from intrinsics.base.wording import listed
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
+from intrinsics.base.wording import join_words
 from intrinsics.language.values import ELEMENT_TYPE, Base, Kind, Scope
 from intrinsics.model.roles import USUAL_VARIABLES, FamilyRole, Meaning, OperandRole
 from intrinsics.schema.family import FamilyRecord, OperandRecord
@@ -77,7 +77,7 @@ def choose_family_role(record: FamilyRecord, problems: Problems, *, overlaid: bo
         return role
     # An overlay may remove operands without knowing of the role that a shipped file declares.
     if not (overlaid and record.role.at.source.shipped):
-        message = f"a {role.value} needs an operand with the role {listed(lacking, 'and')}"
+        message = f"a {role.value} needs an operand with the role {join_words(lacking, 'and')}"
         problems.add(Problem(record.role.at, message, missing="operands"))
     return _guess_family_role(record, roles)
 
@@ -89,7 +89,7 @@ def _find_misfit(meaning: Meaning, kind: Kind) -> str | None:
     if kind.base is not Base.WORD:
         return "a word"
     if meaning in ALLOWED_WORDS and set(ALLOWED_WORDS[meaning]).isdisjoint(kind.words or ()):
-        return listed(ALLOWED_WORDS[meaning], "or")
+        return join_words(ALLOWED_WORDS[meaning], "or")
     return None
 
 
@@ -101,7 +101,7 @@ def choose_meanings(record: FamilyRecord, scope: Scope, problems: Problems) -> d
             found[meaning] = usual
     for word, name in record.meanings.items():
         if name not in scope.names:
-            problems.add(unknown("name", name, scope.names, name.at))
+            problems.add(report_unknown("name", name, scope.names, name.at))
         elif wanted := _find_misfit(Meaning(word), scope.names[name].kind):
             problems.add(Problem(name.at, f"to mean '{word}', '{name}' must hold {wanted}"))
         else:

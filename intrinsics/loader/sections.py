@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Problems
 from intrinsics.loader.families import build_family
 from intrinsics.loader.forms import Expander, respell_intrinsic
@@ -138,6 +140,30 @@ class LazySection:
             return self.expander.list_bindings(self.family, llvm)
         raise self.problems.to_error()
 
-    @property
+    @cached_property
     def unavailable(self) -> tuple[Form, ...]:
         return tuple(form for form in self.try_forms() if not form.availability)
+
+
+class BoundForms(Mapping[str, Form]):
+    """The forms of some sections that have an intrinsic, by id. A lookup expands only a few."""
+
+    def __init__(self, sections: Sequence[LazySection]) -> None:
+        self._sections = [each for each in sections if each.has_intrinsics]
+
+    @cache_on_first_argument
+    def _index(self, section: LazySection) -> dict[str, Form]:
+        forms = section.try_forms()
+        return {form.id: form for form in forms if form.intrinsics and form.availability}
+
+    def __getitem__(self, id: str) -> Form:
+        for section in self._sections:
+            if section.may_have(id) and id in self._index(section):
+                return self._index(section)[id]
+        raise KeyError(id)
+
+    def __iter__(self) -> Iterator[str]:
+        return (id for section in self._sections for id in self._index(section))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
-from intrinsics.base.errors import Location, Problem, Problems, Text, unknown
+from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.base.nodes import Record
 from intrinsics.language.compiler import LITERALS, compile_expression
 from intrinsics.language.values import (
@@ -23,7 +23,7 @@ from intrinsics.language.values import (
 )
 from intrinsics.loader.element_types import resolve_types
 from intrinsics.loader.merging import copy_record
-from intrinsics.model.family import Geometry, dimensions
+from intrinsics.model.family import Geometry, split_shape
 from intrinsics.schema.family import FamilyRecord
 
 MAX_ITEMS = 200
@@ -75,7 +75,7 @@ class Variables:
         self._scope = replace(types, names=self._names)
         self.axes: dict[str, tuple[Value, ...]] = {}
         self.type_variables = list(dict.fromkeys(map(str, record.types)))
-        self.letters = list(dimensions(next(iter(list_shapes([record])), "")))
+        self.letters = list(split_shape(next(iter(list_shapes([record])), "")))
         self.has_shape = any("shape" in geometry for geometry in record.geometries)
         if self.has_shape:
             self._names["shape"] = variable("shape", shapes)
@@ -88,7 +88,7 @@ class Variables:
                 self.axes[str(name)], kind = read_axis(name, words)
                 self._define(name, variable(str(name), kind))
             if name not in self.axes:
-                problems.excuse(name)
+                problems.suppress_follow_on_errors(name)
 
     @cached_property
     def geometries(self) -> list[Geometry]:
@@ -136,7 +136,7 @@ class Variables:
             if not ready:
                 message = f"these names are defined in a circle: {', '.join(list(waiting)[:8])}"
                 self.problems.add(Problem(next(iter(waiting)).at, message))
-                self.problems.excuse(" ".join(waiting))
+                self.problems.suppress_follow_on_errors(" ".join(waiting))
                 break
             for name in ready:
                 text = waiting.pop(name)
@@ -144,7 +144,7 @@ class Variables:
                     lets[str(name)] = compile_expression(text, self._scope)
                     self._define(name, lets[name])
                 if name not in lets:
-                    self.problems.excuse(name)
+                    self.problems.suppress_follow_on_errors(name)
         return lets
 
     def _read_geometry(self, written: Mapping[Text, Sequence[Text]], at: Location) -> Geometry:
@@ -152,7 +152,7 @@ class Variables:
         choices: dict[str, tuple[Value, ...]] = {**dict.fromkeys(required, ()), **self.axes}
         unknown_keys = [key for key in written if key not in choices]
         for key in unknown_keys:
-            self.problems.add(unknown("key", key, choices, key.at))
+            self.problems.add(report_unknown("key", key, choices, key.at))
         for key, words in written.items():
             if not words:
                 raise Problem(key.at, f"'{key}' has no values")
@@ -185,7 +185,7 @@ class Variables:
     def _check_axis_value(self, name: str, word: Text) -> Value:
         if _read_value(word) not in self.axes[name]:
             known = [str(value).lower() for value in self.axes[name]]
-            raise unknown(f"value of {name}", word, known, word.at)
+            raise report_unknown(f"value of {name}", word, known, word.at)
         return _read_value(word)
 
 

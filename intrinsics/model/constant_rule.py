@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from intrinsics.base.errors import Location, as_definition_error
+from intrinsics.base.errors import Location, raise_as_definition_error
 from intrinsics.language.values import Candidate, Expression, Values
 from intrinsics.model.isa import Availability
 
 
-def operand_variable(name: str) -> str:
+def name_operand_variable(name: str) -> str:
     """Return the key of an operand's value. It differs from that of an axis of the same name."""
     return f"${name}"
 
@@ -31,6 +31,6 @@ class ConstantRule:
         """Return False also if one of the operands is not a known constant."""
         if not all(name in constants for name in self.operands):
             return False
-        given = {operand_variable(name): constants[name] for name in self.operands}
-        with as_definition_error(f"for the constants {dict(constants)}"):
+        given = {name_operand_variable(name): constants[name] for name in self.operands}
+        with raise_as_definition_error(f"for the constants {dict(constants)}"):
             return not self.require.evaluate(Candidate({**values, **given}))

@@ -23,7 +23,7 @@ from intrinsics.model.roles import FamilyRole, Meaning
 
 
 @lru_cache(maxsize=4096)
-def dimensions(shape: str) -> Mapping[str, int]:
+def split_shape(shape: str) -> Mapping[str, int]:
     """Return the sizes in a shape by letter: m16n8k8 gives m = 16, n = 8 and k = 8."""
     sizes = re.findall(r"([a-z])([0-9]+)", shape)
     return MappingProxyType({letter: int(size) for letter, size in sizes})
@@ -126,12 +126,14 @@ class Family:
         """The variables that hold element types."""
         return tuple(n for n in self.domains if self.scope.names[n].kind.noun == ELEMENT_TYPE)
 
-    def candidates(self, rules: Sequence[Expression] = ()) -> Iterator[tuple[Geometry, Candidate]]:
-        """The candidates that pass `rules`. A rule prunes as soon as its variables are set."""
+    def list_candidates(
+        self, rules: Sequence[Expression] = ()
+    ) -> Iterator[tuple[Geometry, Candidate]]:
+        """Yield the candidates that pass `rules`. A rule prunes once its variables are set."""
         for geometry in self.geometries:
             if not geometry.size:
                 continue
-            steps = [_settings(name, values) for name, values in geometry.choices.items()]
+            steps = [_list_settings(name, values) for name, values in geometry.choices.items()]
             start: dict[str, Value] = {"family": self.name}
             for settings in steps:
                 start |= settings[0]
@@ -142,15 +144,15 @@ class Family:
             steps.insert(0, [{}])  # for the rules that are decided from the start
             for settings in steps:
                 unset -= settings[0].keys()
-                partial = _extended(partial, settings)
+                partial = _combine_settings(partial, settings)
                 for rule in [rule for rule in waiting if not rule.reads & unset]:
                     waiting.remove(rule)
                     partial = filter(rule.evaluate, partial)
             for values in partial:
                 yield geometry, Candidate(values)
 
-    def completed(self, values: Candidate) -> Candidate:
-        """Add the `let` names, so that `where` can use them. Lists stay private."""
+    def add_lets(self, values: Candidate) -> Candidate:
+        """Return `values`, after adding the `let` names for `where`. Lists stay private."""
         for name, let in self.lets.items():
             if not let.kind.item:
                 values[name] = let.evaluate(values)
@@ -159,17 +161,18 @@ class Family:
     def is_loophole(self, values: Values) -> bool:
         return any(each.require.evaluate(values) for each in self.loopholes)
 
-    def broken_rules(self, values: Values) -> list[Rule]:
+    def find_broken_rules(self, values: Values) -> list[Rule]:
         return [rule for rule in self.rules if not rule.require.evaluate(values)]
 
 
-def _settings(name: str, values: tuple[Value, ...]) -> list[dict[str, Value]]:
+def _list_settings(name: str, values: tuple[Value, ...]) -> list[dict[str, Value]]:
+    """Return what each value of a variable sets. A shape also sets its sizes."""
     if name == "shape":
-        return [{name: shape, **dimensions(str(shape))} for shape in values]
+        return [{name: shape, **split_shape(str(shape))} for shape in values]
     return [{name: value} for value in values]
 
 
-def _extended(
+def _combine_settings(
     partial: Iterator[dict[str, Value]], settings: list[dict[str, Value]]
 ) -> Iterator[dict[str, Value]]:
     return ({**values, **setting} for values in partial for setting in settings)

@@ -11,8 +11,8 @@ from typing import Protocol
 from intrinsics.base.errors import (
     Location,
     QueryError,
-    as_definition_error,
-    unknown_message,
+    describe_unknown,
+    raise_as_definition_error,
 )
 from intrinsics.language.values import Value, Values
 from intrinsics.model.constant_rule import ConstantRule
@@ -22,7 +22,7 @@ from intrinsics.model.isa import Availability, Isa, Pair
 from intrinsics.model.layout import Layout, LayoutRule
 from intrinsics.model.operand import Fragment, Operand
 from intrinsics.model.overlap import OverlapRule
-from intrinsics.model.requirement import Requirement, Spelling, spelt_in
+from intrinsics.model.requirement import Requirement, Spelling, apply_mandatory_spellings
 from intrinsics.model.roles import FamilyRole, Meaning, OperandRole
 
 NO_MATRIX = "it has no matrix in registers with a known one"
@@ -33,14 +33,14 @@ class Dialect(Protocol):
 
     FOLDER: str  # of its outputs
 
-    def asm(self, form: Form) -> str:
-        """The instruction with a `$name` for each operand."""
+    def format_asm(self, form: Form) -> str:
+        """Return the instruction with a `$name` for each operand."""
 
-    def example(self, form: Form, opcode: str) -> str:
-        """A line that assembles."""
+    def format_example(self, form: Form, opcode: str) -> str:
+        """Return a line that assembles."""
 
-    def llc_flags(self, pair: Pair) -> str:
-        """What makes llc compile for this target and version."""
+    def format_llc_flags(self, pair: Pair) -> str:
+        """Return the flags that make llc compile for this target and version."""
 
     def find_chip(self, target: str) -> str:
         """Return the name that all targets of the same hardware share, such as sm_90 for sm_90a."""
@@ -135,28 +135,30 @@ class Form:
     @property
     def asm(self) -> str:
         """The instruction with a `$name` for each register."""
-        return self.dialect.asm(self)
+        return self.dialect.format_asm(self)
 
     @property
     def example(self) -> str:
-        return self.example_in(self.availability)
+        return self.format_example(self.availability)
 
-    def opcode_in(self, pairs: Availability) -> str:
-        """The opcode as it must be written on these pairs."""
-        return spelt_in(self.opcode, self.spellings, pairs)
+    def spell_opcode(self, pairs: Availability) -> str:
+        """Return the opcode as it must be written on these pairs."""
+        return apply_mandatory_spellings(self.opcode, self.spellings, pairs)
 
-    def printed_in(self, pairs: Availability) -> str:
-        """The opcode as llc prints it."""
+    def spell_as_llc(self, pairs: Availability) -> str:
+        """Return the opcode as llc prints it on these pairs."""
         llvm = self.definition.llvm
         return (
-            llvm.prints.render(self.attributes) if llvm and llvm.prints else self.opcode_in(pairs)
+            llvm.prints.render(self.attributes)
+            if llvm and llvm.prints
+            else self.spell_opcode(pairs)
         )
 
     @cached_property
     def layouts(self) -> Mapping[str, Mapping[str, tuple[int, ...]]]:
         """The operands that have a layout, each with the choices that it depends on."""
         rules = self.layout_rules.items()
-        return MappingProxyType({name: rule.choices(self.attributes) for name, rule in rules})
+        return MappingProxyType({name: rule.list_choices(self.attributes) for name, rule in rules})
 
     @cached_property
     def layout_rules(self) -> dict[str, LayoutRule]:
@@ -164,17 +166,19 @@ class Form:
         return {o.name: rule for o in self.operands for rule in rules if rule.describes(o)}
 
     def layout(self, operand: str, **choices: int) -> Layout:
-        """A choice that is left out takes its first value."""
+        """Return the operand's layout. A choice that is left out takes its first value."""
         if not self.layout_rules:
             raise QueryError(f"{self.id} has no layout: {self.layout_evidence or NO_MATRIX}")
         if operand not in self.layout_rules:
-            raise QueryError(unknown_message("operand with a layout", operand, self.layout_rules))
+            raise QueryError(describe_unknown("operand with a layout", operand, self.layout_rules))
         described = self.operand(operand)
         # Metadata and addresses have no fragment, and are spread over the lanes of those that do.
         fragments = (each.fragment for each in (described, *self.operands) if each.fragment)
         lanes = next((fragment.lanes for fragment in fragments), self.isa.lanes)
-        with as_definition_error(f"for {self.id}, from {self.at}"):
-            return self.layout_rules[operand].layout(self.attributes, described, lanes, choices)
+        with raise_as_definition_error(f"for {self.id}, from {self.at}"):
+            return self.layout_rules[operand].build_layout(
+                self.attributes, described, lanes, choices
+            )
 
     @property
     def layout_evidence(self) -> str:
@@ -206,11 +210,12 @@ class Form:
         """For each result slot and input slot that must differ, the rules that say so."""
         slots = {operand.name: operand.slots for operand in self.operands}
         found: dict[tuple[str, str], tuple[OverlapRule, ...]] = {}
-        with as_definition_error(f"for {self.id}, from {self.at}"):
+        with raise_as_definition_error(f"for {self.id}, from {self.at}"):
             for rule in self.overlaps:
                 for pair in sorted(rule.find_clashes(self.attributes, slots)):
                     found[pair] = (*found.get(pair, ()), rule)
         return MappingProxyType(found)
 
-    def example_in(self, pairs: Availability) -> str:
-        return self.dialect.example(self, self.opcode_in(pairs))
+    def format_example(self, pairs: Availability) -> str:
+        """Return a line that assembles on these pairs."""
+        return self.dialect.format_example(self, self.spell_opcode(pairs))

@@ -52,23 +52,24 @@ INSTRUCTION_PROPERTIES = (CONVERGENT_INSTRUCTION, EARLY_CLOBBER)
 
 
 def split_vector(value_type: str) -> tuple[int, str]:
-    """v2f16 is 2 of f16, and i32 is 1 of i32."""
+    """Return the count and the element: v2f16 is 2 of f16, and i32 is 1 of i32."""
     match = re.fullmatch(r"v([0-9]+)(\w+)", value_type)
     return (int(match[1]), match[2]) if match else (1, value_type)
 
 
-def ir_type(value_type: str) -> str:
+def format_ir_type(value_type: str) -> str:
+    """Return `<2 x half>` for v2f16."""
     count, scalar = split_vector(value_type)
     scalar = FLOATS.get(scalar, scalar)
     return scalar if count == 1 else f"<{count} x {scalar}>"
 
 
-def pointer_type(address_space: int) -> str:
+def format_pointer_type(address_space: int) -> str:
     return f"ptr addrspace({address_space})" if address_space else "ptr"
 
 
-def aggregate(types: list[str]) -> str:
-    """The type of a function that returns all of these."""
+def format_return_type(types: list[str]) -> str:
+    """Return the type of a function that returns all of these."""
     if len(types) > 1:
         return f"{{ {', '.join(types)} }}"
     return types[0] if types else "void"
@@ -99,8 +100,8 @@ class Slot:
     @cached_property
     def ir_type(self) -> str:
         if self.address_space is not None:
-            return pointer_type(self.address_space)
-        return ir_type(self.value_type)
+            return format_pointer_type(self.address_space)
+        return format_ir_type(self.value_type)
 
     @cached_property
     def tablegen_type(self) -> str:
@@ -152,7 +153,7 @@ class Signature:
 
     @cached_property
     def return_type(self) -> str:
-        return aggregate([slot.ir_type for slot in self.results])
+        return format_return_type([slot.ir_type for slot in self.results])
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +187,7 @@ def find_access(properties: tuple[str, ...]) -> Access:
     return Access.READ_WRITE
 
 
-def function_attributes(properties: tuple[str, ...]) -> str:
+def format_function_attributes(properties: tuple[str, ...]) -> str:
     """Return the attributes that LLVM prints for an intrinsic with these properties."""
     words = [word for name, word in FUNCTION_ATTRIBUTES.items() if name in ("", *properties)]
     access = find_access(properties)
@@ -198,7 +199,7 @@ def function_attributes(properties: tuple[str, ...]) -> str:
     return " ".join(words)
 
 
-def declaration(binding: Binding) -> str:
-    """The `declare` line, up to its function attributes."""
+def format_declaration(binding: Binding) -> str:
+    """Return the `declare` line, up to its function attributes."""
     found = binding.signature
     return f"declare {found.return_type} @{binding.callee}({found.parameters})"

@@ -52,18 +52,19 @@ class Syntax:
     repeatable: frozenset[str]
 
 
-def version_key(version: str) -> tuple[int, ...]:
+def split_version(version: str) -> tuple[int, ...]:
+    """Return a version's numbers, by which versions compare: 9.10 comes after 9.6."""
     return tuple(map(int, version.split("."))) if version else ()
 
 
-def edge_side(inside: Pair, outside: Pair) -> str | bool:
-    """Which limit an edge crosses: that to an older target, or an end of the range of versions."""
+def classify_edge(inside: Pair, outside: Pair) -> str | bool:
+    """Return which limit an edge crosses: the other target's name, or whether it goes back."""
     if outside[0] != inside[0]:
         return outside[0]
-    return version_key(outside[1]) < version_key(inside[1])
+    return split_version(outside[1]) < split_version(inside[1])
 
 
-def squeezed(name: str) -> str:
+def normalise_name(name: str) -> str:
     """Return a name without the case, spaces and dashes that users write in many ways."""
     return re.sub(r"[\s_-]", "", name.lower())
 
@@ -119,21 +120,21 @@ class Isa:
                 heirs[parent] |= heirs[target.name]
         return {name: frozenset(found) for name, found in heirs.items()}
 
-    def pairs(
+    def select_pairs(
         self, targets: Iterable[str] | None = None, versions: Iterable[str] | None = None
     ) -> Availability:
-        """The pairs of these targets and versions that exist. None means all."""
+        """Return the pairs of these targets and versions that exist. None means all."""
         rows, columns = self._stripes
         down = sum(rows.get(name, 0) for name in set(rows if targets is None else targets))
         across = -1 if versions is None else sum(columns.get(name, 0) for name in set(versions))
         return Availability(self, down & across)
 
-    def just(self, *pairs: Pair) -> Availability:
-        """These pairs, which must exist, and no others."""
+    def select_exactly(self, *pairs: Pair) -> Availability:
+        """Return these pairs, which must exist, and no others."""
         return Availability(self, sum(self.bits[pair] for pair in set(pairs)))
 
-    def terms(self, targets: Iterable[str]) -> list[str]:
-        """A short way to write a set of targets, with `name+` where it applies."""
+    def abbreviate_targets(self, targets: Iterable[str]) -> list[str]:
+        """Return a short way to write a set of targets, with `name+` where it applies."""
         wanted = frozenset(targets)
         terms: list[str] = []
         covered: set[str] = set()
@@ -148,8 +149,8 @@ class Isa:
     def has_versions(self) -> bool:
         return self.versions != (NO_VERSION,)
 
-    def toolkit(self, version: str) -> str | None:
-        """The first toolkit release that knows this version."""
+    def find_toolkit(self, version: str) -> str | None:
+        """Return the first CUDA release that knows this version, if there is one."""
         return next((name for name, newest in self.toolkits.items() if newest == version), None)
 
 
@@ -191,14 +192,14 @@ class Availability:
     def target_text(self) -> str:
         """Such as `sm_80+`. A target too old for every version here does not break a `+`."""
         targets = {target for target, _ in self}
-        oldest = version_key(next(iter(self))[1]) if self else ()
+        oldest = split_version(next(iter(self))[1]) if self else ()
         retired = {
             heir
             for target in targets
             for heir in self.isa.heirs[target]
-            if version_key(self.isa.targets[heir].versions[-1]) < oldest
+            if split_version(self.isa.targets[heir].versions[-1]) < oldest
         }
-        terms = self.isa.terms(targets | retired)
+        terms = self.isa.abbreviate_targets(targets | retired)
         return ", ".join(term for term in terms if term.rstrip("+") in targets)
 
     @cached_property
@@ -213,7 +214,7 @@ class Availability:
         return first if first == last else f"{first}-{last}"
 
     def ranges(self) -> dict[str, list[tuple[str | None, str | None]]]:
-        """For each target, its runs of versions, both ends included. None is an open end."""
+        """Return each target's runs of versions, with both ends included. None is an open end."""
         result: dict[str, list[tuple[str | None, str | None]]] = {}
         for target in self.isa.targets.values():
             first = None
@@ -226,8 +227,8 @@ class Availability:
                 runs.append((first or None, None if version == self.isa.versions[-1] else version))
         return result
 
-    def edges(self) -> Iterator[tuple[Pair, Pair]]:
-        """Pairs inside with a neighbour outside: the next version either way, or a parent."""
+    def list_edges(self) -> Iterator[tuple[Pair, Pair]]:
+        """Yield each pair inside with a neighbour outside: the next version, or a parent."""
         for inside in self:
             target, version = self.isa.targets[inside[0]], inside[1]
             index = target.versions.index(version)

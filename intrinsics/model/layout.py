@@ -10,7 +10,7 @@ from itertools import product
 from types import MappingProxyType
 from typing import NamedTuple
 
-from intrinsics.base.errors import Location, Problem, QueryError, unknown_message
+from intrinsics.base.errors import Location, Problem, QueryError, describe_unknown
 from intrinsics.language.values import Candidate, Expression, Values
 from intrinsics.model.operand import Operand
 
@@ -45,9 +45,11 @@ class Layout:
     places: tuple[Place, ...] = field(repr=False)  # by lane, then by element
 
     def lane(self, lane: int) -> tuple[Place, ...]:
+        """Return what one lane holds."""
         return tuple(each for each in self.places if each.lane == lane)
 
     def at(self, row: int, col: int, block: int = 0) -> tuple[Place, ...]:
+        """Return the places that hold one element. There are several if the warp has copies."""
         return self._by_position.get((row, col, block), ())
 
     @cached_property
@@ -63,11 +65,13 @@ class Layout:
         counts = Counter(place.position for place in self.places)
         for position in product(range(self.rows), range(self.cols), range(self.blocks)):
             if (count := counts.pop(position, 0)) != self.copies:
-                return f"holds {self._named(*position)} {count} times, not {self.copies}"
-        outside = (f"holds {self._named(*each)}, outside the matrix" for each in counts)
+                return (
+                    f"holds {self._describe_position(*position)} {count} times, not {self.copies}"
+                )
+        outside = (f"holds {self._describe_position(*each)}, outside the matrix" for each in counts)
         return next(outside, "")
 
-    def _named(self, row: int, col: int, block: int) -> str:
+    def _describe_position(self, row: int, col: int, block: int) -> str:
         if block or self.blocks > 1:
             return f"[{row}][{col}] of block {block}"
         return f"[{row}][{col}]"
@@ -100,17 +104,18 @@ class LayoutRule:
         has_matrix = operand.fragment or {"rows", "cols"} <= self.sizes.keys()
         return operand.name in self.operands and bool(has_matrix)
 
-    def choices(self, attributes: Values) -> Mapping[str, tuple[int, ...]]:
+    def list_choices(self, attributes: Values) -> Mapping[str, tuple[int, ...]]:
         """Return the values that each of the layout's choices may take, for one form."""
         options = self.options.items()
         return MappingProxyType({name: each.evaluate(attributes) for name, each in options})
 
-    def layout(
+    def build_layout(
         self, attributes: Values, operand: Operand, lanes: int, chosen: Mapping[str, int]
     ) -> Layout:
-        values, legal = Candidate(attributes), self.choices(attributes)
+        """Return the layout of one form's operand, under the `chosen` values of its choices."""
+        values, legal = Candidate(attributes), self.list_choices(attributes)
         for name in chosen.keys() - legal.keys():
-            raise QueryError(unknown_message(f"choice for {operand.name}", name, legal))
+            raise QueryError(describe_unknown(f"choice for {operand.name}", name, legal))
         for name, numbers in legal.items():
             values[name] = chosen.get(name, (*numbers, 0)[0])
             if values[name] not in numbers:
@@ -134,12 +139,13 @@ class LayoutRule:
             places: list[Place] = []
             for lane in range(lanes):
                 own = known.setdefault(lane, [])
-                own += [self._place(values, lane, n, width) for n in range(len(own), count)]
+                own += [self._build_place(values, lane, n, width) for n in range(len(own), count)]
                 places += filter(None, own[:count])
             self._built[key] = Layout(rows, cols, blocks, copies, bits, lanes, tuple(places))
         return self._built[key]
 
-    def _place(self, values: Candidate, lane: int, element: int, width: int) -> Place | None:
+    def _build_place(self, values: Candidate, lane: int, element: int, width: int) -> Place | None:
+        """Return where an element of a lane belongs, or None if the lane does not use it."""
         register, bit = divmod(element * int(values["element_bits"] or 0), width)
         values.update(lane=lane, element=element, register=register)
         used, *others = self.formulas

@@ -8,11 +8,11 @@ from functools import cached_property
 
 from intrinsics.base.errors import Location, Text
 from intrinsics.language.template import Template
-from intrinsics.language.values import Expression, Values, memoised
+from intrinsics.language.values import Expression, Values, memoise
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding
 from intrinsics.model.isa import Availability, Isa
-from intrinsics.model.requirement import Requirement, availability_under
+from intrinsics.model.requirement import Requirement, intersect_requirements
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Fault:
     because: str
 
     def affects(self, form: Form) -> bool:
-        """A fault that only drops properties passes over the forms that have none of them."""
+        """Return whether it applies. One that only drops properties needs the form to have one."""
         if not self.when.evaluate(form.attributes):
             return False
         if self.ignores or self.adds or self.admits or not self.drops:
@@ -72,52 +72,54 @@ class Release:
     def _is_lacking(self) -> Callable[[Values], bool]:
         lacks = self.lacks.values()
         reads = {name for lack in lacks for name in lack.reads}
-        return memoised(reads, lambda values: any(lack.evaluate(values) for lack in lacks))
+        return memoise(reads, lambda values: any(lack.evaluate(values) for lack in lacks))
 
-    def known_in(self, isa: Isa) -> Availability:
-        return self.known if isa.name == self.known.isa.name else isa.pairs()
+    def list_known_pairs(self, isa: Isa) -> Availability:
+        return self.known if isa.name == self.known.isa.name else isa.select_pairs()
 
-    def has(self, id: str, values: Values) -> bool:
-        if self.originals is not None:
+    def has(self, id: str, values: Values, *, overlaid: bool) -> bool:
+        """Return whether it has the intrinsic of a form. `overlaid` is its family's."""
+        if overlaid and self.originals is not None:
             return id in self.originals and self.ships(self.originals[id])
         return not self._is_lacking(values)
 
     def ships(self, form: Form) -> bool:
         return any(self.number in binding.in_llvm for binding in form.intrinsics)
 
-    def faults_in(self, form: Form) -> list[Fault]:
+    def find_faults(self, form: Form) -> list[Fault]:
         if not self.ships(form):
             return []
         return [fault for fault in self.faults if fault.affects(form)]
 
-    def warnings(self, form: Form) -> tuple[str, ...]:
-        """Where this release is wrong about a form."""
+    def list_warnings(self, form: Form) -> tuple[str, ...]:
+        """Return a sentence for each way in which this release is wrong about a form."""
         if form.intrinsics and not self.ships(form):
             lack = "lacks the intrinsic, so llc turns it into an external call"
             return (f"stock LLVM {self.number} {lack}",)
-        return self.describe(self.faults_in(form))
+        return self.describe(self.find_faults(form))
 
     def describe(self, faults: Iterable[Fault]) -> tuple[str, ...]:
         return tuple(f"stock LLVM {self.number} {fault.because}" for fault in faults)
 
     def as_shipped(self, form: Form) -> Form | None:
-        """The form with this release's gates, or None if the release lacks it."""
+        """Return the form with this release's requirements, or None if the release lacks it."""
         if not self.ships(form):
             return None
-        form = (self.originals or {}).get(form.id, form)
-        faults = self.faults_in(form)
+        if form.definition.overlaid and self.originals is not None:
+            form = self.originals.get(form.id, form)
+        faults = self.find_faults(form)
         if not faults:
             return form
         ignored = {name for fault in faults for name in fault.ignores}
         gates = tuple(each for each in form.requirements if each.id not in ignored)
         gates += tuple(fault.adds for fault in faults if fault.adds)
-        availability = availability_under(form.availability.isa, gates)
+        availability = intersect_requirements(form.availability.isa, gates)
         dropped = {name for fault in faults for name in fault.drops}
         intrinsics = tuple(_drop_properties(each, dropped) for each in form.intrinsics)
         return replace(form, requirements=gates, availability=availability, intrinsics=intrinsics)
 
-    def selects(self, form: Form) -> Availability:
-        """The pairs on which this release's llc emits the form."""
+    def find_selecting_pairs(self, form: Form) -> Availability:
+        """Return the pairs on which this release's llc emits the form."""
         shipped = self.as_shipped(form)
-        known = self.known_in(form.isa)
+        known = self.list_known_pairs(form.isa)
         return shipped.availability & known if shipped else known - known

@@ -43,7 +43,10 @@ class Spelling:
         return self.pattern.sub(lambda _: alternative or self.alternative, opcode, count=1)
 
 
-def spelt_in(opcode: str, spellings: tuple[Spelling, ...], pairs: Availability) -> str:
+def apply_mandatory_spellings(
+    opcode: str, spellings: tuple[Spelling, ...], pairs: Availability
+) -> str:
+    """Return the opcode as it must be written, where a spelling is mandatory on all of `pairs`."""
     for spelling in spellings:
         if spelling.mandatory and not pairs.mask & ~spelling.requirement.availability.mask:
             opcode = spelling.apply(opcode)
@@ -51,8 +54,8 @@ def spelt_in(opcode: str, spellings: tuple[Spelling, ...], pairs: Availability) 
 
 
 @cache_on_first_argument
-def availability_under(isa: Isa, requirements: tuple[Requirement, ...]) -> Availability:
-    result = isa.pairs()
+def intersect_requirements(isa: Isa, requirements: tuple[Requirement, ...]) -> Availability:
+    result = isa.select_pairs()
     for requirement in requirements:
         result &= requirement.availability
     return result

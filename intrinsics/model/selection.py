@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from intrinsics.base.errors import QueryError, unknown_message
-from intrinsics.model.isa import Availability, Isa, Target, squeezed
+from intrinsics.base.errors import QueryError, describe_unknown
+from intrinsics.model.isa import Availability, Isa, Target, normalise_name
 
 TARGET_FEATURES = re.compile(r":\w+[+-]")  # as in gfx90a:xnack-
 
@@ -29,17 +29,17 @@ class Selection:
         target = self.isa.targets[self.target]
         if self.version and self.version not in target.versions:
             span = f"{self.isa.name.upper()} {target.versions[0]} to {target.versions[-1]}"
-            if toolkit := self.isa.toolkit(target.versions[0]):
+            if toolkit := self.isa.find_toolkit(target.versions[0]):
                 span += f" (from CUDA {toolkit})"
             later = f"; later versions call it {target.renamed}" if target.renamed else ""
             raise QueryError(f"{target.name} exists in {span}, not in {self.version}{later}")
-        return self.isa.pairs([target.name], [self.version or target.versions[-1]])
+        return self.isa.select_pairs([target.name], [self.version or target.versions[-1]])
 
     @property
     def all_pairs(self) -> Availability:
         """Every pair that fits the choice, which may be none. A target alone has all versions."""
         targets = [self.target] if self.target else None
-        return self.isa.pairs(targets, [self.version] if self.version else None)
+        return self.isa.select_pairs(targets, [self.version] if self.version else None)
 
 
 def is_too_old(isa: Isa, name: str) -> bool:
@@ -67,15 +67,15 @@ def _find_name_in_version(isa: Isa, target: Target, version: str | None) -> Targ
 
 def find_target(isa: Isa, name: str, version: str | None = None) -> Target | None:
     """Return the target for a name such as sm_90a, SM90A, 90a, H100, gfx1100 or gfx1100/w64."""
-    chip, slash, variant = squeezed(TARGET_FEATURES.sub("", name)).partition("/")
+    chip, slash, variant = normalise_name(TARGET_FEATURES.sub("", name)).partition("/")
     for gpu, target_name in isa.gpus.items():
-        if chip == squeezed(gpu):
+        if chip == normalise_name(gpu):
             if not slash:
                 return _find_name_in_version(isa, isa.targets[target_name], version)
-            chip = squeezed(target_name).partition("/")[0]
+            chip = normalise_name(target_name).partition("/")[0]
     for target in isa.targets.values():
-        own, _, own_variant = squeezed(target.name).partition("/")
-        without_prefix = squeezed(target.name.partition("_")[2])
+        own, _, own_variant = normalise_name(target.name).partition("/")
+        without_prefix = normalise_name(target.name.partition("_")[2])
         if not chip or chip not in (own, without_prefix):
             continue
         # Without a variant, the name means the first one of its chip.
@@ -98,7 +98,7 @@ def find_isa(isas: Iterable[Isa], target: str) -> Isa:
         generation = isa.find_generation(target)
         if generation is not None and (oldest := _find_oldest(isa, after=generation)):
             raise QueryError(f"{target} has no matrix instructions; they start with {oldest}")
-    raise QueryError(unknown_message("target", target, list_target_names(isas)))
+    raise QueryError(describe_unknown("target", target, list_target_names(isas)))
 
 
 def require_versions(isa: Isa) -> None:
@@ -109,7 +109,7 @@ def require_versions(isa: Isa) -> None:
 def resolve_version(isa: Isa, text: str) -> str:
     """Return the version for text such as 8.7, 87 or ptx87."""
     require_versions(isa)
-    bare = squeezed(text).removeprefix(isa.name)
+    bare = normalise_name(text).removeprefix(isa.name)
     for version in isa.versions:
         if bare in (version, version.replace(".", "")):
             return version

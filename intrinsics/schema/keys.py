@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.base.nodes import Node, Record
 from intrinsics.schema.validators import Choice, Many, Scalar, Table, Validator, report_mismatch
 
@@ -102,11 +102,11 @@ class Fields(Generic[TypedRecord]):
         for name, value in node.entries():
             try:
                 if name not in self.keys:
-                    raise Problem(name.at, unknown("key", name, self.keys, name.at).message)
+                    raise Problem(name.at, report_unknown("key", name, self.keys, name.at).message)
                 record[name] = self.keys[name].validator.check(value, problems)
             except Problem as problem:
                 problems.add(problem)
-                problems.excuse(f"{problem.message} {name} {_list_names(value)}")
+                problems.suppress_follow_on_errors(f"{problem.message} {name} {_list_names(value)}")
                 last_problem = problem
         for wanted in self.required:
             if wanted not in record:

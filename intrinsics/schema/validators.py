@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Generic, Protocol, TypeVar, cast
 
-from intrinsics.base.errors import Problem, Problems, Text, unknown
+from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.base.nodes import Items, Node, Record
 
 Checked = TypeVar("Checked", covariant=True)
@@ -64,7 +64,7 @@ class Choice:
         if not isinstance(node, Text):
             raise report_mismatch(node, f"one of {', '.join(self.words)}")
         if node not in self.words:
-            raise Problem(node.at, unknown(self.noun, node, self.words, node.at).message)
+            raise Problem(node.at, report_unknown(self.noun, node, self.words, node.at).message)
         return node
 
     def to_json_schema(self) -> dict[str, object]:
@@ -108,7 +108,7 @@ class Table(Generic[Checked]):
             with problems:
                 table[self.key.check(key, problems)] = self.value.check(value, problems)
             if key not in table:
-                problems.excuse(key)
+                problems.suppress_follow_on_errors(key)
         return cast("Mapping[Text, Checked]", table)
 
     def to_json_schema(self) -> dict[str, object]:

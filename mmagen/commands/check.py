@@ -13,16 +13,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import intrinsics
-from intrinsics.analysis.describe import in_words
+from intrinsics.analysis.describe import describe_availability
 from intrinsics.audit.auditor import Auditor, Language, guess_language
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.verdict import Verdict
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.folders import walk_folders
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.question import build_auditor
-from mmagen.io.console import printable, read_stdin, read_text
+from mmagen.io.console import make_printable, read_stdin, read_text
 
 SOURCE_SUFFIXES = ".c .cc .cpp .cxx .cu .cuh .h .hh .hip .hpp .hxx .inc .inl .ipp .tpp"
 LANGUAGES = {
@@ -54,7 +54,8 @@ class PlacedVerdict(NamedTuple):
     verdict: Verdict
 
 
-def _paths(names: list[str]) -> Iterator[str]:
+def _list_paths(names: list[str]) -> Iterator[str]:
+    """Yield the named files, and the source files in the named folders."""
     for name in names:
         if not os.path.isdir(name):
             yield name
@@ -68,7 +69,7 @@ def _paths(names: list[str]) -> Iterator[str]:
         yield from found
 
 
-def _findings(name: str, language: Language | None, auditor: Auditor) -> Iterator[PlacedVerdict]:
+def _audit_path(name: str, language: Language | None, auditor: Auditor) -> Iterator[PlacedVerdict]:
     if name == "-":
         name, text = "<stdin>", read_stdin()
     else:
@@ -84,7 +85,8 @@ def _findings(name: str, language: Language | None, auditor: Auditor) -> Iterato
 
 
 @cache_on_first_argument
-def _json_members(verdict: Verdict) -> str:
+def _format_verdict(verdict: Verdict) -> str:
+    """Return the JSON members that many findings share."""
     reason = "; ".join(verdict.errors) or None
     if verdict.ok is None:
         reason = f"not checked: {verdict.unchecked}"
@@ -98,13 +100,13 @@ def _as_json(findings: list[PlacedVerdict]) -> str:
     quoted = cache(json.dumps)
     lines = ",\n".join(
         f'{{"file": {quoted(file)}, "line": {line}, "column": {column}, '
-        + _json_members(verdict)[1:]
+        + _format_verdict(verdict)[1:]
         for file, line, column, verdict in findings
     )
     return f"[\n{lines}\n]" if lines else "[]"
 
 
-def _diagnostics(findings: list[PlacedVerdict], judge: Judge) -> Iterator[str]:
+def _list_diagnostics(findings: list[PlacedVerdict], judge: Judge) -> Iterator[str]:
     suggestions: dict[Verdict, list[intrinsics.Form]] = {}
     for file, line, column, verdict in findings:
         if verdict.ok and not verdict.warnings:
@@ -122,13 +124,14 @@ def _diagnostics(findings: list[PlacedVerdict], judge: Judge) -> Iterator[str]:
         )
 
 
-def _conclusion(findings: list[PlacedVerdict], files: int) -> Iterator[str]:
+def _summarise(findings: list[PlacedVerdict], files: int) -> Iterator[str]:
+    """Yield the last lines: the totals, and the targets that the input needs."""
     verdicts = Counter(finding.verdict for finding in findings)
     totals = Counter[bool | None]()
     for verdict, count in verdicts.items():
         totals[verdict.ok] += count
     yield (
-        f"{counted(len(findings), 'matrix instruction')} in {counted(files, 'file')}: "
+        f"{format_count(len(findings), 'matrix instruction')} in {format_count(files, 'file')}: "
         f"{totals[True]:,} fine, {totals[False]:,} wrong, {totals[None]:,} not checked"
     )
     needs = list(dict.fromkeys(v.availability for v in verdicts if v.availability))
@@ -140,23 +143,23 @@ def _conclusion(findings: list[PlacedVerdict], files: int) -> Iterator[str]:
         else "The forms that were recognised need"
     )
     if together := reduce(and_, needs):
-        yield f"{whose} {in_words(together)}."
+        yield f"{whose} {describe_availability(together)}."
         return
     yield "No one target and version has them all. Between them they need:"
     for need in needs:
         if not any(other != need and not other - need for other in needs):
-            yield f"  {in_words(need)}"
+            yield f"  {describe_availability(need)}"
 
 
 def run(arguments: Namespace) -> int:
     auditor = build_auditor(arguments)
-    paths = list(dict.fromkeys(_paths(arguments.files)))
+    paths = list(dict.fromkeys(_list_paths(arguments.files)))
     language = Language(arguments.language) if arguments.language else None
-    findings = [each for path in paths for each in _findings(path, language, auditor)]
+    findings = [each for path in paths for each in _audit_path(path, language, auditor)]
     if arguments.format == "json":
         print(_as_json(findings))
     else:
-        lines = [*_diagnostics(findings, auditor.judge), *_conclusion(findings, len(paths))]
-        print(printable("\n".join(lines)))
+        lines = [*_list_diagnostics(findings, auditor.judge), *_summarise(findings, len(paths))]
+        print(make_printable("\n".join(lines)))
     outcomes = {verdict.ok for verdict in {finding.verdict for finding in findings}}
     return int(False in outcomes or (arguments.strict and None in outcomes))

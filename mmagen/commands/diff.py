@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from intrinsics import Catalog, Error, QueryError
-from intrinsics.analysis.describe import version_in_words
+from intrinsics.analysis.describe import describe_version
 from intrinsics.audit import compare
 from intrinsics.audit.compare import Change, ChangeKind, Snapshot
-from intrinsics.base.errors import unknown_message
+from intrinsics.base.errors import describe_unknown
 from intrinsics.language.values import Candidate
 from intrinsics.model.selection import Selection, list_target_names, require_versions
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
 from mmagen.emitters.views import diff as diff_view
-from mmagen.io.console import printable
+from mmagen.io.console import make_printable
 
 TRUTH = ("truth", "ptxas", "catalog")
 
@@ -73,16 +73,16 @@ def _read_side(text: str, catalog: Catalog, whole: Snapshot, vendor: str | None)
     if llvm := re.fullmatch(r"llvm[-:= ]?(\d{1,4})", word):
         release = catalog.find_release(int(llvm[1]))
         label = f"stock LLVM {release.number}"
-        known = [release.known_in(each) for each in catalog.isas.values()]
-        return Side(compare.of_catalog(label, catalog.as_shipped(release), known))
+        known = [release.list_known_pairs(each) for each in catalog.isas.values()]
+        return Side(compare.take_snapshot(label, catalog.as_shipped(release), known))
     if side := _read_target_or_version(text, catalog, whole, vendor):
         return side
     if word.endswith(".json") or Path(text).exists():
         path = Path(text, "catalog.json") if Path(text).is_dir() else Path(text)
         with path.open("rb") as file:
-            return Side(compare.of_saved(text, file.read(compare.MAX_SAVED_BYTES + 1)))
+            return Side(compare.read_snapshot(text, file.read(compare.MAX_SAVED_BYTES + 1)))
     names = [*list_target_names(catalog.isas.values()), *TRUTH]
-    raise Error(unknown_message("target, version or file", text, names))
+    raise Error(describe_unknown("target, version or file", text, names))
 
 
 def _select_pairs(side: Side, catalog: Catalog, arguments: Namespace) -> Selection:
@@ -99,11 +99,11 @@ def _narrow_side(side: Side, selection: Selection) -> Snapshot:
     target, version, forms = selection.target, selection.version, side.forms
     if not (side.target or side.version):
         fitting = [p for p in forms.pairs if target in (None, p[0]) and version in (None, p[1])]
-        return forms.viewed(forms.label, frozenset(fitting), targets=True, versions=True)
+        return forms.narrow(forms.label, frozenset(fitting), targets=True, versions=True)
     # A target that one side's version lacks is new or dropped, and no error.
     pairs = selection.all_pairs if version else selection.pairs
-    label = side.target or version_in_words(selection.isa, version or "")
-    return forms.viewed(label, frozenset(pairs), targets=not side.target, versions=False)
+    label = side.target or describe_version(selection.isa, version or "")
+    return forms.narrow(label, frozenset(pairs), targets=not side.target, versions=False)
 
 
 def _narrow_sides(old: Side, new: Side, catalog: Catalog, arguments: Namespace) -> list[Snapshot]:
@@ -132,10 +132,10 @@ def _format_json(old: Snapshot, new: Snapshot, changes: list[Change]) -> str:
     data = {
         "old": old.label,
         "new": new.label,
-        **diff_view.novelties(old, new),
+        **diff_view.find_novelties(old, new),
         "added": [each.id for each in changes if each.kind is ChangeKind.ADDED],
         "removed": [each.id for each in changes if each.kind is ChangeKind.REMOVED],
-        "renamed": compare.renames(changes),
+        "renamed": compare.find_renames(changes),
         "changed": [
             {"id": each.id, "change": each.kind.value, "pairs": sorted(each.pairs)}
             for each in changes
@@ -147,18 +147,20 @@ def _format_json(old: Snapshot, new: Snapshot, changes: list[Change]) -> str:
 
 def run(arguments: Namespace) -> int:
     catalog = load_catalog(arguments)
-    all_pairs = [each.pairs() for each in catalog.isas.values()]
-    whole = compare.of_catalog("the catalog", catalog, all_pairs)
+    all_pairs = [each.select_pairs() for each in catalog.isas.values()]
+    whole = compare.take_snapshot("the catalog", catalog, all_pairs)
     first = _read_side(arguments.old, catalog, whole, arguments.target)
     second = _read_side(arguments.new, catalog, whole, arguments.target)
     old, new = _narrow_sides(first, second, catalog, arguments)
-    changes = list(compare.changes(old, new))
+    changes = list(compare.find_changes(old, new))
     if arguments.where is not None:
         changes = _keep_matching(changes, catalog, arguments.where)
-    sections = diff_view.sections(old, new, changes, catalog)
+    sections = diff_view.build_sections(old, new, changes, catalog)
     if arguments.format == "json":
         print(_format_json(old, new, changes))
     else:
-        write = diff_view.as_markdown if arguments.format == "markdown" else diff_view.as_text
-        print(printable(write(f"From {old.label} to {new.label}", sections)), end="")
+        write = (
+            diff_view.format_markdown if arguments.format == "markdown" else diff_view.format_text
+        )
+        print(make_printable(write(f"From {old.label} to {new.label}", sections)), end="")
     return int(bool(sections))

@@ -12,8 +12,8 @@ import yaml
 
 import intrinsics
 from intrinsics import Availability, Catalog
-from intrinsics.base.wording import counted
-from intrinsics.dialects.ptx import sample_operands
+from intrinsics.base.wording import format_count
+from intrinsics.dialects.ptx import format_sample_operands
 from intrinsics.language.values import Values
 from intrinsics.schema.documents import FORMAT_VERSION
 from mmagen.commands.shared import flags
@@ -50,7 +50,7 @@ def _as_yaml(documents: list[dict[str, Any]], release: str) -> str:
     return "".join(f"# {line}\n" for line in head.splitlines()) + text
 
 
-def _loaded(defs: list[str], documents: list[dict[str, Any]]) -> Catalog:
+def _load_with_draft(defs: list[str], documents: list[dict[str, Any]]) -> Catalog:
     with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
         path = Path(folder, "draft.yaml")
         path.write_text(_as_yaml(documents, ""), encoding="utf-8")
@@ -58,17 +58,20 @@ def _loaded(defs: list[str], documents: list[dict[str, Any]]) -> Catalog:
     return catalog.keep_isa(catalog.isa)
 
 
-def _changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
-    """New forms on every pair, and known ones that do not behave as predicted on the new pairs."""
-    finds = sweep.new_forms()
+def _find_changes(sweep: Sweep, before: Catalog) -> list[tuple[Find, Availability]]:
+    """Return the new forms, and the known ones that surprise on new pairs, each with its pairs."""
+    finds = sweep.find_new_forms()
     changes = list(
-        zip(finds, sweep.measured(finds, sweep.pairs, "limits of new forms"), strict=True)
+        zip(finds, sweep.measure(finds, sweep.pairs, "limits of new forms"), strict=True)
     )
     new_pairs = [pair for pair in sweep.pairs if pair not in before.isa.bits]
-    fresh = sweep.known.isa.just(*new_pairs)
+    fresh = sweep.known.isa.select_exactly(*new_pairs)
     forms = sweep.catalog.forms
-    finds = [Find(f.definition, f.attributes, f.opcode, sample_operands(f.operands)) for f in forms]
-    taken = sweep.measured(finds, new_pairs, "known forms on new targets and versions")
+    finds = [
+        Find(f.definition, f.attributes, f.opcode, format_sample_operands(f.operands))
+        for f in forms
+    ]
+    taken = sweep.measure(finds, new_pairs, "known forms on new targets and versions")
     for form, find, pairs in zip(forms, finds, taken, strict=True):
         if pairs != form.availability & fresh:
             changes.append((find, (form.availability - fresh) | pairs))
@@ -99,21 +102,21 @@ def run(arguments: Namespace) -> int:
         else find_ptxas()[0]
     )
     assembler, release = Assembler(tool, timeout), tool.release
-    additions = machine.draft(assembler, before)
+    additions = machine.draft_isa(assembler, before)
     documents = [{"isa": before.isa.name, **additions}] if additions else []
-    catalog = _loaded(arguments.defs, documents) if documents else before
+    catalog = _load_with_draft(arguments.defs, documents) if documents else before
     sweep = Sweep(assembler, catalog, Pool(arguments.jobs))
-    changes = _changes(sweep, before)
+    changes = _find_changes(sweep, before)
     for family in catalog.families.values():
         wanted: list[tuple[Values, Availability]] = [
             (find.values, pairs) for find, pairs in changes if find.family is family
         ]
         if wanted:
             documents.append(
-                FamilyDraft(family, catalog, wanted).document(sweep.known, f"ptxas-{release}")
+                FamilyDraft(family, catalog, wanted).draft_document(sweep.known, f"ptxas-{release}")
             )
 
-    print(f"{tool}: tried {counted(len(sweep.tried), 'candidate')}", file=sys.stderr)
+    print(f"{tool}: tried {format_count(len(sweep.tried), 'candidate')}", file=sys.stderr)
     for key, found in additions.items():
         print(f"new or changed {key}: {', '.join(found)}", file=sys.stderr)
     if changes:

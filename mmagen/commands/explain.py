@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser, Namespace
 
-from intrinsics.analysis.describe import version_in_words
+from intrinsics.analysis.describe import describe_version
 from intrinsics.audit.questions import answer_question
 from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.question import build_auditor, read_question
 from mmagen.emitters.views import explain as explain_view
-from mmagen.io.console import printable
+from mmagen.io.console import make_printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def _describe_selection(selection: Selection) -> str:
     words = [selection.target] if selection.target else []
     if (selection.target or selection.version) and selection.isa.has_versions:
         _, version = next(iter(selection.pairs))
-        words.append(version_in_words(selection.isa, version))
+        words.append(describe_version(selection.isa, version))
     return " with ".join(words)
 
 
@@ -33,9 +33,9 @@ def run(arguments: Namespace) -> int:
     verdicts = answer_question(text, auditor)
     judge, pairs = auditor.judge, auditor.selection.pairs
     if arguments.format == "json":
-        print(json.dumps([explain_view.as_data(each, judge, pairs) for each in verdicts]))
+        print(json.dumps([explain_view.build_data(each, judge, pairs) for each in verdicts]))
     else:
         place = _describe_selection(auditor.selection)
-        texts = [explain_view.as_text(each, judge, pairs, place) for each in verdicts]
-        print(printable("\n".join(texts)), end="")
+        texts = [explain_view.format_text(each, judge, pairs, place) for each in verdicts]
+        print(make_printable("\n".join(texts)), end="")
     return 0 if all(each.ok for each in verdicts) else 1

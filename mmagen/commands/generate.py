@@ -6,14 +6,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import intrinsics
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from mmagen import emitters
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import build_job, load_catalog
 from mmagen.commands.shared.outcome import report_stale, report_written
 from mmagen.emitters.common.job import Files, Job
-from mmagen.io.depfile import depfile, program_files
-from mmagen.io.files import differs, same_file
+from mmagen.io.depfile import format_depfile, list_program_files
+from mmagen.io.files import differs, is_same_file
 from mmagen.io.manifest import MANIFEST
 from mmagen.io.output_folder import TEMPLATE_OUTPUT, OutputFolder
 from mmagen.io.ownership import DEPFILE, require_apart, require_writable
@@ -55,8 +55,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:
-    """A template may include those in its folder and below. Each one read joins `inputs`."""
+def _render_template(template: Path, job: Job, inputs: list[Path]) -> Files:
+    """Return a template's output. It may include files below its folder, which join `inputs`."""
     from mmagen.emitters.portable import user_template
 
     def read(name: str) -> tuple[str, str] | None:
@@ -76,33 +76,36 @@ def _rendered(template: Path, job: Job, inputs: list[Path]) -> Files:
     return {name: user_template.render(template.name, read, job)}
 
 
-def _outputs(
+def _emit_outputs(
     arguments: Namespace, names: list[str], job: Job, inputs: list[Path]
 ) -> dict[str, Files]:
+    """Return the files of each output, by its key in the manifest."""
     outputs, usual = {}, (None, job.isa.name)
     chosen = []
     if names or not arguments.template:  # a template alone takes the place of the default outputs
-        chosen = emitters.chosen(names, job.pairs.isa.name)
+        chosen = emitters.choose_outputs(names, job.pairs.isa.name)
     for each in chosen:
         key = each.name if each.isa in usual else f"{each.isa} {each.name}"
         outputs[key] = emitters.emit(each, job)
     for template in map(Path, dict.fromkeys(arguments.template)):
-        files = _rendered(template, job, inputs)
+        files = _render_template(template, job, inputs)
         (name,) = files
         taken = name == MANIFEST or any(name in each for each in outputs.values())
-        if taken or any(same_file(Path(arguments.output, name), each) for each in inputs):
+        if taken or any(is_same_file(Path(arguments.output, name), each) for each in inputs):
             raise intrinsics.Error(f"the output of {template} would overwrite {name}; rename it")
         outputs[TEMPLATE_OUTPUT + name] = files
     return outputs
 
 
-def _depfile(arguments: Namespace, folder: OutputFolder, inputs: list[Path]) -> dict[Path, bytes]:
+def _plan_depfile(
+    arguments: Namespace, folder: OutputFolder, inputs: list[Path]
+) -> dict[Path, bytes]:
     """Return the depfile if it has to be written."""
-    path, inputs = Path(arguments.depfile), [*inputs, *program_files()]
+    path, inputs = Path(arguments.depfile), [*inputs, *list_program_files()]
     require_apart("--depfile", path, inputs, "an input")
     require_apart("--depfile", path, [*folder.contents, folder.root / MANIFEST], "an output")
     require_writable(path, DEPFILE, force=arguments.force)
-    data = depfile([Path(arguments.stamp)] if arguments.stamp else folder.contents, inputs)
+    data = format_depfile([Path(arguments.stamp)] if arguments.stamp else folder.contents, inputs)
     return {path: data} if differs(path, data) else {}
 
 
@@ -111,7 +114,7 @@ def _describe_size(arguments: Namespace, names: list[str], job: Job) -> str:
     narrowed = arguments.template or arguments.target or arguments.where is not None
     if names and set(names) <= emitters.OF_INTRINSICS and not narrowed:
         by_family = job.catalog.keep_isa(job.isa).bindings_by_family
-        return counted(len({b.name for each in by_family.values() for b in each}), "intrinsic")
+        return format_count(len({b.name for each in by_family.values() for b in each}), "intrinsic")
     return f"{len(job.catalog):,} forms"
 
 
@@ -120,16 +123,16 @@ def run(arguments: Namespace) -> int:
     catalog = load_catalog(arguments, lazily=bool(names))
     job = build_job(catalog, arguments, stock=arguments.stock)
     inputs = list(job.full_catalog.inputs)
-    outputs = _outputs(arguments, names, job, inputs)
+    outputs = _emit_outputs(arguments, names, job, inputs)
     folder = OutputFolder(Path(arguments.output), outputs, force=arguments.force)
     if arguments.print_outputs:
         print(*folder.contents, sep="\n")
         return 0
     if arguments.check:
-        return report_stale(folder.changes(), arguments)
+        return report_stale(folder.find_changes(), arguments)
     for path in filter(Path.exists, folder.contents):
         require_apart("an output", path, inputs, "an input")
-    changes = folder.update(_depfile(arguments, folder, inputs) if arguments.depfile else {})
+    changes = folder.update(_plan_depfile(arguments, folder, inputs) if arguments.depfile else {})
     if arguments.stamp:
         Path(arguments.stamp).parent.mkdir(parents=True, exist_ok=True)
         Path(arguments.stamp).touch()

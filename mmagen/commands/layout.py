@@ -12,16 +12,16 @@ from intrinsics import Catalog, Error, Form, Place
 from intrinsics.audit import operands
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.questions import answer_question
-from intrinsics.audit.scan.ptx import registers, statements
+from intrinsics.audit.scan.ptx import find_statements, share_registers
 from intrinsics.audit.verdict import Verdict
-from intrinsics.base.errors import unknown_message
+from intrinsics.base.errors import describe_unknown
 from intrinsics.model.form import NO_MATRIX
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.question import build_auditor, read_question
 from mmagen.emitters.common import tables
 from mmagen.emitters.views import layout as layout_view
 from mmagen.emitters.views.layout import View
-from mmagen.io.console import printable
+from mmagen.io.console import make_printable
 
 NUMBER = r"(\d{1,6})"
 
@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="draw a large matrix in full")
 
 
-def _choices(texts: list[str], form: Form) -> dict[str, int]:
+def _parse_choices(texts: list[str], form: Form) -> dict[str, int]:
     known = {name for each in form.layouts.values() for name in each}
     found = {}
     for text in texts:
@@ -53,21 +53,21 @@ def _choices(texts: list[str], form: Form) -> dict[str, int]:
         name = (match[1] or "selector").replace("-", "_")
         if name not in known:
             raise Error(
-                unknown_message("choice", name, known) if known else f"{form.id} has no {name}"
+                describe_unknown("choice", name, known) if known else f"{form.id} has no {name}"
             )
         found[name] = int(match[2])
     return found
 
 
-def _pasted(text: str, form: Form, auditor: Auditor) -> dict[str, int]:
-    """The immediates of a pasted PTX instruction, among which may be its selector."""
-    found = next(statements(text, auditor.judge.heads, registers()), None)
-    written = operands.split(found.operands or "") if found else None
-    return operands.known_constants(form, written or [])
+def _read_pasted_constants(text: str, form: Form, auditor: Auditor) -> dict[str, int]:
+    """Return the immediates of a pasted PTX instruction, among which may be its selector."""
+    found = next(find_statements(text, auditor.judge.heads, share_registers()), None)
+    written = operands.split_operands(found.operands or "") if found else None
+    return operands.read_constants(form, written or [])
 
 
-def _position(text: str) -> tuple[str | None, int, int]:
-    """A[3][7], A[3,7] or 3,7."""
+def _parse_position(text: str) -> tuple[str | None, int, int]:
+    """Return the operand, the row and the column of A[3][7], A[3,7] or 3,7."""
     pattern = rf"([a-z_]+)?[\[(]?{NUMBER}(?:,|\]\[){NUMBER}[\])]?"
     match = re.fullmatch(pattern, "".join(text.lower().split()))
     if not match:
@@ -75,10 +75,10 @@ def _position(text: str) -> tuple[str | None, int, int]:
     return match[1], int(match[2]), int(match[3])
 
 
-def _write(found: Mapping[str, Sequence[Place]], format: str) -> str:
+def _format_places(found: Mapping[str, Sequence[Place]], format: str) -> str:
     if format == "csv":
         rows = [[name, *map(str, place)] for name, places in found.items() for place in places]
-        return tables.csv_table(["operand", *Place._fields], rows)
+        return tables.format_csv(["operand", *Place._fields], rows)
     return (
         json.dumps({name: [p._asdict() for p in places] for name, places in found.items()}) + "\n"
     )
@@ -97,7 +97,7 @@ def _choose_operands(asked: list[str], form: Form, catalog: Catalog) -> list[str
     """Return the operands that were asked for, or else all that have a layout."""
     for name in asked:
         if name not in form.layouts:
-            message = unknown_message("operand with a layout", name, form.layouts)
+            message = describe_unknown("operand with a layout", name, form.layouts)
             for other in catalog.find_by_any_name(form.opcode):
                 if other.opcode == form.opcode and name in other.layouts:
                     raise Error(f"{message}; {other.id} has one")
@@ -135,16 +135,16 @@ def run(arguments: Namespace) -> int:
         raise Error("give one instruction")
     form, catalog = verdict.form, auditor.judge.catalog
     if verdict.errors or not form or not form.layouts:
-        print(printable(f"no layout: {_explain_absence(verdict)}"), file=sys.stderr)
+        print(make_printable(f"no layout: {_explain_absence(verdict)}"), file=sys.stderr)
         return 1
     asked = [name.strip() for each in arguments.operand for name in each.lower().split(",")]
     position = None
     if arguments.element:
-        operand, row, col = _position(arguments.element)
+        operand, row, col = _parse_position(arguments.element)
         position, asked = (row, col), [operand] if operand else asked
     names = _choose_operands(asked, form, catalog)
-    chosen = _pasted(text, form, auditor) | _choices(arguments.select, form)
-    views = [layout_view.view(form, name, chosen) for name in names]
+    chosen = _read_pasted_constants(text, form, auditor) | _parse_choices(arguments.select, form)
+    views = [layout_view.build_view(form, name, chosen) for name in names]
     found = {view.name: _select_places(view, arguments.lane, position) for view in views}
     if not any(found.values()):
         sizes = "; ".join(each.title for each in views)
@@ -152,13 +152,13 @@ def run(arguments: Namespace) -> int:
         return 1
     is_question = arguments.lane is not None or position is not None
     if arguments.format == "svg":
-        output = layout_view.as_svg(form, views, found if is_question else {}, arguments.all)
+        output = layout_view.format_svg(form, views, found if is_question else {}, arguments.all)
     elif arguments.format != "text":
-        output = _write(found, arguments.format)
+        output = _format_places(found, arguments.format)
     elif is_question:
-        output = layout_view.places_as_text(found, views)
+        output = layout_view.format_places(found, views)
     else:
-        output = printable(layout_view.as_text(catalog, form, views, arguments.all))
+        output = make_printable(layout_view.format_text(catalog, form, views, arguments.all))
     # A grid's title tells what it is for. Other answers would hide what was assumed.
     if is_question or arguments.format in ("json", "csv"):
         _note_assumptions(verdict, form, names, chosen)

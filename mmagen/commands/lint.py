@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 import intrinsics
 from intrinsics.audit.lint import lint
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from mmagen.commands.shared import flags
 
 
@@ -33,5 +33,5 @@ def run(arguments: Namespace) -> int:
     else:
         for each in findings:
             print(each)
-        print(counted(len(findings), "finding"))
+        print(format_count(len(findings), "finding"))
     return int(bool(findings))

@@ -11,9 +11,9 @@ from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
 from mmagen.emitters.common import tables
-from mmagen.emitters.portable.catalog import forms_json
+from mmagen.emitters.portable.catalog import format_forms
 from mmagen.emitters.views import listing
-from mmagen.io.console import printable
+from mmagen.io.console import make_printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _read_selection(catalog: Catalog, target: str | None, arguments: Namespace) -> Selection:
-    """Among several targets, a version counts only for those that have versions."""
+    """Return one target's selection. Among several, a version counts only where there are any."""
     unversioned = catalog.select(target, None, None)
     if len(arguments.target) > 1 and not unversioned.isa.has_versions:
         return unversioned
@@ -40,23 +40,27 @@ def run(arguments: Namespace) -> int:
     sides = {t: catalog.keep_matching(each, arguments.where) for t, each in selections.items()}
     forms = sides[arguments.target[0]]
     if len(sides) > 1:
-        header, rows = listing.in_common({printable(name): each for name, each in sides.items()})
+        header, rows = listing.tabulate_shared(
+            {make_printable(name): each for name, each in sides.items()}
+        )
     elif arguments.summary:
-        header, rows = listing.overview(forms)
+        header, rows = listing.tabulate_summary(forms)
     elif arguments.format == "json":
-        print(forms_json(forms, selections[arguments.target[0]].pairs))
+        print(format_forms(forms, selections[arguments.target[0]].pairs))
         return 0
     else:
-        header, rows = listing.forms(forms, fold=arguments.format != "csv" and not arguments.expand)
+        header, rows = listing.tabulate_forms(
+            forms, fold=arguments.format != "csv" and not arguments.expand
+        )
     if arguments.format == "json":
         print(json.dumps([dict(zip(header, row, strict=True)) for row in rows], indent=1))
     elif arguments.format == "csv":
-        print(tables.csv_table(header, rows), end="")
+        print(tables.format_csv(header, rows), end="")
     elif arguments.format == "markdown":
-        cells = [list(map(tables.markdown_text, row)) for row in rows]
-        print(tables.markdown_table(header, cells), end="")
+        cells = [list(map(tables.escape_markdown, row)) for row in rows]
+        print(tables.format_markdown_table(header, cells), end="")
     elif rows:
-        print(tables.text_table(header, rows), end="")
+        print(tables.format_text_table(header, rows), end="")
     else:
         print("no form matches", file=sys.stderr)
     return 0

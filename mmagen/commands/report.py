@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     job = build_job(load_catalog(arguments), arguments)
-    path, page = Path(arguments.output), report.page(job).encode()
+    path, page = Path(arguments.output), report.render_page(job).encode()
     if arguments.output == "-":
         sys.stdout.buffer.write(page)
         return 0

@@ -12,7 +12,7 @@ from mmagen.commands.shared.choice import load_catalog
 from mmagen.commands.shared.outcome import report_stale, report_written
 from mmagen.emitters.common.job import Job
 from mmagen.emitters.nvptx import tests
-from mmagen.io.files import differs, is_stream, keep_copy, locked
+from mmagen.io.files import differs, is_stream, keep_copy, lock_folder
 from mmagen.io.manifest import MANIFEST
 from mmagen.io.output_folder import OutputFolder
 from mmagen.io.ownership import GENERATED, is_foreign, refuse_foreign
@@ -35,19 +35,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     tree = Tree.find(Path(arguments.tree))
     catalog = load_catalog(arguments)
-    release = catalog.find_release(arguments.llvm or tree.version())
+    release = catalog.find_release(arguments.llvm or tree.read_version())
     job = Job(catalog.keep_isa(catalog.isa), release, Selection(catalog.isa), stock=arguments.stock)
-    with locked(tree.root):
-        files = tree.spliced(job, force=arguments.force)
-        tables = {path: files[path] for path in tree.table_paths().values()}
-        suite_files = tests.in_tree(job)
+    with lock_folder(tree.root):
+        files = tree.plan_files(job, force=arguments.force)
+        tables = {path: files[path] for path in tree.locate_tables().values()}
+        suite_files = tests.emit_for_tree(job)
         ours = {path.name: data for path, data in tables.items()}
         ours |= {name: text.encode() for name, text in suite_files.items()}
         outputs = {"tests": suite_files, "digests": {DIGESTS: format_digests(job.banner, ours)}}
         suite = OutputFolder(tree.root / TESTS, outputs, force=arguments.force)
         fresh = {path: data for path, data in files.items() if differs(path, data)}
         foreign = [path for path in tables if is_stream(path) or is_foreign(path, GENERATED)]
-        planned = suite.changes().with_others(fresh, foreign)
+        planned = suite.find_changes().with_others(fresh, foreign)
         if arguments.check:
             return report_stale(planned, arguments)
         if not arguments.force:

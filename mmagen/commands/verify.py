@@ -11,7 +11,7 @@ from intrinsics import Catalog
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog, read_selection
 from mmagen.emitters.common.job import Job
-from mmagen.io.console import printable
+from mmagen.io.console import make_printable
 from mmagen.io.ownership import RECORDING, require_apart, require_writable
 from mmagen.toolchain.assembler import Assembler
 from mmagen.toolchain.compiler import Compiler
@@ -63,8 +63,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_format(parser, "text", "json")
 
 
-def _inside(path: str, name: str) -> str:
-    """A folder stands for the tool in it."""
+def _find_in_folder(path: str, name: str) -> str:
+    """Return `path`, or if it is a folder, the tool `name` in it."""
     return str(Path(path, name).absolute()) if Path(path).is_dir() else path
 
 
@@ -80,26 +80,27 @@ class _Verification:
         self.pool, self.timeout = Pool(arguments.jobs), arguments.timeout
         self.release = catalog.find_release(max(catalog.releases))
 
-    def assemblers(self) -> list[Assembler]:
-        paths = (_inside(path, "ptxas") for path in self.arguments.ptxas)
+    def find_assemblers(self) -> list[Assembler]:
+        paths = (_find_in_folder(path, "ptxas") for path in self.arguments.ptxas)
         tools = [identify(path, "release", "ptxas", self.timeout) for path in paths]
         return [Assembler(tool, self.timeout) for tool in tools or find_ptxas()]
 
-    def compilers(self) -> list[Compiler]:
-        paths = (_inside(path, "llc") for path in self.arguments.llc)
+    def find_compilers(self) -> list[Compiler]:
+        paths = (_find_in_folder(path, "llc") for path in self.arguments.llc)
         tools = [identify(path, "LLVM version", "llc", self.timeout) for path in paths]
         return [Compiler(tool, self.timeout) for tool in tools or [find_llc(self.release.number)]]
 
-    def job(self, isa: str) -> Job:
+    def build_job(self, isa: str) -> Job:
         return Job(self.catalog, self.release, self.selection, self.arguments.where).keep_isa(isa)
 
-    def ptxas(self) -> list[Outcome]:
-        choice = self.job("ptx").full_catalog, self.pairs, self.wanted, self.pool
+    def verify_ptxas(self) -> list[Outcome]:
+        choice = self.build_job("ptx").full_catalog, self.pairs, self.wanted, self.pool
         return [
-            ptxas.verify(each, *choice, quick=self.arguments.quick) for each in self.assemblers()
+            ptxas.verify(each, *choice, quick=self.arguments.quick)
+            for each in self.find_assemblers()
         ]
 
-    def llvm(self) -> list[Outcome]:
+    def verify_llvm(self) -> list[Outcome]:
         arguments = self.arguments
         depth = llvm.Depth.USUAL
         if arguments.quick:
@@ -112,7 +113,7 @@ class _Verification:
         if self.selection.target or self.selection.version:
             grids = [self.pairs] if self.pairs.isa in isas else []
         else:
-            grids = [isa.pairs() for isa in isas]
+            grids = [isa.select_pairs() for isa in isas]
         if not grids:
             raise intrinsics.Error("no form with an intrinsic matches")
         return [
@@ -125,17 +126,17 @@ class _Verification:
                 depth=depth,
                 stock=arguments.stock,
             )
-            for each in self.compilers()
+            for each in self.find_compilers()
             for pairs in grids
         ]
 
-    def mlir(self) -> list[Outcome]:
+    def verify_mlir(self) -> list[Outcome]:
         arguments = self.arguments
-        given = arguments.mlir_opt and _inside(arguments.mlir_opt, "mlir-opt")
+        given = arguments.mlir_opt and _find_in_folder(arguments.mlir_opt, "mlir-opt")
         tool = find_beside_llc("mlir-opt", given, self.release.number)
-        return [mlir.verify(tool, self.job("ptx"), self.pool, self.timeout)]
+        return [mlir.verify(tool, self.build_job("ptx"), self.pool, self.timeout)]
 
-    def spirv(self) -> list[Outcome]:
+    def verify_spirv(self) -> list[Outcome]:
         arguments = self.arguments
         validator = (
             Path(arguments.spirv_val)
@@ -149,14 +150,14 @@ class _Verification:
         )
         if not validator:
             raise ToolError("found no spirv-val; pass --spirv-val or run 'make tools'")
-        if not (job := self.job("spirv")).catalog:
+        if not (job := self.build_job("spirv")).catalog:
             raise intrinsics.Error("no form matches")
         return [
             spirv.verify(each.tool, validator, translator, job, self.pool, self.timeout)
-            for each in self.compilers()
+            for each in self.find_compilers()
         ]
 
-    def gpu(self) -> list[Outcome]:
+    def verify_gpu(self) -> list[Outcome]:
         from mmagen.verify.gpu.device import Device
 
         arguments = self.arguments
@@ -172,12 +173,12 @@ class _Verification:
         if arguments.llc[1:]:
             raise intrinsics.Error("'verify gpu' takes one --llc")
         compilers = Compilers(
-            nvcc=arguments.nvcc and _inside(arguments.nvcc, "nvcc"),
-            clang=arguments.clang and _inside(arguments.clang, "clang"),
-            llc=_inside(arguments.llc[0], "llc") if arguments.llc else None,
+            nvcc=arguments.nvcc and _find_in_folder(arguments.nvcc, "nvcc"),
+            clang=arguments.clang and _find_in_folder(arguments.clang, "clang"),
+            llc=_find_in_folder(arguments.llc[0], "llc") if arguments.llc else None,
             stock=arguments.stock,
         )
-        choice = self.assemblers()[0], self.job("ptx"), self.wanted, self.pool
+        choice = self.find_assemblers()[0], self.build_job("ptx"), self.wanted, self.pool
         return [verify(device, *choice, record=arguments.record, compilers=compilers)]
 
 
@@ -187,9 +188,9 @@ def run(arguments: Namespace) -> int:
             name = flag.replace("_", "-")
             raise intrinsics.Error(f"--{name} does not go with 'verify {arguments.tool}'")
     verification = _Verification(load_catalog(arguments), arguments)
-    outcomes: list[Outcome] = getattr(verification, arguments.tool)()
+    outcomes: list[Outcome] = getattr(verification, f"verify_{arguments.tool}")()
     if arguments.format == "json":
-        print(json.dumps([each.as_data() for each in outcomes], indent=1))
+        print(json.dumps([each.build_data() for each in outcomes], indent=1))
     else:
-        print(printable("\n\n".join(each.as_text() for each in outcomes)))
+        print(make_printable("\n\n".join(each.format_text() for each in outcomes)))
     return int(any(each.disagreements for each in outcomes))

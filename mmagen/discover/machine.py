@@ -7,36 +7,39 @@ from typing import Any
 
 from intrinsics import Catalog
 from intrinsics.dialects.ptx import find_chip, is_specific
-from intrinsics.model.isa import Isa, version_key
-from mmagen.emitters.nvptx.predicates import target_numbers
+from intrinsics.model.isa import Isa, split_version
+from mmagen.emitters.nvptx.predicates import number_target
 from mmagen.toolchain.assembler import Assembler
 from mmagen.toolchain.tools import ToolError, execute
 
 
-def _versions(assembler: Assembler, isa: Isa) -> list[str]:
-    """Those that it knows, from the definitions' oldest on."""
+def _list_versions(assembler: Assembler, isa: Isa) -> list[str]:
+    """Return the versions that the assembler knows, from the definitions' oldest on."""
     done = execute([assembler.tool.path, "--list-version"], timeout=assembler.timeout)
     found = re.findall(r"^\d+\.\d+$", done.stdout, re.MULTILINE)
     if not found:  # before CUDA 13 it has to be asked one by one
-        major = version_key(isa.versions[-1])[0]
+        major = split_version(isa.versions[-1])[0]
         tries = {*isa.versions, *(f"{m}.{n}" for m in (major, major + 1) for n in range(10))}
         oldest = next((name for name in isa.targets if name in assembler.targets), "")
         found = [version for version in tries if assembler.knows((oldest, version))]
     if not found:
         raise ToolError(f"{assembler.tool} knows no PTX version")
     return sorted(
-        (v for v in found if version_key(v) >= version_key(isa.versions[0])), key=version_key
+        (v for v in found if split_version(v) >= split_version(isa.versions[0])), key=split_version
     )
 
 
-def _version_records(versions: list[str], assembler: Assembler, isa: Isa) -> dict[str, Any]:
-    """ptxas does not say which toolkit brought a version, but the two count up together."""
-    (major, minor), (top_major, top_minor) = assembler.tool.version, version_key(versions[-1])
+def _draft_versions(versions: list[str], assembler: Assembler, isa: Isa) -> dict[str, Any]:
+    """Return a record for each new version.
+
+    ptxas does not say which CUDA release brought a version, but the two count up together.
+    """
+    (major, minor), (top_major, top_minor) = assembler.tool.version, split_version(versions[-1])
     records: dict[str, Any] = {}
     for version in versions:
         if version not in isa.versions:
-            step = minor - top_minor + version_key(version)[1]
-            sure = version_key(version)[0] == top_major and step >= 0
+            step = minor - top_minor + split_version(version)[1]
+            sure = split_version(version)[0] == top_major and step >= 0
             records[version] = {"cuda": f"{major}.{step}"} if sure else {}
     return records
 
@@ -52,12 +55,12 @@ def _choose_parents(target: str, below: list[str]) -> list[str]:
     return list(dict.fromkeys(same_chip[-1:] + alike[-1:]))
 
 
-def draft(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
-    """The `versions` and `targets` of an overlay."""
+def draft_isa(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
+    """Return the `versions` and `targets` of an overlay."""
     isa = catalog.isa
-    versions = _versions(assembler, isa)
+    versions = _list_versions(assembler, isa)
     lines = [form.example for form in catalog]
-    numbers = {name: target_numbers(name) for name in [*isa.targets, *assembler.targets]}
+    numbers = {name: number_target(name) for name in [*isa.targets, *assembler.targets]}
     oldest = min(numbers[name] for name in isa.targets)
     new = [name for name in assembler.targets if name not in isa.targets and numbers[name] > oldest]
     # What each target has passed on so far. Forms that a later version removed do not count.
@@ -72,7 +75,7 @@ def draft(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
         known = [version for version in versions if assembler.knows((name, version))]
         if not known:
             continue
-        taken = set(range(len(lines))) - assembler.refusals(lines, (name, known[-1])).keys()
+        taken = set(range(len(lines))) - assembler.find_refusals(lines, (name, known[-1])).keys()
         below = [
             each for each in features if numbers[each] < numbers[name] and features[each] <= taken
         ]
@@ -80,7 +83,7 @@ def draft(assembler: Assembler, catalog: Catalog) -> dict[str, Any]:
         parents = _choose_parents(name, below)
         features[name] = taken
         targets[name] = {"since": known[0], **({"extends": parents} if parents else {})}
-    records = _version_records(versions, assembler, isa)
+    records = _draft_versions(versions, assembler, isa)
     # The newest ptxas has dropped these, so they end with the versions known so far.
     for name, target in isa.targets.items():
         if records and name not in assembler.targets and isa.versions[-1] in target.versions:

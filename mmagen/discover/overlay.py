@@ -8,7 +8,7 @@ from typing import Any
 
 from intrinsics import Availability, Catalog
 from intrinsics.base.errors import Problems
-from intrinsics.base.wording import shown
+from intrinsics.base.wording import format_value
 from intrinsics.language.values import Value, Values
 from intrinsics.loader.families import merge_parts
 from intrinsics.model.family import Family
@@ -16,8 +16,8 @@ from intrinsics.model.family import Family
 Product = dict[str, tuple[Value, ...]]
 
 
-def products(members: Iterable[Values], names: Sequence[str]) -> list[Product]:
-    """A few products of values that span exactly the members."""
+def cover_with_products(members: Iterable[Values], names: Sequence[str]) -> list[Product]:
+    """Return a few products of values that span exactly the members."""
     rows: list[tuple[tuple[Value, ...], ...]]
     rows = [tuple((member[name],) for name in names) for member in members]
     for column in reversed(range(len(names))):
@@ -32,33 +32,33 @@ def _spans(product: Mapping[str, tuple[Value, ...]], values: Values) -> bool:
     return all(values[name] in choices for name, choices in product.items())
 
 
-def _literal(value: Value) -> str:
+def _format_literal(value: Value) -> str:
     bare = not isinstance(value, str) or re.fullmatch(
         r"(?!(and|or|not|in|if|else)$)[a-z][\w.]*", value
     )
-    return shown(value) if bare else f"'{value}'"
+    return format_value(value) if bare else f"'{value}'"
 
 
-def condition(members: list[Values], others: list[Values], names: Sequence[str]) -> str:
-    """A short expression that holds for the members and for none of the others."""
+def draft_condition(members: list[Values], others: list[Values], names: Sequence[str]) -> str:
+    """Return a short expression that holds for the members and for none of the others."""
     choices = []
-    for product in products(members, names):
+    for product in cover_with_products(members, names):
         for name in names:
             fewer = {key: values for key, values in product.items() if key != name}
             if not any(_spans(fewer, other) for other in others):
                 product = fewer
         tests = [
-            f"{name} in [{', '.join(map(_literal, values))}]"
+            f"{name} in [{', '.join(map(_format_literal, values))}]"
             if values[1:]
-            else f"{name} == {_literal(values[0])}"
+            else f"{name} == {_format_literal(values[0])}"
             for name, values in product.items()
         ]
         choices.append(" and ".join(tests) or "true")
     return " or ".join(dict.fromkeys(choices))
 
 
-def _limits(wanted: Availability, known: Availability) -> dict[str, Any]:
-    """The least range of targets and versions. Those that ptxas does not know stay as they are."""
+def _draft_limits(wanted: Availability, known: Availability) -> dict[str, Any]:
+    """Return the least range of targets and versions. Those that ptxas lacks stay as they are."""
     isa = wanted.isa
     if not wanted:
         return {"targets": []}
@@ -67,7 +67,10 @@ def _limits(wanted: Availability, known: Availability) -> dict[str, Any]:
         target for target, _ in known
     }
     upper = "" if versions[-1] == list(known)[-1][1] else f", <={versions[-1]}"
-    return {"targets": isa.terms(targets | unasked), isa.name: f">={versions[0]}{upper}"}
+    return {
+        "targets": isa.abbreviate_targets(targets | unasked),
+        isa.name: f">={versions[0]}{upper}",
+    }
 
 
 class FamilyDraft:
@@ -81,42 +84,47 @@ class FamilyDraft:
         self.written = merge_parts(written.families[family.name], written.parts, Problems())
         self.forms = [form.attributes for form in catalog if form.definition is family]
 
-    def _others(self, members: list[Values], among: Iterable[Values]) -> list[Values]:
+    def _exclude(self, members: list[Values], among: Iterable[Values]) -> list[Values]:
         keys = {tuple(member[name] for name in self.names) for member in members}
         return [each for each in among if tuple(each[name] for name in self.names) not in keys]
 
-    def _clause(self, key: str, id: str) -> dict[str, Any]:
+    def _copy_clause(self, key: str, id: str) -> dict[str, Any]:
         found = next(each for each in self.written[key] if each["id"] == id)
         return {
             str(name): list(map(str, value)) if isinstance(value, list) else " ".join(value.split())
             for name, value in found.items()
         }
 
-    def geometries(self) -> Iterator[dict[str, Any]]:
+    def draft_geometries(self) -> Iterator[dict[str, Any]]:
         family = self.family
         outside = [
             v for v, _ in self.wanted if not any(_spans(g.choices, v) for g in family.geometries)
         ]
-        for product in products(outside, self.names):
+        for product in cover_with_products(outside, self.names):
             yield {
-                name: [shown(each) for each in values] if values[1:] else shown(values[0])
+                name: [format_value(each) for each in values]
+                if values[1:]
+                else format_value(values[0])
                 for name, values in product.items()
                 if name in ("shape", *family.typed) or set(values) != set(family.domains[name])
             }
 
-    def relaxed_rules(self) -> Iterator[dict[str, Any]]:
+    def relax_rules(self) -> Iterator[dict[str, Any]]:
         for rule in self.family.rules:
             if members := [v for v, _ in self.wanted if not rule.require.evaluate(v)]:
-                rejected = (v for _, v in self.family.candidates() if not rule.require.evaluate(v))
-                exception = condition(members, self._others(members, rejected), self.names)
-                clause = self._clause("rules", rule.id)
+                rejected = (
+                    v for _, v in self.family.list_candidates() if not rule.require.evaluate(v)
+                )
+                exception = draft_condition(members, self._exclude(members, rejected), self.names)
+                clause = self._copy_clause("rules", rule.id)
                 yield clause | {"require": f"({clause['require']}) or {exception}"}
 
-    def _apart(self, members: list[Values]) -> str:
+    def _tell_apart(self, members: list[Values]) -> str:
+        """Return a condition that holds for the members, and for no other form."""
         everything = [*self.forms, *(values for values, _ in self.wanted)]
-        return condition(members, self._others(members, everything), self.names)
+        return draft_condition(members, self._exclude(members, everything), self.names)
 
-    def narrowed_requirements(self) -> Iterator[dict[str, Any]]:
+    def narrow_requirements(self) -> Iterator[dict[str, Any]]:
         for when, requirement in self.family.requirements:
             members = [
                 v
@@ -124,11 +132,11 @@ class FamilyDraft:
                 if when.evaluate(v) and pairs - requirement.availability
             ]
             if members:
-                clause = self._clause("requirements", requirement.id)
+                clause = self._copy_clause("requirements", requirement.id)
                 kept = f"({clause['when']}) and " if "when" in clause else ""
-                yield clause | {"when": f"{kept}not ({self._apart(members)})"}
+                yield clause | {"when": f"{kept}not ({self._tell_apart(members)})"}
 
-    def new_requirements(self, known: Availability, prefix: str) -> Iterator[dict[str, Any]]:
+    def draft_requirements(self, known: Availability, prefix: str) -> Iterator[dict[str, Any]]:
         groups: dict[Availability, list[Values]] = {}
         for values, pairs in self.wanted:
             allowed = known
@@ -140,23 +148,23 @@ class FamilyDraft:
         for number, (pairs, members) in enumerate(groups.items(), 1):
             yield {
                 "id": f"{prefix}-{number}",
-                "when": self._apart(members),
-                **_limits(pairs, known),
+                "when": self._tell_apart(members),
+                **_draft_limits(pairs, known),
             }
 
-    def document(self, known: Availability, prefix: str) -> dict[str, Any]:
-        def filled(record: dict[str, Any]) -> dict[str, Any]:
+    def draft_document(self, known: Availability, prefix: str) -> dict[str, Any]:
+        def drop_empty(record: dict[str, Any]) -> dict[str, Any]:
             return {key: value for key, value in record.items() if value}
 
         replaced = {
-            "rules": list(self.relaxed_rules()),
-            "requirements": list(self.narrowed_requirements()),
+            "rules": list(self.relax_rules()),
+            "requirements": list(self.narrow_requirements()),
         }
-        return filled(
+        return drop_empty(
             {
                 "family": self.family.name,
-                "geometries": list(self.geometries()),
-                "requirements": list(self.new_requirements(known, prefix)),
-                "replace": filled(replaced),
+                "geometries": list(self.draft_geometries()),
+                "requirements": list(self.draft_requirements(known, prefix)),
+                "replace": drop_empty(replaced),
             }
         )

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from intrinsics import Availability, Catalog, Form
 from intrinsics.audit.resolve.opcodes import Opcodes
 from intrinsics.base.errors import Problem
-from intrinsics.dialects.ptx import sample_operands
+from intrinsics.dialects.ptx import format_sample_operands
 from intrinsics.language.values import Candidate, Value, Values
-from intrinsics.model.family import Family, dimensions
+from intrinsics.model.family import Family, split_shape
 from intrinsics.model.isa import Pair
-from intrinsics.model.requirement import spelt_in
+from intrinsics.model.requirement import apply_mandatory_spellings
 from mmagen.toolchain.assembler import BATCH, Assembler
 from mmagen.toolchain.pool import Pool
 
@@ -27,37 +27,37 @@ class Find(NamedTuple):
     opcode: str
     operands: str
 
-    def line(self, here: Availability) -> str:
-        return spelt_in(self.opcode, self.family.spellings, here) + self.operands
+    def format_line(self, here: Availability) -> str:
+        return apply_mandatory_spellings(self.opcode, self.family.spellings, here) + self.operands
 
 
-def _find(family: Family, settings: Values) -> Find | None:
-    """None where the registers are not whole, or ptxas is known to take it in error."""
+def _build_find(family: Family, settings: Values) -> Find | None:
+    """Return None where the registers are not whole, or ptxas is known to take it in error."""
     values = Candidate(
-        {"family": family.name, **settings, **dimensions(str(settings.get("shape", "")))}
+        {"family": family.name, **settings, **split_shape(str(settings.get("shape", "")))}
     )
     with suppress(Problem):
-        family.completed(values)
+        family.add_lets(values)
         if not family.is_loophole(values):
-            operands = sample_operands(family.operands(values))
+            operands = format_sample_operands(family.operands(values))
             return Find(family, values, family.opcode.render(values), operands)
     return None
 
 
-def _shapes_near(shape: Value, family: Family) -> list[Value]:
-    sizes = dimensions(str(shape))
+def _list_nearby_shapes(shape: Value, family: Family) -> list[Value]:
+    sizes = split_shape(str(shape))
     scaled = [{**sizes, k: size} for k, v in sizes.items() for size in (v // 2, v * 2) if size]
     # Of a range of sizes, one stands for all.
     others = (
         s
         for s in family.domains["shape"]
-        if all(dimensions(str(s))[x] == sizes[x] for x in family.ranged)
+        if all(split_shape(str(s))[x] == sizes[x] for x in family.ranged)
     )
     return [*others, *("".join(f"{k}{v}" for k, v in s.items()) for s in scaled)]
 
 
-def _neighbours(family: Family, values: Values) -> Iterator[Values]:
-    """Other types at this or a nearby shape, and any other setting of the axes."""
+def _list_neighbours(family: Family, values: Values) -> Iterator[Values]:
+    """Yield other types at this or a nearby shape, and every other setting of the axes."""
     base = {name: values[name] for name in family.domains}
     retyped = [base]
     for name, other in product(family.typed, family.scope.types):
@@ -65,7 +65,7 @@ def _neighbours(family: Family, values: Values) -> Iterator[Values]:
         retyped.append(base | {each: other for each in family.typed if base[each] == base[name]})
     distinct = {tuple(each.values()): each for each in retyped}.values()
     shapes = (
-        [{"shape": each} for each in _shapes_near(base["shape"], family)]
+        [{"shape": each} for each in _list_nearby_shapes(base["shape"], family)]
         if "shape" in base
         else [{}]
     )
@@ -79,8 +79,8 @@ def _neighbours(family: Family, values: Values) -> Iterator[Values]:
         yield base | dict(zip(axes, setting, strict=True))
 
 
-def _seeds(forms: Iterable[Form]) -> list[Form]:
-    """A few forms of each geometry, which between them have each of its shapes and axis values."""
+def _choose_seeds(forms: Iterable[Form]) -> list[Form]:
+    """Return a few forms of each geometry, which between them have all its shapes and values."""
     seen: set[object] = set()
     seeds = []
     for form in forms:
@@ -99,8 +99,8 @@ class Sweep:
     def __init__(self, assembler: Assembler, catalog: Catalog, pool: Pool) -> None:
         self.assembler, self.catalog, self.pool = assembler, catalog, pool
         isa = catalog.isa
-        self.pairs = assembler.known_among(isa.bits, pool, "targets")
-        self.known = isa.just(*self.pairs)
+        self.pairs = assembler.keep_known(isa.bits, pool, "targets")
+        self.known = isa.select_exactly(*self.pairs)
         newest = dict(self.pairs)
         # Every other target passes its features on to one of these.
         self.frontier = [
@@ -108,17 +108,20 @@ class Sweep:
         ]
         self.tried: set[str] = set()
 
-    def _taken(self, task: tuple[Pair, list[Find]]) -> list[Find]:
+    def _keep_taken(self, task: tuple[Pair, list[Find]]) -> list[Find]:
         pair, finds = task
-        here = self.catalog.isa.just(pair)
-        refused = self.assembler.refusals([each.line(here) for each in finds], pair)
+        here = self.catalog.isa.select_exactly(pair)
+        refused = self.assembler.find_refusals([each.format_line(here) for each in finds], pair)
         return [each for index, each in enumerate(finds) if index not in refused]
 
-    def _accepted(self, candidates: Iterable[tuple[Family, Values]], title: str) -> list[Find]:
+    def _try_candidates(
+        self, candidates: Iterable[tuple[Family, Values]], title: str
+    ) -> list[Find]:
+        """Return the candidates that are no form yet, but that ptxas compiles on some target."""
         opcodes = Opcodes(self.catalog)
         finds = []
         for family, values in candidates:
-            find = _find(family, values)
+            find = _build_find(family, values)
             if find and (line := find.opcode + find.operands) not in self.tried:
                 self.tried.add(line)
                 if not opcodes.find_matches(find.opcode):
@@ -129,7 +132,7 @@ class Sweep:
         taken = {
             find.opcode + find.operands: (find, pair)
             for (pair, _), found in zip(
-                tasks, self.pool.map(title, self._taken, tasks), strict=True
+                tasks, self.pool.map(title, self._keep_taken, tasks), strict=True
             )
             for find in found
         }
@@ -137,30 +140,34 @@ class Sweep:
         return [
             f
             for line, (f, pair) in taken.items()
-            if not self.assembler.refusals([line], pair, compile=True)
+            if not self.assembler.find_refusals([line], pair, compile=True)
         ]
 
-    def new_forms(self) -> list[Find]:
+    def find_new_forms(self) -> list[Find]:
         families = self.catalog.families.values()
         candidates: list[tuple[Family, Values]] = [
-            (family, values) for family in families for _, values in family.candidates()
+            (family, values) for family in families for _, values in family.list_candidates()
         ]
-        starts = [(form.definition, form.attributes) for form in _seeds(self.catalog)]
+        starts = [(form.definition, form.attributes) for form in _choose_seeds(self.catalog)]
         found: list[Find] = []
         for number in range(1, MAX_ROUNDS + 1):
             candidates += [
-                (family, each) for family, start in starts for each in _neighbours(family, start)
+                (family, each)
+                for family, start in starts
+                for each in _list_neighbours(family, start)
             ]
-            fresh = self._accepted(candidates, f"candidates, round {number}")
+            fresh = self._try_candidates(candidates, f"candidates, round {number}")
             found += fresh
             candidates, starts = [], [(each.family, each.values) for each in fresh]
         return found
 
-    def measured(self, finds: list[Find], pairs: list[Pair], title: str) -> list[Availability]:
-        """Of these pairs, those on which ptxas takes each."""
+    def measure(self, finds: list[Find], pairs: list[Pair], title: str) -> list[Availability]:
+        """Return for each find those of `pairs` on which ptxas takes it."""
         isa, masks = self.catalog.isa, dict.fromkeys(map(id, finds), 0)
         tasks = [(pair, finds) for pair in pairs if finds]
-        for (pair, _), taken in zip(tasks, self.pool.map(title, self._taken, tasks), strict=True):
+        for (pair, _), taken in zip(
+            tasks, self.pool.map(title, self._keep_taken, tasks), strict=True
+        ):
             for find in taken:
                 masks[id(find)] |= isa.bits[pair]
         return [Availability(isa, mask) for mask in masks.values()]

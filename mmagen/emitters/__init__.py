@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from intrinsics import Error
-from intrinsics.base.errors import unknown_message
+from intrinsics.base.errors import describe_unknown
 from mmagen.emitters.common.job import Files, Job
 
 
@@ -28,12 +28,12 @@ OUTPUTS = (
     Output("cuda", "ptx", "nvptx.cuda.emit", default=False),
     Output("mlir", "ptx", "nvptx.mlir.emit", default=False),
     Output("declarations", "amdgpu", "common.declarations.emit"),
-    Output("requirements", "amdgpu", "amdgpu.outputs.requirements"),
-    Output("tests", "amdgpu", "amdgpu.outputs.tests"),
-    Output("declarations", "spirv", "spirv.outputs.declarations"),
-    Output("requirements", "spirv", "spirv.outputs.requirements"),
-    Output("tests", "spirv", "spirv.outputs.tests"),
-    Output("joint-matrix-intel", "spirv", "spirv.outputs.legacy", default=False),
+    Output("requirements", "amdgpu", "amdgpu.outputs.emit_requirements"),
+    Output("tests", "amdgpu", "amdgpu.outputs.emit_tests"),
+    Output("declarations", "spirv", "spirv.outputs.emit_declarations"),
+    Output("requirements", "spirv", "spirv.outputs.emit_requirements"),
+    Output("tests", "spirv", "spirv.outputs.emit_tests"),
+    Output("joint-matrix-intel", "spirv", "spirv.outputs.emit_legacy", default=False),
     Output("catalog", None, "portable.catalog.emit"),
     Output("sycl", None, "portable.sycl.emit", default=False),
     Output("joint-matrix", None, "portable.joint_matrix.emit", default=False),
@@ -41,8 +41,12 @@ OUTPUTS = (
 OF_INTRINSICS = {"intrinsics", "instructions", "declarations"}  # these read no other form
 
 
-def chosen(names: Sequence[str], isa: str) -> list[Output]:
-    """A name that several vendors have means that of `isa`. A vendor's means its defaults."""
+def choose_outputs(names: Sequence[str], isa: str) -> list[Output]:
+    """Return the outputs that `--emit` names, or else the default ones.
+
+    A name that several vendors have means that of `isa`. The name of a vendor's instruction set
+    means its default outputs.
+    """
     found = [each for each in OUTPUTS if each.default and each.isa in (isa, None) and not names]
     for name in names:
         named = [each for each in OUTPUTS if each.name == name]
@@ -50,7 +54,7 @@ def chosen(names: Sequence[str], isa: str) -> list[Output]:
         named = named or [each for each in OUTPUTS if each.isa == name and each.default]
         if not named:
             known = {word for each in OUTPUTS for word in (each.name, each.isa) if word}
-            raise Error(unknown_message("output", name, known))
+            raise Error(describe_unknown("output", name, known))
         found += named
     return [each for each in OUTPUTS if each in found]
 

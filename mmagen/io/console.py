@@ -13,7 +13,7 @@ MAX_INPUT_BYTES = 256_000_000
 
 
 def read_text(file: BinaryIO, name: str) -> str:
-    """Instructions are ASCII, so a comment in a foreign encoding does no harm."""
+    """Return a file's text. Instructions are ASCII, so a foreign encoding does no harm."""
     data = file.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
         raise Error(f"{name}: an input may have at most {MAX_INPUT_BYTES:,} bytes")
@@ -32,9 +32,9 @@ def read_stdin() -> str:
 
 def warn(*messages: str) -> None:
     for message in messages:
-        print(printable(f"mmagen: warning: {message}"), file=sys.stderr)
+        print(make_printable(f"mmagen: warning: {message}"), file=sys.stderr)
 
 
-def printable(text: str) -> str:
-    """Without the control characters that a terminal would act on."""
+def make_printable(text: str) -> str:
+    """Return the text without the control characters that a terminal would act on."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)

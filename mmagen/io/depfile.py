@@ -12,14 +12,14 @@ from intrinsics import Error
 PACKAGES = ("intrinsics", "mmagen")
 
 
-def program_files() -> list[Path]:
-    """mmagen's own code and templates: an upgrade makes the outputs stale too."""
+def list_program_files() -> list[Path]:
+    """Return mmagen's own code and templates, as an upgrade makes the outputs stale too."""
     root = Path(__file__).resolve().parents[2]
     files = (path for name in PACKAGES for path in (root / name).rglob("*"))
     return sorted(path for path in files if path.suffix in (".py", ".jinja", ".css", ".js"))
 
 
-def _escaped(path: Path) -> str:
+def _escape(path: Path) -> str:
     if "\n" in str(path):
         raise Error(f"a depfile cannot name {str(path)!r}, which has a line break")
     # Neither Make nor Ninja has an escape for these. Make takes `?` for any one character, and
@@ -28,7 +28,7 @@ def _escaped(path: Path) -> str:
     return re.sub(r"([ #]|(?<!^[A-Za-z]):)", r"\\\1", text).replace("$", "$$")
 
 
-def _empty_rule(name: str) -> str:
+def _format_empty_rule(name: str) -> str:
     """Return a rule that lets the build go on after the input `name` is deleted."""
     rule = f"{name}:"
     if "%" in name:  # Make reads a pattern, which counts only if it has a recipe
@@ -36,9 +36,9 @@ def _empty_rule(name: str) -> str:
     return rule
 
 
-def depfile(targets: Iterable[Path], inputs: Iterable[Path]) -> bytes:
-    names = [_escaped(path) for path in dict.fromkeys(path.absolute() for path in inputs)]
+def format_depfile(targets: Iterable[Path], inputs: Iterable[Path]) -> bytes:
+    names = [_escape(path) for path in dict.fromkeys(path.absolute() for path in inputs)]
     # Make takes a list of names for an assignment if the first has an `=`.
     names.sort(key=lambda name: "=" in name)
-    rule = " \\\n  ".join([" ".join(map(_escaped, targets)) + ":", *names])
-    return os.fsencode("\n".join([rule, "", *map(_empty_rule, names), ""]))
+    rule = " \\\n  ".join([" ".join(map(_escape, targets)) + ":", *names])
+    return os.fsencode("\n".join([rule, "", *map(_format_empty_rule, names), ""]))

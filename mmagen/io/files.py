@@ -17,8 +17,8 @@ OPEN_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Runs on one folder take turns. The lock dies with its process and leaves no file."""
+def lock_folder(folder: Path) -> Iterator[None]:
+    """Make the runs on one folder take turns. The lock dies with its process, and has no file."""
     if sys.platform == "win32" or not folder.is_dir():
         yield
         return
@@ -40,14 +40,14 @@ def is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
-def same_file(one: Path, other: Path) -> bool:
-    """Unlike `Path.samefile`, this takes paths that do not exist yet."""
+def is_same_file(one: Path, other: Path) -> bool:
+    """Return whether both lead to one file. Unlike `Path.samefile`, neither needs to exist."""
     if one.exists() and other.exists():
         return one.samefile(other)
     return os.path.realpath(one) == os.path.realpath(other)
 
 
-def staging_path(path: Path) -> Path:
+def choose_staging_path(path: Path) -> Path:
     """Return where a file's new text waits: beside the file itself, past any symbolic link."""
     real = Path(os.path.realpath(path))
     return real.with_name(f".{real.name}.mmagen-new")
@@ -63,7 +63,7 @@ def _stage(path: Path, data: bytes) -> None:
     if path.is_dir():
         raise IsADirectoryError(0, "it is a folder")
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = staging_path(path)
+    staged = choose_staging_path(path)
     staged.unlink(missing_ok=True)
     with staged.open("xb") as file:
         file.write(data)
@@ -83,7 +83,7 @@ def replace_all(contents: Mapping[Path, bytes]) -> None:
             _stage(path, contents[path])
         for path, data in contents.items():
             if path in files:
-                staging_path(path).replace(os.path.realpath(path))
+                choose_staging_path(path).replace(os.path.realpath(path))
             else:
                 with suppress(BrokenPipeError), path.open("ab") as stream:
                     stream.write(data)
@@ -92,7 +92,7 @@ def replace_all(contents: Mapping[Path, bytes]) -> None:
     finally:
         for each in files:
             with suppress(OSError):
-                staging_path(each).unlink()
+                choose_staging_path(each).unlink()
 
 
 def keep_copy(path: Path) -> dict[Path, bytes]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from intrinsics import Error
-from mmagen.io.files import differs, is_stream, locked, replace_all, staging_path
+from mmagen.io.files import choose_staging_path, differs, is_stream, lock_folder, replace_all
 from mmagen.io.manifest import MANIFEST, DamagedManifest, Manifest, format_manifest, read_manifest
 from mmagen.io.ownership import GENERATED, is_foreign, refuse_foreign
 
@@ -111,14 +111,14 @@ class OutputFolder:
         unlisted = found - listed - self.contents.keys()
         return sorted(p for p in unlisted if p.stat().st_size and not is_foreign(p, GENERATED))
 
-    def changes(self) -> Changes:
+    def find_changes(self) -> Changes:
         manifest, faults = self._read_manifest()
         return self._compare(manifest.files, faults)
 
     def update(self, extra: Mapping[Path, bytes]) -> Changes:
-        """`extra` files are replaced in the same step, but stay out of the manifest."""
+        """Write the changes and return them. `extra` files join in, but not the manifest."""
         self.root.mkdir(parents=True, exist_ok=True)
-        with locked(self.root):
+        with lock_folder(self.root):
             manifest, faults = self._read_manifest()
             recorded = manifest.files
             changes = self._compare(recorded, faults)
@@ -126,7 +126,7 @@ class OutputFolder:
                 refuse_foreign(changes.foreign)
             for name in {MANIFEST}.union(*recorded.values()):
                 if self._is_inside(name):  # a run that was killed leaves these behind
-                    staging_path(self.root / name).unlink(missing_ok=True)
+                    choose_staging_path(self.root / name).unlink(missing_ok=True)
             # Claim old and new files first: if this run is killed, the next still knows both.
             both = {key: [*recorded.get(key, ()), *names] for key, names in self.owned.items()}
             self._write_manifest(recorded | both)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from intrinsics import Error
-from mmagen.io.files import is_stream, same_file
+from mmagen.io.files import is_same_file, is_stream
 
 SEARCHED_BYTES = 1_000_000
 SHOWN_FILES = 20
@@ -58,5 +58,5 @@ def require_writable(path: Path, mark: re.Pattern[bytes], *, force: bool) -> Non
 
 def require_apart(flag: str, path: Path, others: Iterable[Path], noun: str) -> None:
     """Refuse, even under --force, to write one of the run's inputs, or one file twice."""
-    if not is_stream(path) and any(same_file(path, other) for other in others):
+    if not is_stream(path) and any(is_same_file(path, other) for other in others):
         raise Error(f"{flag} names {path}, which is {noun} of this run; nothing was changed")

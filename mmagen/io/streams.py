@@ -37,7 +37,7 @@ class _Sink(io.RawIOBase):
             return len(data)
 
 
-def _guarded(stream: TextIO | None, *, essential: bool) -> TextIO:
+def _guard(stream: TextIO | None, *, essential: bool) -> TextIO:
     sink = _Sink(stream.fileno() if stream else None, essential=essential)
     return io.TextIOWrapper(
         io.BufferedWriter(sink),
@@ -50,6 +50,6 @@ def _guarded(stream: TextIO | None, *, essential: bool) -> TextIO:
 def guard_streams() -> None:
     """Replace the process's own streams. Those that a caller has redirected stay as they are."""
     if sys.stdout is sys.__stdout__:
-        sys.stdout = _guarded(sys.stdout, essential=True)
+        sys.stdout = _guard(sys.stdout, essential=True)
     if sys.stderr is sys.__stderr__:
-        sys.stderr = _guarded(sys.stderr, essential=False)
+        sys.stderr = _guard(sys.stderr, essential=False)

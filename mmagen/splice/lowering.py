@@ -17,8 +17,8 @@ BODY = re.compile(rf"(?:\{{{_ASSIGNMENTS}\s*\}}|{_ASSIGNMENTS})(?:[ \t\r]*\n)+")
 MATRIX_NAME = re.compile(r"nvvm_(wmma|ldmatrix|stmatrix)_")
 
 
-def spliced(text: str, covered: Collection[str], include: str, newline: str) -> str:
-    """`covered` are the intrinsics that the included file has a case for."""
+def splice_cases(text: str, covered: Collection[str], include: str, newline: str) -> str:
+    """Return the text with the include. `covered` are the intrinsics that it has a case for."""
     code = blank_out(text, C_COMMENT)
     function = FUNCTION.search(code)
     if not function:

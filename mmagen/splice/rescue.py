@@ -11,18 +11,18 @@ from mmagen.toolchain.tools import ToolError, execute
 DIGESTS = ".mmagen-digests"  # in the folder of the tests
 
 
-def _digest(data: bytes) -> str:
+def _compute_digest(data: bytes) -> str:
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def format_digests(banner: list[str], files: Mapping[str, bytes]) -> str:
     """Return the text by which the next run knows that nobody has edited these files."""
     lines = [f"# {line}" for line in banner]
-    lines += [f"{_digest(data)}  {name}" for name, data in files.items()]
+    lines += [f"{_compute_digest(data)}  {name}" for name, data in files.items()]
     return "\n".join([*lines, ""])
 
 
-def _git_can_restore(path: Path) -> bool:
+def _can_git_restore(path: Path) -> bool:
     """Return whether the file is as the last commit has it."""
     git = ["git", "-C", str(path.parent)]
     try:
@@ -40,6 +40,6 @@ def find_irreplaceable(paths: Iterable[Path], digests: Path) -> list[Path]:
         path
         for path in paths
         if path.is_file()
-        and _digest(path.read_bytes()).encode() not in known
-        and not _git_can_restore(path)
+        and _compute_digest(path.read_bytes()).encode() not in known
+        and not _can_git_restore(path)
     ]

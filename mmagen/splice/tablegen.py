@@ -37,20 +37,20 @@ class Statement(NamedTuple):
     is_loop: bool
 
 
-def _line_end(text: str, offset: int) -> int:
+def _find_line_end(text: str, offset: int) -> int:
     rest = re.compile(r"[ \t\r]*(//[^\n]*)?\n").match(text, offset)
     return rest.end() if rest else offset
 
 
-def _as_name(token: str) -> str:
+def _read_name(token: str) -> str:
     """Return a word without its quotes, as it may name a record. Other text names nothing."""
     if re.fullmatch(r'"[\w.]+"', token):
         return token[1:-1]
     return "?" if token[0] in '"[' else token
 
 
-def statements(text: str) -> Iterator[Statement]:
-    """Top-level statements. Those inside `let TargetPrefix = ... in {` count as top-level."""
+def split_statements(text: str) -> Iterator[Statement]:
+    """Yield the top-level statements, among them those inside `let TargetPrefix = ... in {`."""
     tokens = [match for match in TOKEN.finditer(text) if not match["skip"]]
     start = first = depth = 0
     for index, token in enumerate(tokens):
@@ -63,8 +63,8 @@ def statements(text: str) -> Iterator[Statement]:
         if opens_prefix or depth < 0 or (depth == 0 and (closed or included)):
             texts = [each[0] for each in tokens[first : index + 1]]
             words = [each for each in texts if each[0] not in '"[']
-            end = _line_end(text, token.end())
-            outline = " ".join(map(_as_name, texts))
+            end = _find_line_end(text, token.end())
+            outline = " ".join(map(_read_name, texts))
             yield Statement(
                 start,
                 tokens[first].start(),
@@ -79,7 +79,9 @@ def statements(text: str) -> Iterator[Statement]:
         raise Unrecognised(tokens[first].start(), "this statement does not end")
 
 
-def _find_strangers(found: list[Statement], upstream: set[str]) -> Iterator[tuple[Statement, str]]:
+def _find_users_statements(
+    found: list[Statement], upstream: set[str]
+) -> Iterator[tuple[Statement, str]]:
     """Yield each statement that LLVM itself does not have, with what to call it."""
     instantiated: set[str] = set()
     for statement in found:
@@ -93,7 +95,8 @@ def _find_strangers(found: list[Statement], upstream: set[str]) -> Iterator[tupl
             instantiated |= statement.instantiates
 
 
-def _hand_written(found: list[Statement]) -> list[Statement]:
+def _find_hand_written(found: list[Statement]) -> list[Statement]:
+    """Return the statements that rest on LLVM's matrix classes."""
     names = set(FOUNDATIONS)
     matrix, others = [], []
     for statement in found:  # TableGen defines before it uses, so one pass is enough
@@ -109,8 +112,8 @@ def _hand_written(found: list[Statement]) -> list[Statement]:
 
 def require_upstream_only(text: str, upstream: Collection[str]) -> None:
     """Refuse a file in which splicing would remove a statement of the user's own."""
-    doomed = _hand_written(list(statements(text)))
-    for statement, name in _find_strangers(doomed, {*upstream, *HELPERS}):
+    doomed = _find_hand_written(list(split_statements(text)))
+    for statement, name in _find_users_statements(doomed, {*upstream, *HELPERS}):
         raise Unrecognised(
             statement.first,
             f"{name} is built on the matrix classes, and would be removed with them; "
@@ -118,11 +121,11 @@ def require_upstream_only(text: str, upstream: Collection[str]) -> None:
         )
 
 
-def spliced(text: str, anchor: str, include: str, newline: str) -> str:
-    """The text with an include where the class `anchor` stood."""
+def splice_records(text: str, anchor: str, include: str, newline: str) -> str:
+    """Return the text with an include where the class `anchor` stood."""
     line = f'include "{include}"'
-    found = list(statements(text))
-    doomed = _hand_written(found)
+    found = list(split_statements(text))
+    doomed = _find_hand_written(found)
     included = any(text.startswith(line, each.first) for each in found)
     if included and doomed:
         raise Unrecognised(doomed[0].first, f"hand-written matrix records stand beside {line}")

@@ -36,7 +36,7 @@ class Tree:
                 raise Error(f"{path} is not an LLVM source tree: it has no {name}")
         return cls(root)
 
-    def version(self) -> int:
+    def read_version(self) -> int:
         for path in (self.root / name for name in VERSION_FILES):
             if path.is_file():
                 found = re.search(
@@ -46,7 +46,7 @@ class Tree:
                     return int(found[1])
         raise Error(f"cannot tell which LLVM version {self.root} is; say it with --llvm N")
 
-    def _edited(self, name: str, edit: Callable[[str, str], str]) -> dict[Path, bytes]:
+    def _edit_file(self, name: str, edit: Callable[[str, str], str]) -> dict[Path, bytes]:
         path = self.root / name
         text = path.read_bytes().decode("latin-1")  # any bytes survive the round trip
         try:
@@ -55,29 +55,29 @@ class Tree:
             line = text.count("\n", 0, error.offset) + 1
             raise Error(f"{path}:{line}: {error}; the tree is unchanged") from None
 
-    def table_paths(self) -> dict[str, Path]:
+    def locate_tables(self) -> dict[str, Path]:
         """Return where each generated table goes: beside the file that includes it."""
         return {
             table: (self.root / host).with_name(PurePosixPath(table).name)
             for table, host in TABLE_HOSTS.items()
         }
 
-    def spliced(self, job: Job, *, force: bool) -> dict[Path, bytes]:
-        """The tables, then the files that include them, so that no include ever dangles."""
-        tables, paths = intrinsics.emit(job) | instructions.emit(job), self.table_paths()
+    def plan_files(self, job: Job, *, force: bool) -> dict[Path, bytes]:
+        """Return the tables, and then the files that include them, so that no include dangles."""
+        tables, paths = intrinsics.emit(job) | instructions.emit(job), self.locate_tables()
         covered = set(lowering.LABEL.findall(tables[MEMORY_PATH]))
 
         def edit_records(anchor: str, include: str, text: str, newline: str) -> str:
-            edited = tablegen.spliced(text, anchor, include, newline)
+            edited = tablegen.splice_records(text, anchor, include, newline)
             if not force:
                 tablegen.require_upstream_only(text, job.release.hand_written)
             return edited
 
         def edit_cases(text: str, newline: str) -> str:
-            return lowering.spliced(text, covered, paths[MEMORY_PATH].name, newline)
+            return lowering.splice_cases(text, covered, paths[MEMORY_PATH].name, newline)
 
         header, records = f"llvm/IR/{paths[INTRINSICS_PATH].name}", paths[RECORDS_PATH].name
         files = {path: tables[table].encode() for table, path in paths.items()}
-        files |= self._edited(INTRINSICS, partial(edit_records, "NVVM_WMMA_LD", header))
-        files |= self._edited(INSTRUCTIONS, partial(edit_records, "MMA_PAT", records))
-        return files | self._edited(LOWERING, edit_cases)
+        files |= self._edit_file(INTRINSICS, partial(edit_records, "NVVM_WMMA_LD", header))
+        files |= self._edit_file(INSTRUCTIONS, partial(edit_records, "MMA_PAT", records))
+        return files | self._edit_file(LOWERING, edit_cases)

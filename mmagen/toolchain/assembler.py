@@ -39,11 +39,11 @@ class Refusal(NamedTuple):
     crashed: bool = False
 
 
-def kernel(lines: Sequence[str], pair: Pair) -> str:
+def format_kernel(lines: Sequence[str], pair: Pair) -> str:
     return HEAD.format(target=pair[0], version=pair[1]) + "\n".join([*lines, "ret;", "}\n"])
 
 
-def _qualifiers(line: str) -> list[str]:
+def _list_qualifiers(line: str) -> list[str]:
     return line.partition(" ")[0].rstrip(";").split(".")[1:]
 
 
@@ -58,14 +58,14 @@ class Assembler:
         text = execute([self.tool.path, "--help"], timeout=self.timeout).stdout
         return list(dict.fromkeys(re.findall(r"'(sm_\w+)'", text)))
 
-    def complaints(
+    def try_kernel(
         self, lines: Sequence[str], pair: Pair, *, compile: bool = False
     ) -> Refusal | None:
         """Return what ptxas says against a kernel of these lines, or None if it takes them."""
         arch = pair[0] if compile else pair[0].replace("sm_", "compute_")
         with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
             path = Path(folder, "kernel.ptx")
-            path.write_text(kernel(lines, pair), encoding="utf-8")
+            path.write_text(format_kernel(lines, pair), encoding="utf-8")
             command = [str(self.tool.path), f"-arch={arch}", str(path), "-o", f"{path}.o"]
             done = execute(command, timeout=self.timeout)
         if done.returncode == 0:
@@ -74,7 +74,8 @@ class Assembler:
             return Refusal(f"crashed with status {done.returncode}", crashed=True)
         return Refusal(done.stderr)
 
-    def binary(self, text: str, target: str, *flags: str) -> bytes:
+    def assemble(self, text: str, target: str, *flags: str) -> bytes:
+        """Return the cubin of a module, or raise a ToolError."""
         with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
             source, output = Path(folder, "module.ptx"), Path(folder, "module.cubin")
             source.write_text(text, encoding="utf-8")
@@ -94,20 +95,20 @@ class Assembler:
     def knows(self, pair: Pair) -> bool:
         if pair[0] not in self.targets:
             return False
-        said = self.complaints([], pair)
+        said = self.try_kernel([], pair)
         if said and said.crashed:
             raise ToolError(f"{self.tool} {said.text} on an empty kernel")
         return not said
 
-    def known_among(self, pairs: Iterable[Pair], pool: Pool, title: str) -> list[Pair]:
+    def keep_known(self, pairs: Iterable[Pair], pool: Pool, title: str) -> list[Pair]:
         asked = [pair for pair in pairs if pair[0] in self.targets]
         return list(compress(asked, pool.map(title, self.knows, asked)))
 
     def _try_qualifiers(self, line: str, pair: Pair) -> None:
         """A qualifier that ptxas cannot parse ends each run, so learn it once for all lines."""
-        for word in _qualifiers(line):
+        for word in _list_qualifiers(line):
             if word not in self._syntax_errors:
-                said = self.complaints([f"mov.{word} %r0, %r0;"], pair)
+                said = self.try_kernel([f"mov.{word} %r0, %r0;"], pair)
                 found = COMPLAINT.findall(said.text) if said else []
                 errors = [reason for _, reason in found if SYNTAX_ERROR in reason]
                 self._syntax_errors[word] = errors[0] if errors else ""
@@ -122,7 +123,9 @@ class Assembler:
             return {}
         found = {}
         for index in batch:
-            if word := next((each for each in _qualifiers(lines[index]) if each in errors), None):
+            if word := next(
+                (each for each in _list_qualifiers(lines[index]) if each in errors), None
+            ):
                 found[index] = Refusal(errors[word])
         return found
 
@@ -139,7 +142,7 @@ class Assembler:
                     self._try_qualifiers(lines[index], pair)
         return found
 
-    def refusals(
+    def find_refusals(
         self, lines: Sequence[str], pair: Pair, *, compile: bool = False
     ) -> dict[int, Refusal]:
         """Return the reason for each line that ptxas does not take, by index.
@@ -156,7 +159,7 @@ class Assembler:
             batch = [index for index in batch if index not in refused]
             if not batch:
                 continue
-            said = self.complaints([lines[index] for index in batch], pair, compile=compile)
+            said = self.try_kernel([lines[index] for index in batch], pair, compile=compile)
             if not said:
                 continue
             if named := self._find_named_lines(said.text, lines, batch, pair):

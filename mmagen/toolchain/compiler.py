@@ -12,7 +12,7 @@ from intrinsics import Binding, Form
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.dialects import find_dialect
 from intrinsics.model.isa import Isa, Pair
-from mmagen.emitters.common.calls import plain_call, refusal
+from mmagen.emitters.common.calls import build_plain_call, build_refusal_pattern
 from mmagen.toolchain.tools import Tool, ToolError, execute
 
 RETRIES = 3  # of a batch that llc aborts, before each call gets a run of its own
@@ -35,10 +35,10 @@ class Result(NamedTuple):
     text: str = ""  # the opcode that llc printed, or how it crashed
 
 
-_build_function = cache_on_first_argument(plain_call)
+_build_function = cache_on_first_argument(build_plain_call)
 
 
-def module(calls: Sequence[Call]) -> str:
+def format_module(calls: Sequence[Call]) -> str:
     texts = (f"{text}\n" for call in calls for text in _build_function(call.binding)[1:])
     return "".join(dict.fromkeys(texts))
 
@@ -48,29 +48,29 @@ class Compiler:
     tool: Tool
     timeout: float
 
-    def pairs(self, isa: Isa) -> list[Pair]:
+    def list_known_pairs(self, isa: Isa) -> list[Pair]:
         command = [str(self.tool.path), f"-mtriple={isa.triple}", "-mattr=help"]
         done = execute(command, timeout=self.timeout)
         words = set(re.findall(r"\w+", done.stdout + done.stderr))
         names = {
-            p: re.findall(r"-m(?:cpu=|attr=\+)(\w+)", find_dialect(isa.dialect).llc_flags(p))
+            p: re.findall(r"-m(?:cpu=|attr=\+)(\w+)", find_dialect(isa.dialect).format_llc_flags(p))
             for p in isa.bits
         }
         return [pair for pair, needed in names.items() if words.issuperset(needed)]
 
-    def results(self, calls: Sequence[Call], pair: Pair) -> dict[Call, Result]:
+    def try_calls(self, calls: Sequence[Call], pair: Pair) -> dict[Call, Result]:
         """Return what llc makes of each call. A refusal ends a run, so the rest is tried again."""
         results: dict[Call, Result] = {}
         batch = list(calls)
-        flags = batch[0].form.dialect.llc_flags(pair) if batch else ""
+        flags = batch[0].form.dialect.format_llc_flags(pair) if batch else ""
         for _ in range(RETRIES):
             if not batch:
                 return results
-            done = execute([self.tool.path, *flags.split()], module(batch), self.timeout)
+            done = execute([self.tool.path, *flags.split()], format_module(batch), self.timeout)
             if done.returncode == 0:
-                return results | _opcodes(batch, done.stdout)
+                return results | _read_results(batch, done.stdout)
             said = done.stderr.strip().partition("\n")[0]
-            culprits = [call for call in batch if re.search(refusal(*call), said)]
+            culprits = [call for call in batch if re.search(build_refusal_pattern(*call), said)]
             if len(batch) == 1:
                 if culprits:
                     return results | {batch[0]: Result(Status.REFUSED)}
@@ -79,14 +79,18 @@ class Compiler:
             if not culprits:
                 break
             for call in culprits:
-                results |= self.results([call], pair)
+                results |= self.try_calls([call], pair)
                 batch.remove(call)
         for call in batch:
-            results |= self.results([call], pair)
+            results |= self.try_calls([call], pair)
         return results
 
-    def intrinsics_among(self, names: Sequence[str], real: str) -> list[str]:
-        """Call each with no arguments: the verifier then names the real ones, `real` among them."""
+    def keep_intrinsics(self, names: Sequence[str], real: str) -> list[str]:
+        """Return those of `names` that this llc knows as intrinsics.
+
+        Each is called with no arguments, so that the verifier names the real ones. `real` must be
+        one, which shows that this works.
+        """
         text = "".join(
             f"declare i1 @{name}()\ndefine void @f{index}() {{\n call i1 @{name}()\n ret void\n}}\n"
             for index, name in enumerate([*names, real])
@@ -98,7 +102,7 @@ class Compiler:
         return [name for name in names if name in named]
 
 
-def _opcodes(calls: Sequence[Call], output: str) -> dict[Call, Result]:
+def _read_results(calls: Sequence[Call], output: str) -> dict[Call, Result]:
     pieces = re.split(r"-- Begin function (\w+)", output)
     bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
     found = {}

@@ -23,7 +23,7 @@ class Pool:
     def map(
         self, title: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> list[Result]:
-        """The first exception ends the whole run."""
+        """Return `work` of each item, in order. The first exception ends the whole run."""
         terminal, shown = sys.stderr.isatty(), time.monotonic()
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         executor = ThreadPoolExecutor(math.ceil(self.jobs or cores or 1))

@@ -84,7 +84,7 @@ def identify(path: str | Path, banner: str, name: str, timeout: float = 30) -> T
 
 
 def find_llc(number: int) -> Tool:
-    """The llc of this LLVM release, from $MMAGEN_LLVM_BIN or else PATH."""
+    """Return the llc of this LLVM release, from $MMAGEN_LLVM_BIN or else PATH."""
     if folder := os.environ.get("MMAGEN_LLVM_BIN"):
         paths = [Path(folder, "llc")]
     else:
@@ -101,13 +101,13 @@ def find_beside_llc(name: str, given: str | None, number: int) -> Tool:
 
 
 def find_program(name: str, package: str) -> Path | None:
-    """From the package that `make tools` installed, or else PATH."""
+    """Return it from the package that `make tools` installed, or else from PATH."""
     found = shutil.which(name, path=CHECKOUT_TOOLS / package / "bin") or shutil.which(name)
     return Path(found) if found else None
 
 
 def find_ptxas() -> list[Tool]:
-    """Each ptxas, newest first: from $MMAGEN_PTXAS, or else from `make tools`, or else PATH."""
+    """Return each ptxas, newest first: from $MMAGEN_PTXAS, or else `make tools`, or else PATH."""
     paths: list[str | Path] = [p for p in os.environ.get("MMAGEN_PTXAS", "").split(os.pathsep) if p]
     paths = paths or [*CHECKOUT_TOOLS.glob("ptxas-*/nvidia/*/bin/ptxas")]
     paths = paths or [found for found in [shutil.which("ptxas")] if found]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from intrinsics import Availability, Form
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from intrinsics.model.isa import Isa, Pair
 from mmagen.toolchain.tools import Tool
 
@@ -24,19 +24,19 @@ class Disagreement(NamedTuple):
     source: str  # on which the command shows it
 
 
-def gates_against(form: Form, pair: Pair) -> str:
+def name_unmet_requirements(form: Form, pair: Pair) -> str:
     return ", ".join(each.id for each in form.requirements if pair not in each.availability)
 
 
-def on_edges(availability: Availability) -> set[Pair]:
-    """Both sides of every edge, and each target's first and last version."""
+def list_edge_pairs(availability: Availability) -> set[Pair]:
+    """Return both sides of every edge, and each target's first and last version."""
     targets = availability.isa.targets.values()
     ends = {(target.name, target.versions[index]) for target in targets for index in (0, -1)}
-    return ends | {pair for edge in availability.edges() for pair in edge}
+    return ends | {pair for edge in availability.list_edges() for pair in edge}
 
 
-def representatives(forms: Iterable[Form], count: int) -> set[Form]:
-    """About `count` forms, evenly spread, of those with the same family and requirements."""
+def choose_representatives(forms: Iterable[Form], count: int) -> set[Form]:
+    """Return about `count` forms, evenly spread, of each family and set of requirements."""
     classes: dict[object, list[Form]] = {}
     for form in forms:
         classes.setdefault((form.definition, form.requirements), []).append(form)
@@ -53,42 +53,48 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     disagreements: list[Disagreement] = field(default_factory=list)
 
-    def groups(self) -> dict[str, list[Disagreement]]:
+    def group_by_cause(self) -> dict[str, list[Disagreement]]:
         groups: dict[str, list[Disagreement]] = {}
         for each in self.disagreements:
             groups.setdefault(re.sub(r"'sm_\w+'", "'sm_NN'", each.cause), []).append(each)
         return groups
 
-    def _where(self, group: list[Disagreement]) -> str:
-        pairs = self.isa.just(*(each.pair for each in group))
+    def _describe_pairs(self, group: list[Disagreement]) -> str:
+        pairs = self.isa.select_exactly(*(each.pair for each in group))
         targets = [name for name in self.isa.targets if any(each.pair[0] == name for each in group)]
         shown = (
-            ", ".join(targets) if len(targets) <= SHOWN_TARGETS else counted(len(targets), "target")
+            ", ".join(targets)
+            if len(targets) <= SHOWN_TARGETS
+            else format_count(len(targets), "target")
         )
         return shown + (pairs.version_text and f", in PTX {pairs.version_text}")
 
-    def _size(self, group: list[Disagreement]) -> str:
+    def _describe_size(self, group: list[Disagreement]) -> str:
         cells = {(each.name, each.pair) for each in group}
         names = {each.name for each in group}
-        return f"{counted(len(names), self.noun)} in {counted(len(cells), 'cell')}"
+        return f"{format_count(len(names), self.noun)} in {format_count(len(cells), 'cell')}"
 
-    def as_text(self) -> str:
+    def format_text(self) -> str:
         lines = [f"{self.tool}: {self.tried}", *(f"  note: {note}" for note in self.notes)]
-        for cause, group in self.groups().items():
+        for cause, group in self.group_by_cause().items():
             names = list(dict.fromkeys(each.name for each in group))
-            lines += ["", f"{cause}: {self._size(group)}", f"  on {self._where(group)}"]
+            lines += [
+                "",
+                f"{cause}: {self._describe_size(group)}",
+                f"  on {self._describe_pairs(group)}",
+            ]
             lines += [f"  {name}" for name in names[:SHOWN_NAMES]]
             if len(names) > SHOWN_NAMES:
                 lines.append(f"  and {len(names) - SHOWN_NAMES} more")
             lines += [f"  reproduce with: {group[0].command}"]
             lines += [f"    {line}" for line in group[0].source.splitlines()]
         if self.disagreements:
-            lines += ["", f"{self.tool} disagrees on {self._size(self.disagreements)}"]
+            lines += ["", f"{self.tool} disagrees on {self._describe_size(self.disagreements)}"]
         else:
             lines.append(f"{self.tool} agrees")
         return "\n".join(lines)
 
-    def as_data(self) -> dict[str, object]:
+    def build_data(self) -> dict[str, object]:
         return {
             "tool": str(self.tool.path),
             "version": self.tool.release,
@@ -103,6 +109,6 @@ class Outcome:
                     "command": group[0].command,
                     "source": group[0].source,
                 }
-                for cause, group in self.groups().items()
+                for cause, group in self.group_by_cause().items()
             ],
         }

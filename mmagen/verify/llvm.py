@@ -10,16 +10,16 @@ from functools import cache
 
 from intrinsics import Availability, Catalog, Form
 from intrinsics.base.errors import Problem
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from intrinsics.language.values import Candidate, Values
 from intrinsics.loader.forms import INTRINSIC
 from intrinsics.model.family import Family
-from intrinsics.model.isa import Pair, edge_side
+from intrinsics.model.isa import Pair, classify_edge
 from intrinsics.model.release import Release
-from mmagen.toolchain.compiler import Call, Compiler, Result, Status, module
+from mmagen.toolchain.compiler import Call, Compiler, Result, Status, format_module
 from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import ToolError
-from mmagen.verify.findings import Disagreement, Outcome, gates_against
+from mmagen.verify.findings import Disagreement, Outcome, name_unmet_requirements
 
 Task = tuple[Pair, list[Call]]
 
@@ -32,24 +32,26 @@ class Depth(Enum):
     FULL = auto()
 
 
-def _nearest_outside(availability: Availability, known: Availability) -> list[Pair]:
-    """One pair past each end of the versions, and one on each older target."""
+def _find_nearest_outside(availability: Availability, known: Availability) -> list[Pair]:
+    """Return one pair past each end of the versions, and one on each older target."""
     sides: dict[object, Pair] = {}
-    for inside, outside in availability.edges():
+    for inside, outside in availability.list_edges():
         if outside in known:
-            sides.setdefault(edge_side(inside, outside), outside)
+            sides.setdefault(classify_edge(inside, outside), outside)
     return list(sides.values())
 
 
-def _tasks(calls: list[Call], known: Availability, release: Release, depth: Depth) -> list[Task]:
-    """Selection is tried in batches. A refusal ends the process, so each costs a run.
+def _plan_tasks(
+    calls: list[Call], known: Availability, release: Release, depth: Depth
+) -> list[Task]:
+    """Return the runs of llc. Selections go in batches, but a refusal ends the process.
 
     The release's record only says which of the two to expect, and so how to ask.
     """
     batches: dict[Pair, list[Call]] = {}
     singles: dict[tuple[Pair, Call], None] = {}
     classes, intrinsics = set(), set()
-    nearest = cache(_nearest_outside)
+    nearest = cache(_find_nearest_outside)
     for call in calls:
         form, name = call.form, call.binding.name
         truth = form.availability & known
@@ -73,9 +75,9 @@ def _tasks(calls: list[Call], known: Availability, release: Release, depth: Dept
     return [*batches.items(), *((pair, [call]) for pair, call in singles)]
 
 
-def _cause(form: Form, pair: Pair, result: Result, expected: Form) -> str:
+def _describe_disagreement(form: Form, pair: Pair, result: Result, expected: Form) -> str:
     """Return how llc's result disagrees with `expected`, or an empty string."""
-    here = form.availability.isa.just(pair)
+    here = form.availability.isa.select_exactly(pair)
     if result.status is Status.LACKING:
         return "does not know the intrinsic"
     if result.status is Status.CRASHED:
@@ -83,32 +85,32 @@ def _cause(form: Form, pair: Pair, result: Result, expected: Form) -> str:
     if result.status is Status.REFUSED:
         return "refuses what exists" if pair in expected.availability else ""
     if pair not in expected.availability:
-        return f"emits it, against requirement {gates_against(expected, pair)}"
-    return "" if result.text == form.printed_in(here) else "prints another instruction"
+        return f"emits it, against requirement {name_unmet_requirements(expected, pair)}"
+    return "" if result.text == form.spell_as_llc(here) else "prints another instruction"
 
 
 def _is_wanted(family: Family, values: Candidate, wanted: Callable[[Values], bool]) -> bool:
     with suppress(Problem):  # a rejected candidate need not give whole quotients
-        family.completed(values)
+        family.add_lets(values)
     return wanted(values)
 
 
-def _strangers(
+def _find_invalid_intrinsics(
     compiler: Compiler, catalog: Catalog, wanted: Callable[[Values], bool], real: str
 ) -> list[str]:
-    """The intrinsics that llc has for candidates that a rule rejects."""
+    """Return the intrinsics that llc has for candidates that a rule rejects."""
     names = {
         family.llvm.name.render(Candidate({**values, **family.llvm.variants[0]}))
         for family in catalog.families.values()
         if family.llvm
-        for _, values in family.candidates()
-        if family.broken_rules(values) and _is_wanted(family, values, wanted)
+        for _, values in family.list_candidates()
+        if family.find_broken_rules(values) and _is_wanted(family, values, wanted)
     }
     possible = filter(INTRINSIC.fullmatch, names - catalog.by_intrinsic.keys())
     # LLVM takes anything after an overloaded name for a suffix.
     bindings = (each for form in catalog for each in form.intrinsics)
     overloaded = tuple({f"{each.name}." for each in bindings if each.signature.overload})
-    return compiler.intrinsics_among(
+    return compiler.keep_intrinsics(
         sorted(n for n in possible if not n.startswith(overloaded)), real
     )
 
@@ -126,7 +128,7 @@ def verify(
     isa, number = catalog.isa, compiler.tool.version[0]
     recorded = number in catalog.releases
     release = catalog.find_release(number if recorded or stock else max(catalog.releases))
-    known = pairs & isa.just(*compiler.pairs(isa))
+    known = pairs & isa.select_exactly(*compiler.list_known_pairs(isa))
     if not known:
         raise ToolError(f"{compiler.tool} knows none of these targets and versions")
     outcome, newest = Outcome(compiler.tool, "intrinsic", isa), list(known)[-1]
@@ -134,37 +136,41 @@ def verify(
 
     # A name that this llc need not have counts only if it has it, as a spliced one does.
     optional = [call for call in bound if not (recorded and release.ships(call.form))]
-    results = compiler.results(optional, newest)
+    results = compiler.try_calls(optional, newest)
     lacking = {call for call, result in results.items() if result.status is Status.LACKING}
     if lacking:
         names = {call.binding.name for call in lacking}
-        outcome.notes.append(f"it lacks {counted(len(names), 'intrinsic')} that the catalog has")
+        outcome.notes.append(
+            f"it lacks {format_count(len(names), 'intrinsic')} that the catalog has"
+        )
     calls = [call for call in bound if call not in lacking]
 
     def check(task: Task) -> list[Disagreement]:
         pair, found = task[0], []
-        for call, result in compiler.results(task[1], pair).items():
+        for call, result in compiler.try_calls(task[1], pair).items():
             # Where a later chip renames the instruction, one call stands for several forms.
             equivalents = catalog.find_equivalents(call.binding)
             form = next((f for f in equivalents if pair in f.availability), call.form)
             expected = (release.as_shipped(form) if stock else None) or form
-            if cause := _cause(form, pair, result, expected):
-                flags = form.dialect.llc_flags(pair)
+            if cause := _describe_disagreement(form, pair, result, expected):
+                flags = form.dialect.format_llc_flags(pair)
                 command = f"{shlex.quote(str(compiler.tool.path))} {flags} case.ll"
                 name = call.binding.name
                 found.append(
-                    Disagreement(f"{form.family}: llc {cause}", name, pair, command, module([call]))
+                    Disagreement(
+                        f"{form.family}: llc {cause}", name, pair, command, format_module([call])
+                    )
                 )
         return found
 
-    tasks = _tasks(calls, known, release, depth)
+    tasks = _plan_tasks(calls, known, release, depth)
     for found in pool.map(f"llc {number}", check, tasks):
         outcome.disagreements += found
     real = next(name for name, each in catalog.by_intrinsic.items() if release.ships(each[0]))
     excused = (
         {b.name for form in release.invalid_forms for b in form.intrinsics} if stock else set()
     )
-    for name in _strangers(compiler, catalog, wanted, real):
+    for name in _find_invalid_intrinsics(compiler, catalog, wanted, real):
         if name not in excused:
             source = (
                 f"declare i1 @{name}()\ndefine void @f() {{\n  call i1 @{name}()\n  ret void\n}}"
@@ -173,8 +179,9 @@ def verify(
             cause = "llc has an intrinsic for a candidate that a rule rejects"
             outcome.disagreements.append(Disagreement(cause, name, newest, command, source))
     cells = sum(len(batch) for _, batch in tasks)
+    all_cells = format_count(len(calls) * len(known), "cell")
     outcome.tried = (
-        f"{counted(len(calls), 'call')} on {counted(len(known), 'pair')} of target and version "
-        f"for {isa.vendor}; {cells:,} of those {counted(len(calls) * len(known), 'cell')} were run"
+        f"{format_count(len(calls), 'call')} on {format_count(len(known), 'pair')} of target and "
+        f"version for {isa.vendor}; {cells:,} of those {all_cells} were run"
     )
     return outcome

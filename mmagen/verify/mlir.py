@@ -10,7 +10,7 @@ from itertools import product
 from intrinsics import Form
 from intrinsics.analysis.combinations import Combination, find_plain_combination
 from intrinsics.base.errors import Text
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Encoding, Scope, variable
 from intrinsics.model.roles import MATRICES
@@ -30,10 +30,10 @@ SETTINGS = (("", False), (SHARED, False), (SHARED, True))
 Map = Callable[[int, int], tuple[int, ...]]
 
 
-def affine(results: str) -> Map:
-    """MLIR's affine expressions are ours with other words for the operators."""
+def parse_affine_map(results: str) -> Map:
+    """Return a map as a function. MLIR's expressions are ours, with other words for operators."""
     text = results.replace("floordiv", "//").replace("mod", "%").replace("s0", "d0")
-    parts = [compile_expression(Text.argument(each, "map"), SCOPE) for each in text.split(",")]
+    parts = [compile_expression(Text.from_argument(each, "map"), SCOPE) for each in text.split(",")]
     return lambda d0, d1: tuple(each.evaluate({"d0": d0, "d1": d1}) for each in parts)
 
 
@@ -46,7 +46,7 @@ def _find_comparable(form: Form) -> Combination | None:
     return found if a == b and c == d else None
 
 
-def contraction(form: Form, combination: Combination, memory: str, transposed: bool) -> str:
+def format_contraction(form: Form, combination: Combination, memory: str, transposed: bool) -> str:
     """Return an MLIR function that reads A, B and C, multiplies them and writes the result."""
     m, n, k = combination.sizes
     types = form.definition.scope.types
@@ -80,19 +80,21 @@ def contraction(form: Form, combination: Combination, memory: str, transposed: b
     return "\n  ".join([*lines, "return"]) + "\n}\n"
 
 
-def _map(text: str, key: str) -> Map:
+def _read_map(text: str, key: str) -> Map:
     found = re.search(rf"\b{key} = affine_map<\([^)]*\) -> \(([^>]*)\)>", text)
-    return affine(found[1]) if found else lambda d0, d1: ()
+    return parse_affine_map(found[1]) if found else lambda d0, d1: ()
 
 
-def _comparisons(output: str, ours: dict[str, str], transposed: bool) -> Iterator[tuple[str, bool]]:
-    """`ours` is each operand's attribute, as mlir-opt printed it."""
+def _compare_maps(
+    output: str, ours: dict[str, str], transposed: bool
+) -> Iterator[tuple[str, bool]]:
+    """Yield what was compared, and whether it agrees. `ours` is each operand's attribute."""
     indexes = dict(re.findall(r"(%\w+) = affine.apply affine_map<.*? -> \((.*)\)>", output))
     accesses = r"(vector.load|nvgpu.ldmatrix|vector.store %\w+,) %arg(\d)\[(%\w+), (%\w+)\](.*)"
     registers: dict[str, list[tuple[Map, str]]] = {}
     for operation, number, row, col, rest in re.findall(accesses, output):
         name = "d" if "store" in operation else "abc"[int(number)]
-        theirs = affine(f"{indexes.get(row, 0)},{indexes.get(col, 0)}")
+        theirs = parse_affine_map(f"{indexes.get(row, 0)},{indexes.get(col, 0)}")
         if operation != "nvgpu.ldmatrix":
             registers.setdefault(name, []).append((theirs, rest.rpartition(", ")[2]))
             continue
@@ -100,12 +102,12 @@ def _comparisons(output: str, ours: dict[str, str], transposed: bool) -> Iterato
         load = ours[name].partition(f"ldmatrix_{order} = ")[2].partition("}")[0]
         tiles, turned = re.findall(r"numTiles = (\d+) : i32, transpose = (\w+)", rest)[0]
         same = f"numTiles = {tiles} : i64, transpose = {turned}" in load
-        mine, lanes = _map(load, "laneMap"), range(8 * int(tiles))
+        mine, lanes = _read_map(load, "laneMap"), range(8 * int(tiles))
         yield f"ldmatrix of {name}", same and all(mine(n, 0) == theirs(n, 0) for n in lanes)
     if transposed:
         return
     for name, loads in registers.items():
-        mine, kind = _map(ours[name], "map"), loads[0][1]
+        mine, kind = _read_map(ours[name], "map"), loads[0][1]
         run = int(re.findall(r"\d+", kind)[0])
         same = f"numRegisters = {len(loads)} : i64, registerType = {kind}" in ours[name]
         for lane, (index, (theirs, _)), step in product(range(32), enumerate(loads), range(run)):
@@ -128,12 +130,12 @@ def verify(tool: Tool, job: Job, pool: Pool, timeout: float) -> Outcome:
     def compare(form: Form) -> tuple[int, list[Disagreement]]:
         count, found = 0, []
         for memory, transposed in SETTINGS:
-            source = contraction(form, combinations[form], memory, transposed)
+            source = format_contraction(form, combinations[form], memory, transposed)
             done = execute([tool.path, PASS, LOCAL], source, timeout)
             results = [("crash", False)] if done.returncode not in (0, 1) else []
             if "nvgpu.mma.sync" in done.stdout:
                 ours = {form.operand(n).role.value: text for n, text in parsed[form.id].items()}
-                results += _comparisons(done.stdout, ours, transposed)
+                results += _compare_maps(done.stdout, ours, transposed)
             count += len(results)
             command = shlex.join([str(tool.path), PASS, LOCAL, "case.mlir"])
             pair = list(form.availability or job.pairs)[-1]
@@ -150,7 +152,7 @@ def verify(tool: Tool, job: Job, pool: Pool, timeout: float) -> Outcome:
         raise ToolError(f"{tool} derives no map for any of these forms")
     outcome.disagreements += [each for _, found in results for each in found]
     outcome.tried = (
-        f"parsed the fragments of {counted(len(parsed), 'form')}; MLIR derives maps for "
+        f"parsed the fragments of {format_count(len(parsed), 'form')}; MLIR derives maps for "
         f"{len(compared)} of them, {sum(compared)} in all"
     )
     return outcome

@@ -10,16 +10,22 @@ from typing import NamedTuple
 
 from intrinsics import Availability, Catalog, Form
 from intrinsics.base.errors import Problem
-from intrinsics.base.wording import counted
-from intrinsics.dialects.ptx import is_specific, sample_operands
+from intrinsics.base.wording import format_count
+from intrinsics.dialects.ptx import format_sample_operands, is_specific
 from intrinsics.language.values import Values
 from intrinsics.model.family import Family
-from intrinsics.model.isa import Pair, version_key
-from intrinsics.model.requirement import spelt_in
-from mmagen.toolchain.assembler import Assembler, Refusal, kernel
+from intrinsics.model.isa import Pair, split_version
+from intrinsics.model.requirement import apply_mandatory_spellings
+from mmagen.toolchain.assembler import Assembler, Refusal, format_kernel
 from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import ToolError
-from mmagen.verify.findings import Disagreement, Outcome, gates_against, on_edges, representatives
+from mmagen.verify.findings import (
+    Disagreement,
+    Outcome,
+    choose_representatives,
+    list_edge_pairs,
+    name_unmet_requirements,
+)
 
 QUICK_SAMPLE = 40  # forms with the same requirements that --quick tries on every edge
 CONFIRMED_PER_PAIR = 25  # once this many hold up alone, the batch is believed
@@ -32,9 +38,11 @@ class Case(NamedTuple):
     objection: str  # why we refuse it; empty if we accept it
 
 
-def _form_cases(form: Form, here: Availability, pair: Pair, toolkit: str) -> Iterator[Case]:
-    opcode, operands = form.opcode_in(here), sample_operands(form.operands)
-    objection = "" if pair in form.availability else f"requirement {gates_against(form, pair)}"
+def _list_form_cases(form: Form, here: Availability, pair: Pair, toolkit: str) -> Iterator[Case]:
+    opcode, operands = form.spell_opcode(here), format_sample_operands(form.operands)
+    objection = (
+        "" if pair in form.availability else f"requirement {name_unmet_requirements(form, pair)}"
+    )
     for quirk in form.quirks:
         if toolkit in quirk.toolkits and pair not in quirk.requirement.availability:
             objection = objection or f"quirk {quirk.requirement.id}"
@@ -50,30 +58,34 @@ def _form_cases(form: Form, here: Availability, pair: Pair, toolkit: str) -> Ite
         yield Case(form.id, other + operands, form.attributes, objection)
 
 
-def rejected_candidates(
+def list_rejected_candidates(
     catalog: Catalog, wanted: Callable[[Values], bool]
 ) -> list[tuple[Family, Case]]:
     # A rejected candidate may read just like a spelling of a form.
     spelt = {
-        opcode + sample_operands(form.operands)
+        opcode + format_sample_operands(form.operands)
         for form in catalog
         for opcode in (form.opcode, *(each.apply(form.opcode) for each in form.spellings))
     }
     cases = {}
     for family in catalog.families.values():
-        for _, values in family.candidates():
+        for _, values in family.list_candidates():
             with suppress(Problem):  # without whole registers there is nothing to assemble
-                broken, values = family.broken_rules(values), family.completed(values)
+                broken, values = family.find_broken_rules(values), family.add_lets(values)
                 if broken and wanted(values) and not family.is_loophole(values):
                     opcode = family.opcode.render(values)
-                    if (line := opcode + sample_operands(family.operands(values))) not in spelt:
+                    if (
+                        line := opcode + format_sample_operands(family.operands(values))
+                    ) not in spelt:
                         cases[line] = family, Case(opcode, line, values, f"rule {broken[0].id}")
     return list(cases.values())
 
 
-def _shown(assembler: Assembler, cause: str, name: str, pair: Pair, *lines: str) -> Disagreement:
+def _build_disagreement(
+    assembler: Assembler, cause: str, name: str, pair: Pair, *lines: str
+) -> Disagreement:
     command = f"{shlex.quote(str(assembler.tool.path))} -arch={pair[0]} case.ptx"
-    return Disagreement(cause, name, pair, command, kernel(lines, pair))
+    return Disagreement(cause, name, pair, command, format_kernel(lines, pair))
 
 
 def _describe_disagreement(case: Case, refusal: Refusal | None) -> str | None:
@@ -87,27 +99,30 @@ def _describe_disagreement(case: Case, refusal: Refusal | None) -> str | None:
     return None
 
 
-def _disagreements(assembler: Assembler, pair: Pair, cases: list[Case]) -> list[Disagreement]:
-    refused = assembler.refusals([case.line for case in cases], pair)
+def _find_disagreements(assembler: Assembler, pair: Pair, cases: list[Case]) -> list[Disagreement]:
+    refused = assembler.find_refusals([case.line for case in cases], pair)
     found: list[Disagreement] = []
     for index, case in enumerate(cases):
         cause = _describe_disagreement(case, refused.get(index))
         if cause and len(found) < CONFIRMED_PER_PAIR:  # a batch can mislead
-            alone = assembler.refusals([case.line], pair, compile=True)
+            alone = assembler.find_refusals([case.line], pair, compile=True)
             cause = _describe_disagreement(case, alone.get(0))
         if cause:
             cause = f"{case.values['family']}: ptxas {cause}"
-            found.append(_shown(assembler, cause, case.name, pair, case.line))
+            found.append(_build_disagreement(assembler, cause, case.name, pair, case.line))
     return found
 
 
-def _frontier(known: list[Pair], forms: list[Form], quick: bool) -> set[Pair]:
-    """What exists anywhere exists at a target's newest version, or just before a removal."""
+def _find_frontier(known: list[Pair], forms: list[Form], quick: bool) -> set[Pair]:
+    """Return the pairs to try rejected candidates on.
+
+    What exists anywhere exists at a target's newest version, or just before a removal.
+    """
     last = {
         inside
         for availability in {form.availability for form in forms}
-        for inside, outside in availability.edges()
-        if outside[0] == inside[0] and version_key(outside[1]) > version_key(inside[1])
+        for inside, outside in availability.list_edges()
+        if outside[0] == inside[0] and split_version(outside[1]) > split_version(inside[1])
     }
     newest = list(dict(known).items())
     # The `a` targets have every feature of the others.
@@ -127,44 +142,44 @@ def verify(
     isa, release = catalog.isa, assembler.tool.release
     name = f"ptxas {release}"
     outcome = Outcome(assembler.tool, "instruction", isa)
-    known = assembler.known_among(pairs, pool, f"{name}, targets")
+    known = assembler.keep_known(pairs, pool, f"{name}, targets")
     if not known:
         raise ToolError(f"{assembler.tool} knows none of these targets and versions")
     targets, versions = ({pair[column] for pair in known} for column in (0, 1))
     for pair in pairs:
         if pair not in known and pair[0] in targets and pair[1] in versions:
             cause = "ptxas knows the target and the version, but refuses the two together"
-            outcome.disagreements.append(_shown(assembler, cause, pair[0], pair))
+            outcome.disagreements.append(_build_disagreement(assembler, cause, pair[0], pair))
 
     forms = [form for form in catalog if wanted(form.attributes)]
-    rejected = rejected_candidates(catalog, wanted)
-    frontier = _frontier(known, forms, quick)
-    edges, sample = cache(on_edges), representatives(forms, QUICK_SAMPLE)
+    rejected = list_rejected_candidates(catalog, wanted)
+    frontier = _find_frontier(known, forms, quick)
+    edges, sample = cache(list_edge_pairs), choose_representatives(forms, QUICK_SAMPLE)
 
     @cache
-    def ends(availability: Availability) -> list[Pair]:
+    def find_ends(availability: Availability) -> list[Pair]:
         inside = [pair for pair in known if pair in availability]
         return inside[:1] + inside[-1:]
 
     def check(pair: Pair) -> tuple[int, list[Disagreement]]:
-        here = isa.just(pair)
+        here = isa.select_exactly(pair)
         chosen = [
             form
             for form in forms
-            if not quick or pair in (edges if form in sample else ends)(form.availability)
+            if not quick or pair in (edges if form in sample else find_ends)(form.availability)
         ]
-        cases = [case for form in chosen for case in _form_cases(form, here, pair, release)]
+        cases = [case for form in chosen for case in _list_form_cases(form, here, pair, release)]
         if pair in frontier:
             for family, case in rejected:
-                opcode = spelt_in(case.name, family.spellings, here)
+                opcode = apply_mandatory_spellings(case.name, family.spellings, here)
                 cases.append(case._replace(line=opcode + case.line[len(case.name) :]))
-        return len(cases), _disagreements(assembler, pair, cases)
+        return len(cases), _find_disagreements(assembler, pair, cases)
 
     results = pool.map(f"{name}, instructions", check, known)
     outcome.disagreements += [each for _, found in results for each in found]
     outcome.tried = (
-        f"{counted(len(forms), 'form')} on {counted(len(known), 'pair')} of target and version, "
-        f"{counted(len(rejected), 'rejected candidate')} on {len(frontier)} of them; "
-        f"{counted(sum(count for count, _ in results), 'line')} in all"
+        f"{format_count(len(forms), 'form')} on {format_count(len(known), 'pair')} of target and "
+        f"version, {format_count(len(rejected), 'rejected candidate')} on {len(frontier)} of "
+        f"them; {format_count(sum(count for count, _ in results), 'line')} in all"
     )
     return outcome

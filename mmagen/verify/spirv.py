@@ -14,8 +14,8 @@ from pathlib import Path
 
 from intrinsics import Form
 from intrinsics.analysis.combinations import LETTERS
-from intrinsics.base.wording import counted
-from intrinsics.dialects.spirv import OPERAND_BITS, interpretation, llc_flags
+from intrinsics.base.wording import format_count
+from intrinsics.dialects.spirv import OPERAND_BITS, find_interpretation, format_llc_flags
 from mmagen.emitters.common.job import Job
 from mmagen.emitters.spirv import outputs as spirv
 from mmagen.toolchain.pool import Pool
@@ -45,7 +45,7 @@ def _split_instructions(binary: bytes) -> Iterator[list[int]]:
         at += length
 
 
-def instructions(binary: bytes) -> Counter[str]:
+def count_instructions(binary: bytes) -> Counter[str]:
     opcodes = (words[0] & 0xFFFF for words in _split_instructions(binary))
     return Counter(OPCODES[opcode] for opcode in opcodes if opcode in OPCODES)
 
@@ -56,13 +56,13 @@ def _find_operand_mask(binary: bytes) -> int:
     return sum(multiply[6:7])
 
 
-def _unvalidated_bit(form: Form) -> int:
+def _find_unvalidated_bit(form: Form) -> int:
     """Return the bit of the mask that comes from Intel's extension, which spirv-val lacks."""
-    return OPERAND_BITS.get(interpretation(form) or "", 0)
+    return OPERAND_BITS.get(find_interpretation(form) or "", 0)
 
 
-def _cases(job: Job, legacy: bool) -> list[Case]:
-    """Each form at its largest sizes, and at its smallest."""
+def _list_cases(job: Job, legacy: bool) -> list[Case]:
+    """Return each form at its largest sizes, and at its smallest."""
     cases: dict[Case, None] = {}
     for form in job.catalog:
         combination = spirv.find_combination(form)
@@ -94,9 +94,9 @@ class _Checker:
                 [translator, "-r", "case.spv", "-o", "case.back"],
                 [str(llc.with_name("llvm-dis")), "case.back", "-o", "-"],
             ]
-        flags = llc_flags(("", "")).split()
+        flags = format_llc_flags(("", "")).split()
         steps = [[str(llc), *flags, "-filetype=obj", "case.ll", "-o", "case.spv"]]
-        if not mask & _unvalidated_bit(form):
+        if not mask & _find_unvalidated_bit(form):
             steps.append([str(self.validator), "case.spv"])
         return steps
 
@@ -107,7 +107,7 @@ class _Checker:
                 said = re.sub(r"line \d+: ", "", done.stderr.strip().partition("\n")[0])
                 return f"{Path(step[0]).name} fails: {said[:150]}"
         binary, legacy = (folder / "case.spv").read_bytes(), case[2]
-        if (found := instructions(binary)) != EXPECTED:
+        if (found := count_instructions(binary)) != EXPECTED:
             return f"the result has the instructions {dict(found)}"
         if legacy:
             if any(each not in done.stdout for each in re.findall(r'target\("spirv.*?\)', source)):
@@ -118,13 +118,13 @@ class _Checker:
 
     def check(self, case: Case) -> list[Disagreement]:
         form, sizes, legacy = case
-        masks = [spirv.operand_mask(form)]
-        if _unvalidated_bit(form) and not legacy:
-            masks.append(masks[0] & ~_unvalidated_bit(form))
+        masks = [spirv.compute_operand_mask(form)]
+        if _find_unvalidated_bit(form) and not legacy:
+            masks.append(masks[0] & ~_find_unvalidated_bit(form))
         found = []
         for mask in masks:
-            kernel = spirv.kernel(form, legacy=legacy, sizes=sizes, mask=mask)
-            source = spirv.module(self.job, [kernel], legacy=legacy)
+            kernel = spirv.build_kernel(form, legacy=legacy, sizes=sizes, mask=mask)
+            source = spirv.render_module(self.job, [kernel], legacy=legacy)
             with tempfile.TemporaryDirectory(prefix="mmagen-") as folder:
                 cause = self._find_fault(case, mask, source, Path(folder))
             if cause:
@@ -134,7 +134,7 @@ class _Checker:
         return found
 
 
-def _absolute(program: Path) -> Path:
+def _make_absolute(program: Path) -> Path:
     """Return a path that still leads to the program from another working folder."""
     return Path(shutil.which(program) or program).absolute()
 
@@ -143,16 +143,18 @@ def verify(
     llc: Tool, validator: Path, translator: Path | None, job: Job, pool: Pool, timeout: float
 ) -> Outcome:
     outcome = Outcome(llc, "combination", job.isa)
-    translator = translator and _absolute(translator)
-    check = _Checker(llc, _absolute(validator), translator, job, timeout).check
-    cases = _cases(job, translator is not None)
+    translator = translator and _make_absolute(translator)
+    check = _Checker(llc, _make_absolute(validator), translator, job, timeout).check
+    cases = _list_cases(job, translator is not None)
     outcome.disagreements += [each for found in pool.map("spirv", check, cases) for each in found]
     if not translator:
         outcome.notes.append("found no llvm-spirv, so JointMatrixINTEL was not tried")
-    if unvalidated := sum(1 for form in job.catalog if _unvalidated_bit(form)):
+    if unvalidated := sum(1 for form in job.catalog if _find_unvalidated_bit(form)):
         outcome.notes.append(
             f"spirv-val does not know SPV_INTEL_joint_matrix, so it saw "
-            f"{counted(unvalidated, 'combination')} without the operand from that extension"
+            f"{format_count(unvalidated, 'combination')} without the operand from that extension"
         )
-    outcome.tried = f"{counted(len(job.catalog), 'combination')} in {counted(len(cases), 'kernel')}"
+    outcome.tried = (
+        f"{format_count(len(job.catalog), 'combination')} in {format_count(len(cases), 'kernel')}"
+    )
     return outcome

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, TOY_FAMILY, contents, mmagen, planted, program, run, written
 
-from mmagen.io.depfile import depfile
+from mmagen.io.depfile import format_depfile
 from mmagen.io.manifest import MANIFEST
 
 MMAGEN = Path(sys.executable).with_name("mmagen")
@@ -140,13 +140,17 @@ def test_a_depfile_tracks_edited_added_and_deleted_definitions(tmp_path, tool):
     def ran():
         return "intrinsics;" in run(program(tool), cwd=tmp_path, stderr=subprocess.STDOUT).stdout
 
-    assert (ran(), ran()) == (True, False)
+    assert ran()
+    assert not (ran())
     edit(toy, TOY_FAMILY + "# a comment\n")
-    assert (ran(), ran()) == (True, False)
+    assert ran()
+    assert not (ran())
     edit(toy.with_name("top.yaml"), TOY_FAMILY.replace("toy", "top"))
-    assert (ran(), ran()) == (True, False)
+    assert ran()
+    assert not (ran())
     toy.unlink()
-    assert (ran(), ran()) == (True, False)
+    assert ran()
+    assert not (ran())
     assert "nvvm_toy" not in (tmp_path / TABLE).read_text()
 
 
@@ -156,7 +160,8 @@ def test_a_depfile_tracks_edited_added_and_deleted_definitions(tmp_path, tool):
 def test_a_depfile_misses_no_change_under_an_odd_name(tmp_path, tool, mark):
     toy = written(tmp_path / f"a{mark}b/toy{mark}1.yaml", "")
     written(
-        tmp_path / "saved.d", depfile([Path("out")], [toy.parent, toy, Path(__file__)]).decode()
+        tmp_path / "saved.d",
+        format_depfile([Path("out")], [toy.parent, toy, Path(__file__)]).decode(),
     )
     command = "cp saved.d out.d && touch out && echo RAN"
     written(tmp_path / "Makefile", f"out:\n\t{command}\n-include out.d\n")
@@ -248,7 +253,8 @@ def test_the_example_template_gives_a_working_table(tmp_path):
     opcode, constraints, first = table["m16n8k8", "bf16", "bf16", "f32"]
     assert opcode == "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32"
     assert constraints == "=f,=f,=f,=f,r,r,r,f,f,f,f"
-    assert (first["sm_80"], "sm_75" in first) == ("7.0", False)
+    assert first["sm_80"] == "7.0"
+    assert "sm_75" not in first
 
 
 def test_a_template_may_include_its_neighbours(tmp_path):
@@ -280,7 +286,8 @@ def test_a_bad_template_is_an_error_at_its_line(tmp_path, line, message):
     written(tmp_path / "secret", "secret")
     path = written(tmp_path / "templates/bad.jinja", f"fine\n{line}\n")
     status, _, err = mmagen("generate", "-o", tmp_path / "out", "--template", path, *SMALL)
-    assert (status, (tmp_path / "out").exists()) == (2, False)
+    assert status == 2
+    assert not ((tmp_path / "out").exists())
     assert f"{path}:2: " in err
     assert message in err
 

@@ -131,7 +131,8 @@ def test_inline_asm_in_source(tmp_path):
     ]
     assert_findings(checked(path), wanted)
     on_volta = {line: ok for line, ok, _ in checked(path, "--target", "sm_70")}
-    assert (on_volta[8], on_volta[18]) == (False, None)
+    assert on_volta[8] is False
+    assert on_volta[18] is None
 
 
 def test_an_old_target_is_told_what_the_form_needs(tmp_path):

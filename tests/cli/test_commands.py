@@ -96,7 +96,9 @@ def test_list_shows_one_line_for_each_form():
 )
 def test_bad_usage_exits_2_and_writes_nothing(tmp_path, flags):
     status, _, err = mmagen("generate", "-o", tmp_path / "out", *flags)
-    assert (status, "error" in err, list(tmp_path.iterdir())) == (2, True, [])
+    assert status == 2
+    assert "error" in err
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_new_family_needs_only_yaml_and_its_text_stays_text(tmp_path):
@@ -122,4 +124,5 @@ def test_a_new_family_needs_only_yaml_and_its_text_stays_text(tmp_path):
 )
 def test_a_second_choice_does_not_silently_win(words):
     status, _, err = mmagen(*words)
-    assert (status, f"{words[-2]} is given twice" in err) == (2, True)
+    assert status == 2
+    assert f"{words[-2]} is given twice" in err

@@ -11,7 +11,7 @@ from support import TOY_FAMILY, mmagen, written
 from intrinsics.audit.auditor import Auditor, Language
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.resolve.opcodes import Opcodes
-from intrinsics.dialects.ptx import sample_operands
+from intrinsics.dialects.ptx import format_sample_operands
 
 F16 = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 OPERANDS = "{%f0,%f1,%f2,%f3}, {%r0,%r1,%r2,%r3}, {%r4,%r5}, {%f0,%f1,%f2,%f3};"
@@ -45,7 +45,8 @@ def explained(*words):
 )
 def test_ways_to_name_a_form(thing, id):
     answer = explained(thing)
-    assert (answer["ok"], answer["form"]["id"]) == (True, id)
+    assert answer["ok"] is True
+    assert answer["form"]["id"] == id
 
 
 def test_a_valid_form_in_full():
@@ -103,7 +104,8 @@ def test_a_valid_form_in_full():
 )
 def test_reasons(thing, flags, reasons):
     answer = explained(thing, *flags)
-    assert (answer["ok"], len(answer["reasons"])) == (False, len(reasons))
+    assert answer["ok"] is False
+    assert len(answer["reasons"]) == len(reasons)
     for reason, given_reason in zip(reasons, answer["reasons"], strict=True):
         assert reason in given_reason
 
@@ -148,15 +150,16 @@ def shuffled(form, chance):
 def test_every_example_parses_back_in_any_order(catalog, auditor):
     chance = random.Random(0)
     for form in catalog:
-        line = shuffled(form, chance) + sample_operands(form.operands)
+        line = shuffled(form, chance) + format_sample_operands(form.operands)
         ((_, verdict, _),) = auditor.audit_ptx(line)
-        assert (verdict.form, verdict.ok) == (form, True)
+        assert verdict.form == form
+        assert verdict.ok is True
 
 
 def test_every_rejected_candidate_is_told_the_rules_it_breaks(catalog):
     opcodes = Opcodes(catalog)
     for family in catalog.families.values():
-        for _, values in list(family.candidates())[::17]:
+        for _, values in list(family.list_candidates())[::17]:
             opcode = family.opcode.render(values)
             if not opcodes.find_matches(opcode):
                 cited = [
@@ -164,7 +167,9 @@ def test_every_rejected_candidate_is_told_the_rules_it_breaks(catalog):
                 ]
                 # An opcode cannot tell of the axes that show in the operands alone.
                 hidden = family.suffix.reads if family.suffix else frozenset()
-                broken = [r.id for r in family.broken_rules(values) if not r.require.reads & hidden]
+                broken = [
+                    r.id for r in family.find_broken_rules(values) if not r.require.reads & hidden
+                ]
                 assert cited == broken, opcode
 
 

@@ -128,7 +128,8 @@ def test_saved_catalogs(generated, tmp_path):
 )
 def test_a_bad_saved_catalog(tmp_path, text):
     status, _, err = mmagen("diff", written(tmp_path / "c.json", text), "truth")
-    assert (status, "c.json" in err) == (2, True)
+    assert status == 2
+    assert "c.json" in err
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,8 @@ def code(path):
 
 def test_only_the_matrix_sections_are_replaced(tree, generated):
     status, _, err = mmagen("splice", tree.parent)
-    assert (status, "changes of your own" in err) == (0, True)
+    assert status == 0
+    assert "changes of your own" in err
     assert code(tree / INTRINSICS) == [
         "// A licence.",
         "class Before;",
@@ -137,7 +138,8 @@ def test_line_ends_and_file_modes_survive(tree):
     assert mmagen("splice", tree).status == 0
     for name in (INTRINSICS, INSTRUCTIONS, LOWERING):
         data = (tree / name).read_bytes()
-        assert (b"Matrix" in data, b"WMMA_LD" in data) == (True, False)
+        assert b"Matrix" in data
+        assert b"WMMA_LD" not in data
         assert not re.search(rb"(?<!\r)\n", data)
         assert (tree / name).stat().st_mode & 0o777 == 0o600
 
@@ -196,7 +198,9 @@ def test_a_strange_tree_is_refused_untouched(tree, name, old, new, message):
     written(tree / name, planted(FILES[name], old, new))
     before = contents(tree)
     status, _, err = mmagen("splice", tree)
-    assert (status, contents(tree), (tree / "test").exists()) == (2, before, False)
+    assert status == 2
+    assert contents(tree) == before
+    assert not ((tree / "test").exists())
     assert message in err
 
 
@@ -245,14 +249,16 @@ def test_a_users_file_under_a_tables_name_is_refused(tree):
 
 def test_a_folder_that_is_no_tree_is_refused(tmp_path):
     status, _, err = mmagen("splice", tmp_path)
-    assert (status, "not an LLVM source tree" in err) == (2, True)
+    assert status == 2
+    assert "not an LLVM source tree" in err
 
 
 def test_llvm_22s_own_file_gives_the_same_tables_once_spliced(llvm, tree):
     shutil.copy(llvm.include / "llvm/IR/IntrinsicsNVVM.td", tree / INTRINSICS)
     assert mmagen("splice", tree, "--stock").status == 0
     text = (tree / INTRINSICS).read_text()
-    assert ("WMMA" in text, "class IntrinsicName" in text) == (False, True)
+    assert "WMMA" not in text
+    assert "class IntrinsicName" in text
     for action in (["-gen-intrinsic-impl"], ["-gen-intrinsic-enums", "-intrinsic-prefix=nvvm"]):
         ours, theirs = (
             llvm.tblgen(*action, llvm.include / "llvm/IR/Intrinsics.td", first=first)

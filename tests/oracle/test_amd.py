@@ -10,7 +10,7 @@ from support import AMD_CHIPS, amd_layouts, lit, mmagen, planted, run, verified,
 from test_intrinsic_records import as_llvm_assigns, declarations
 
 from intrinsics.dialects import find_dialect
-from mmagen.toolchain.compiler import Call, module
+from mmagen.toolchain.compiler import Call, format_module
 
 MFMA = "llvm.amdgcn.mfma.f32.16x16x16f16"
 
@@ -81,10 +81,10 @@ def test_each_example_assembles_to_what_llc_selects(llvm, amd):
 
     for pair in amd.isa.bits:
         forms = [form for form in amd if pair in form.availability]
-        flags = find_dialect(amd.isa.dialect).llc_flags(pair).split()
+        flags = find_dialect(amd.isa.dialect).format_llc_flags(pair).split()
         text = "\n".join(form.example for form in forms)
         ours = run(llvm.bin / "llvm-mc", "-triple=amdgcn", *flags[1:], input=text).stdout
-        calls = module([Call(form, form.intrinsics[0]) for form in forms])
+        calls = format_module([Call(form, form.intrinsics[0]) for form in forms])
         theirs = run(llvm.bin / "llc", *flags, input=calls).stdout
         lines = [
             list(map(outline, re.findall(r"\tv_s?[mw]\w?ma.*", each))) for each in (ours, theirs)
@@ -101,7 +101,8 @@ def test_declarations_carry_the_attributes_that_llvm_assigns(llvm, outputs):
 
 def test_the_lit_suite_passes_and_can_fail(llvm, outputs, tmp_path):
     results = lit(llvm, outputs, "ptxas=none")
-    assert (set(results.values()), len(results) > 20) == ({"PASS"}, True)
+    assert set(results.values()) == {"PASS"}
+    assert len(results) > 20
     name = "tests/amdgpu/gfx942-w64.ll"
     written(tmp_path / "tests/lit.cfg.py", (outputs / "tests/lit.cfg.py").read_text())
     written(tmp_path / name, planted((outputs / name).read_text(), "-mcpu=gfx942", "-mcpu=gfx90a"))
@@ -188,7 +189,8 @@ def test_every_layout_is_still_the_one_that_was_checked(amd, chip):
 )
 def test_explain(words, status, text):
     outcome = mmagen("explain", *words)
-    assert (outcome.status, text in outcome.out + outcome.err) == (status, True), outcome
+    assert outcome.status == status, outcome
+    assert text in outcome.out + outcome.err, outcome
 
 
 def test_check_reads_the_target_and_wave_of_a_function(outputs):
@@ -210,7 +212,8 @@ def test_check_takes_what_clang_emits_for_f8f6f4():
     call += "i32 4, i32 2, i32 0, i32 %s, i32 0, i32 %s)"
     text = f"{call.format(8)}\n{call.format(4)}"
     wide, narrow = json.loads(mmagen("check", "-", "--format=json", stdin=text).out)
-    assert (wide["ok"], wide["form"]) == (True, "v_mfma_scale_f32_16x16x128_f8f6f4+e2m1+e2m3")
+    assert wide["ok"] is True
+    assert wide["form"] == "v_mfma_scale_f32_16x16x128_f8f6f4+e2m1+e2m3"
     assert narrow["ok"] is False
 
 
@@ -224,7 +227,8 @@ def test_check_names_the_instruction_that_llc_selects_for_these_scales(llvm, sca
     printed = run(llvm.bin / "llc", "-mtriple=amdgcn", "-mcpu=gfx950", input=text).stdout
     (mnemonic,) = re.findall(r"v_mfma\w+", printed)
     (found,) = json.loads(mmagen("check", "-", "--format=json", stdin=text).out)
-    assert (found["ok"], found["form"]) == (True, f"{mnemonic}+e4m3+e5m2")
+    assert found["ok"] is True
+    assert found["form"] == f"{mnemonic}+e4m3+e5m2"
 
 
 def test_diff_shows_that_support_is_not_cumulative():
@@ -234,7 +238,8 @@ def test_diff_shows_that_support_is_not_cumulative():
     found = json.loads(mmagen("diff", "gfx90a", "gfx942", "--format=json").out)
     assert found["renamed"]["v_mfma_f32_4x4x1f32"] == "v_mfma_f32_4x4x1_16b_f32"
     text = mmagen("diff", "gfx90a", "gfx942").out
-    assert ("Removed: 7 forms" in text, "another name: 20 forms" in text) == (True, True)
+    assert "Removed: 7 forms" in text
+    assert "another name: 20 forms" in text
 
 
 def test_a_target_chooses_its_vendors_outputs(tmp_path):
@@ -242,7 +247,8 @@ def test_a_target_chooses_its_vendors_outputs(tmp_path):
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"amdgpu", "tests", "catalog.json"}
     assert (tmp_path / "amdgpu/declarations.ll").read_text().count("\ndeclare ") == 20
     status, _, err = mmagen("generate", "-o", tmp_path, "--target", "MI100", "--emit", "cuda")
-    assert (status, "for NVIDIA's targets" in err) == (2, True)
+    assert status == 2
+    assert "for NVIDIA's targets" in err
 
 
 def test_a_target_from_an_overlay_has_the_forms_of_the_one_it_extends(amd, tmp_path):
@@ -257,4 +263,5 @@ def test_in_diff_a_version_counts_only_for_nvidia():
     assert "v_mfma_f32_16x16x16_f16" in found["added"]
     for words in (["MI250", "MI300X", "--ptx", "8.0"], ["ptx8.0", "ptx8.7", "--target", "PVC"]):
         status, _, err = mmagen("diff", *words)
-        assert (status, "targets have no PTX version" in err) == (2, True)
+        assert status == 2
+        assert "targets have no PTX version" in err

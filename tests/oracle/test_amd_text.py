@@ -7,7 +7,7 @@ import pytest
 from support import mmagen, run, written
 
 from intrinsics.dialects import find_dialect
-from mmagen.toolchain.compiler import Call, module
+from mmagen.toolchain.compiler import Call, format_module
 
 OLD = "v_mfma_f32_16x16x16f16"
 BUILTIN = "__builtin_amdgcn_mfma_f32_16x16x16f16"
@@ -20,7 +20,7 @@ def explained(text, *flags):
 
 def assembled(llvm, amd, lines, pair):
     """The numbers of the lines that llvm-mc refuses, and how it prints the others."""
-    flags = ["-triple=amdgcn", *find_dialect(amd.isa.dialect).llc_flags(pair).split()[1:]]
+    flags = ["-triple=amdgcn", *find_dialect(amd.isa.dialect).format_llc_flags(pair).split()[1:]]
     done = run(llvm.bin / "llvm-mc", *flags, input="\n".join(lines), check=False)
     return {int(n) - 1 for n in re.findall(r"<stdin>:(\d+):\d+: error", done.stderr)}, done.stdout
 
@@ -87,7 +87,7 @@ def test_a_builtin_names_every_generation_that_has_it():
 
 
 def test_check_says_all_the_targets_of_a_call(amd):
-    text = module([Call(amd[OLD], amd[OLD].intrinsics[0])])
+    text = format_module([Call(amd[OLD], amd[OLD].intrinsics[0])])
     needs = "The input needs gfx908/w64, gfx90a/w64, gfx942/w64 or gfx950/w64."
     assert needs in mmagen("check", "-", stdin=text).out
 
@@ -111,6 +111,6 @@ def test_a_chip_named_for_a_target_selects_what_that_target_does(llvm, amd):
     for chip, target in chips.items():
         forms = list(amd.filter(target=f"{chip}:xnack-"))
         assert forms == list(amd.filter(target=target))
-        calls = module([Call(form, form.intrinsics[0]) for form in forms])
+        calls = format_module([Call(form, form.intrinsics[0]) for form in forms])
         output = run(llvm.bin / "llc", "-mtriple=amdgcn", f"-mcpu={chip}", input=calls).stdout
         assert re.findall(r"\t(v_s?wmma\w+)", output) == [form.opcode for form in forms]

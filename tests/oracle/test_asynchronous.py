@@ -5,7 +5,7 @@ import json
 import pytest
 from support import mmagen
 
-from mmagen.toolchain.assembler import kernel
+from mmagen.toolchain.assembler import format_kernel
 
 MMA = "tcgen05.mma.cta_group::{}.kind::f16 [%r0], %rd0, %rd1, %r1, %p0;"
 WGMMA = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, "
@@ -48,8 +48,8 @@ def test_the_catalog_has_every_wgmma_and_every_flag_of_llvm(catalog):
     ],
 )
 def test_operands_get_the_verdict_of_ptxas(assembler_for, line, target, reason):
-    (entry,) = checked(kernel([line], (target, "9.0")))
-    refused = assembler_for(target).refusals([line], (target, "9.0"), compile=True)
+    (entry,) = checked(format_kernel([line], (target, "9.0")))
+    refused = assembler_for(target).find_refusals([line], (target, "9.0"), compile=True)
     assert entry["ok"] == (not refused) == (reason is None)
     assert reason is None or reason in entry["reason"]
 
@@ -70,20 +70,22 @@ def test_operands_get_the_verdict_of_ptxas(assembler_for, line, target, reason):
 )
 def test_explain_names_the_cause(opcode, reason):
     status, out, _ = mmagen("explain", opcode)
-    assert (status, reason in out) == (1, True), out
+    assert status == 1, out
+    assert reason in out, out
 
 
 def test_flags_choose_the_form_of_a_call():
     flags = ("i32 1, i32 2, i32 2", "i32 4, i32 2, i32 0")
     good, bad = (checked(CALL.format(each), "--language=ll")[0] for each in flags)
     assert good["form"] == "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    assert (good["ok"], "(kind) must be 0, 1, 2 or 3, not 4" in bad["reason"]) == (True, True)
+    assert good["ok"] is True
+    assert "(kind) must be 0, 1, 2 or 3, not 4" in bad["reason"]
 
 
 def test_ptxas_too_refuses_a_function_that_mixes_cta_groups(assembler_for):
     lines, pair = [MMA.format(1), MMA.format(2)], ("sm_100a", "9.0")
-    assert assembler_for("sm_107").complaints(lines, pair, compile=True)
-    first, second = checked(kernel(lines, pair))
+    assert assembler_for("sm_107").try_kernel(lines, pair, compile=True)
+    first, second = checked(format_kernel(lines, pair))
     assert first["ok"]
     assert second["reason"] == "one function may not mix cta_group::1 and cta_group::2"
 

@@ -17,7 +17,7 @@ def test_a_target_exists_in_the_versions_that_ptxas_says(assembler_for, target):
 def test_examples_survive_code_generation(catalog, assembler_for, pair):
     lines = [form.example for form in catalog.filter(target=pair[0], ptx=pair[1])]
     assert len(lines) > 500
-    assert not assembler_for(pair[0]).refusals(lines, pair, compile=True)
+    assert not assembler_for(pair[0]).find_refusals(lines, pair, compile=True)
 
 
 def test_ptxas_takes_every_legal_selector_and_refuses_the_next(catalog, assembler_for):
@@ -28,5 +28,5 @@ def test_ptxas_takes_every_legal_selector_and_refuses_the_next(catalog, assemble
         lenient = form.attributes["a"] == "f16" and form.attributes["k"] == 32
         for value in range(len(legal) + (not lenient)):
             cases[form.example.replace(", 0", f", {value}")] = value in legal
-    refused = assembler_for("sm_120a").refusals(list(cases), ("sm_120a", "9.5"))
+    refused = assembler_for("sm_120a").find_refusals(list(cases), ("sm_120a", "9.5"))
     assert [index not in refused for index in range(len(cases))] == list(cases.values())

@@ -9,17 +9,19 @@ import pytest
 from support import WARP_LEVEL, mmagen
 
 from intrinsics.base.errors import Problem
-from intrinsics.dialects.ptx import sample_operands
+from intrinsics.dialects.ptx import format_sample_operands
 from intrinsics.language.values import Candidate
-from intrinsics.model.family import dimensions
-from mmagen.toolchain.assembler import FIRST_LINE, kernel
-from mmagen.verify.findings import representatives
+from intrinsics.model.family import split_shape
+from mmagen.toolchain.assembler import FIRST_LINE, format_kernel
+from mmagen.verify.findings import choose_representatives
 
 DECLARED = ".reg .f16 %h<300>; .reg .f16x2 %hh<300>; .reg .s32 %s<300>; .reg .v4 .b32 %v;"
 
 
 def check(lines, pair):
-    entries = json.loads(mmagen("check", "--format", "json", "-", stdin=kernel(lines, pair)).out)
+    entries = json.loads(
+        mmagen("check", "--format", "json", "-", stdin=format_kernel(lines, pair)).out
+    )
     return {entry["line"] - FIRST_LINE: entry for entry in entries}
 
 
@@ -38,7 +40,7 @@ def disagreements(lines, pair, assembler):
         f"{{ {DECLARED} {line} }}" if "%h" in line or "%s" in line or "%v" in line else line
         for line in lines[1:]
     ]
-    refused = assembler.refusals(prefixed, pair)
+    refused = assembler.find_refusals(prefixed, pair)
     return [
         (line, ours[index + 1]["reason"], refused.get(index))
         for index, line in enumerate(lines[1:])
@@ -51,7 +53,7 @@ def candidates(catalog, warp_level):
     """Forms, and forms with one or two of their values changed to any others."""
     chance = random.Random(1)
     shapes = sorted(catalog.scope.names["shape"].kind.words)
-    sample = representatives(catalog, 40) | set(warp_level)
+    sample = choose_representatives(catalog, 40) | set(warp_level)
     lines = dict.fromkeys(form.example for form in catalog if form in sample)
     families = {
         name: catalog.filter(where=f"family == {name}").forms
@@ -64,9 +66,9 @@ def candidates(catalog, warp_level):
         choices = family.geometries[0].choices
         for name in chance.choices(list(choices), k=chance.choice([1, 2, 2])):
             if name == "shape":
-                like = dimensions(values[name]).keys()
-                values[name] = chance.choice([s for s in shapes if dimensions(s).keys() == like])
-                values |= dimensions(values[name])
+                like = split_shape(values[name]).keys()
+                values[name] = chance.choice([s for s in shapes if split_shape(s).keys() == like])
+                values |= split_shape(values[name])
             elif name in family.typed:
                 old, new = values[name], chance.choice(list(catalog.scope.types))
                 together = chance.random() < 0.5
@@ -75,7 +77,7 @@ def candidates(catalog, warp_level):
                 values[name] = chance.choice(chance.choice(family.geometries).choices[name])
         with suppress(Problem):
             if not family.is_loophole(values):
-                operands = sample_operands(family.operands(values))
+                operands = format_sample_operands(family.operands(values))
                 lines[family.opcode.render(values) + operands] = None
     return list(lines)
 
@@ -105,7 +107,7 @@ def test_qualifiers_moved_dropped_and_doubled(catalog, assembler_for, target):
     lines = []
     where = "not stride" if target == "sm_120a" else f"not {WARP_LEVEL}"
     forms = catalog.filter(target=target, where=where)
-    sample = set(forms) if target == "sm_120a" else representatives(forms, 20)
+    sample = set(forms) if target == "sm_120a" else choose_representatives(forms, 20)
     for form in (form for form in forms if form in sample):
         for _ in range(4):
             head, *words = form.opcode.split(".")
@@ -114,7 +116,7 @@ def test_qualifiers_moved_dropped_and_doubled(catalog, assembler_for, target):
             word = words.pop(chance.randrange(len(words)))
             for _ in range(chance.choice([0, 1, 1, 1, 2])):
                 words.insert(chance.randrange(len(words) + 1), word)
-            lines.append(".".join([head, *words]) + sample_operands(form.operands))
+            lines.append(".".join([head, *words]) + format_sample_operands(form.operands))
     assert not disagreements(lines, (target, "9.5"), assembler_for(target))
 
 
@@ -161,7 +163,7 @@ def test_operands_of_the_wrong_number_kind_and_type(catalog, assembler_for):
 def test_a_loophole_is_an_error_although_ptxas_takes_it(assembler_for, opcode, registers):
     vectors = [", ".join(f"%{each[:-1]}{i}" for i in range(int(each[-1]))) for each in registers]
     line, pair = f"{opcode} {', '.join(f'{{{each}}}' for each in vectors)};", ("sm_80", "8.0")
-    assert not assembler_for("sm_80").refusals([line], pair, compile=True)
+    assert not assembler_for("sm_80").find_refusals([line], pair, compile=True)
     assert "generates no multiply" in check([line], pair)[0]["reason"]
 
 

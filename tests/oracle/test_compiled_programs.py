@@ -9,7 +9,7 @@ from support import WITHOUT_OVERLAPS, mmagen, written
 import intrinsics
 from mmagen.emitters.common.job import Job
 from mmagen.verify.gpu.compilers import Compilers
-from mmagen.verify.gpu.kernels import module
+from mmagen.verify.gpu.kernels import format_module
 from mmagen.verify.gpu.programs import LANES_INSIDE, plan_programs
 from mmagen.verify.gpu.trials import Planner
 
@@ -21,7 +21,9 @@ AT_RISK = """shape == m16n8k32 and family == mma and a == e4m3 and b == a and d 
 def programs_for(catalog, where):
     available = catalog.filter(target=PAIR[0])
     planner = Planner(available)
-    return plan_programs(t for form in available.filter(where=where) for t in planner.trials(form))
+    return plan_programs(
+        t for form in available.filter(where=where) for t in planner.plan_trials(form)
+    )
 
 
 def routes_for(catalog, assembler_for):
@@ -58,13 +60,13 @@ def test_every_family_and_type_has_programs(catalog, programs):
 def test_each_route_compiles_each_family(llvm, clang, catalog, assembler_for, programs):
     some = list({(each.form.family, each.scenario.title): each for each in programs}.values())
     assembler = assembler_for(PAIR[0])
-    references = module([each.reference for each in some], catalog.isa.just(PAIR))
+    references = format_module([each.reference for each in some], catalog.isa.select_exactly(PAIR))
     assert reasons_against(references) == []
-    assembler.binary(references, PAIR[0])
+    assembler.assemble(references, PAIR[0])
     for route in routes_for(catalog, assembler_for):
         reached = [each for each in some if route.reaches(each.form)]
         ptx = route.compile(reached, 120)
-        assembler.binary(ptx, PAIR[0])
+        assembler.assemble(ptx, PAIR[0])
         for program, text in zip(reached, ptx.split(".entry ")[1:], strict=True):
             # A second copy would mean that the compiler has put one into each branch.
             assert len(re.findall(rf"{re.escape(program.form.opcode)}\s", text)) == 1
@@ -110,7 +112,7 @@ def test_a_wrong_register_is_noticed_in_the_lanes_that_store_it(programs, diverg
         for each in programs
         if each.form.family == "mma" and each.scenario.divergent == divergent
     )
-    wanted = program.reference.buffer()
+    wanted = program.reference.build_buffer()
     assert program.find_fault(wanted, wanted) is None
     wrong = bytearray(wanted)
     wrong[program.stored[-1].offset + 8 * lane] ^= 1
@@ -119,5 +121,5 @@ def test_a_wrong_register_is_noticed_in_the_lanes_that_store_it(programs, diverg
 
 def test_a_wrong_byte_of_a_store_is_noticed(programs):
     program = next(each for each in programs if each.form.family == "stmatrix")
-    wanted = program.reference.buffer()
+    wanted = program.reference.build_buffer()
     assert program.find_fault(wanted, b"\xff" + wanted[1:]) == "memory differs in 1 byte"

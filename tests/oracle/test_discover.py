@@ -7,7 +7,7 @@ from support import ROOT, mmagen, written
 
 import intrinsics
 from intrinsics.loader import files as definition_files
-from mmagen.discover.overlay import condition, products
+from mmagen.discover.overlay import cover_with_products, draft_condition
 
 LATER = r"(sm_88|sm_107\w?|sm_110\w?)"
 CUTS = {
@@ -59,7 +59,8 @@ def test_ptx_9_is_recovered_from_definitions_for_8_8(catalog, cut_back, ptxas, t
     assert intrinsics.load().isa.versions[-1] == "8.8"
     draft = tmp_path / "draft.yaml"
     status, _, err = mmagen("discover", "--ptxas", ptxas, "-o", draft)
-    assert (status, "no definition declares cannot be found" in err) == (1, True)
+    assert status == 1
+    assert "no definition declares cannot be found" in err
     recovered = intrinsics.load(draft)
     assert recovered.isa.toolkits == catalog.isa.toolkits
     assert {form.id: set(form.availability) for form in recovered} == {
@@ -73,12 +74,14 @@ def test_ptx_9_is_recovered_from_definitions_for_8_8(catalog, cut_back, ptxas, t
 @pytest.mark.sweep
 def test_the_shipped_definitions_lack_nothing(ptxas):
     status, out, err = mmagen("discover", "--ptxas", ptxas)
-    assert (status, out, "Found nothing new" in err) == (0, "", True)
+    assert status == 0
+    assert out == ""
+    assert "Found nothing new" in err
 
 
 def test_conditions_are_short_and_exact():
     grid = [{"x": x, "y": y, "z": z} for x in "ab" for y in (1, 2, 3) for z in (None, "and")]
     members = [each for each in grid if each["y"] > 1 and each["z"]]
     others = [each for each in grid if each not in members]
-    assert products(members, "xyz") == [{"x": ("a", "b"), "y": (2, 3), "z": ("and",)}]
-    assert condition(members, others, "xyz") == "y in [2, 3] and z == 'and'"
+    assert cover_with_products(members, "xyz") == [{"x": ("a", "b"), "y": (2, 3), "z": ("and",)}]
+    assert draft_condition(members, others, "xyz") == "y in [2, 3] and z == 'and'"

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import ROOT, clang_cuda, missing, mmagen, nvcc, planted, run, written
 
-from mmagen.emitters.common.job import identifier
+from mmagen.emitters.common.job import make_identifier
 
 FP8 = "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32"
 WMMA = "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32"
@@ -106,7 +106,7 @@ def count_instructions(assembler_for, tmp_path_factory):
     cubin = tmp_path_factory.mktemp("cubin") / "k.cubin"
 
     def count(ptx):
-        cubin.write_bytes(assembler_for("sm_90a").binary(ptx, "sm_90a"))
+        cubin.write_bytes(assembler_for("sm_90a").assemble(ptx, "sm_90a"))
         pieces = re.split(r"^\.text\.(\w+):", run(found[0], "-c", cubin).stdout, flags=re.M)
         return {
             name: len(re.findall(r"/\*[0-9a-f]{4}\*/\s+(?!NOP)\S", text))
@@ -191,7 +191,7 @@ def test_the_ir_wrappers_cost_nothing(llvm, catalog, count_instructions, folder,
     constraints = ["=f"] * len(d) + ["r"] * len(a + b) + [each[1:] for each in d]
     counts = []
     for callee in (
-        f"@mmagen_{identifier(form)}",
+        f"@mmagen_{make_identifier(form)}",
         f'asm "{id} {operands};", "{",".join(constraints)}"',
     ):
         text = library + accumulation(form, callee)

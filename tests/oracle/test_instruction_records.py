@@ -156,7 +156,7 @@ def predicate_pairs(records, isa, folder):
     body = "\n".join(f'std::printf("%d", int({each}));' for each in distinct)
     source = written(folder / "predicates.cpp", SUBTARGET.replace("CONDITIONS", body))
     run(program("c++"), source, "-o", folder / "predicates")
-    pairs = list(isa.pairs())
+    pairs = list(isa.select_pairs())
     lines = [
         f"{re.sub('[^0-9]', '', t)}{ {'a': 3, 'f': 2}.get(t[-1], 0) } {v.replace('.', '')}\n"
         for t, v in pairs

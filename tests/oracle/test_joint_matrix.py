@@ -5,7 +5,7 @@ import re
 import pytest
 from support import AMD_CHIPS, ROOT, amd_layouts, mmagen, planted, run, written
 
-from mmagen.emitters.portable.sycl import portable
+from mmagen.emitters.portable.sycl import find_portable_multiplies
 
 GEMM = ROOT / "examples/gemm.cpp"
 STRIDE = 37
@@ -42,7 +42,7 @@ def compiled(clang, include, source, target, check=True):
 def test_one_gemm_compiles_for_both_vendors(clang, include, assembler_for):
     ptx = compiled(clang, include, GEMM, "sm_80").stdout
     assert "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32" in ptx
-    assert assembler_for("sm_80").binary(ptx, "sm_80")
+    assert assembler_for("sm_80").assemble(ptx, "sm_80")
     assembly = compiled(clang, include, GEMM, "gfx90a").stdout
     assert "v_mfma_f32_16x16x16f16" in assembly
     assert "v_mbcnt_hi" in assembly  # the lane counts within its own wave
@@ -73,7 +73,7 @@ def cxx(everything, found):
 def test_every_combination_gives_its_instruction(clang, include, everything, tmp_path, target):
     wanted, text = [], HEAD
     for index, (found, forms) in enumerate(
-        portable(everything.filter(target=target), "cxx").items()
+        find_portable_multiplies(everything.filter(target=target), "cxx").items()
     ):
         ta, tb, c, d = cxx(everything, found)
         a, b = (each.replace("precision::tf32", "float") for each in (ta, tb))
@@ -107,7 +107,8 @@ def test_an_unsupported_combination_does_not_compile(
 ):
     source = written(tmp_path / "gemm.cpp", GEMM.read_text().replace(*change))
     done = compiled(clang, include, source, target, check=False)
-    assert (done.returncode, message in done.stderr) == (1, True), done.stderr
+    assert done.returncode == 1, done.stderr
+    assert message in done.stderr, done.stderr
 
 
 def wrong_moves(clang, include, everything, reference, folder, architecture, wave):
@@ -118,7 +119,9 @@ def wrong_moves(clang, include, everything, reference, folder, architecture, wav
         if each["wave"] == wave
     }
     cases, wanted = {}, {}
-    for found, (form, *_) in portable(everything.filter(target=f"{chip}/w{wave}"), "cxx").items():
+    for found, (form, *_) in find_portable_multiplies(
+        everything.filter(target=f"{chip}/w{wave}"), "cxx"
+    ).items():
         a, b, _, d = cxx(everything, found)
         for key, use, element in (("A", "a", a), ("B", "b", b), ("D", "accumulator", d)):
             layout, name = records[form.opcode]["layouts"][key], f"{form.id}:{key}"
@@ -175,7 +178,8 @@ def test_faults_like_sycls_are_found(clang, include, everything, reference, tmp_
 @pytest.mark.parametrize("target", ["PVC", "gfx1250"])
 def test_a_header_with_no_multiply_is_refused(tmp_path, target):
     status, _, err = mmagen("generate", "-o", tmp_path, "--emit=joint-matrix", "--target", target)
-    assert (status, "would have no multiply" in err) == (2, True)
+    assert status == 2
+    assert "would have no multiply" in err
 
 
 def test_the_header_lists_the_multiplies_that_it_has(include):

@@ -10,11 +10,11 @@ import pytest
 from support import ROOT, mmagen, program, verified, written
 
 import intrinsics
-from mmagen.verify.findings import representatives
+from mmagen.verify.findings import choose_representatives
 from mmagen.verify.gpu import recording
-from mmagen.verify.gpu.kernels import module
+from mmagen.verify.gpu.kernels import format_module
 from mmagen.verify.gpu.trials import Planner
-from mmagen.verify.mlir import affine
+from mmagen.verify.mlir import parse_affine_map
 
 DENSE = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 SPARSE = "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
@@ -82,7 +82,9 @@ def test_every_format_tells_the_same():
 )
 def test_questions_without_an_answer(words, status, message):
     outcome = mmagen("layout", *words)
-    assert (outcome.status, outcome.out, message in outcome.err) == (status, "", True), outcome.err
+    assert outcome.status == status, outcome.err
+    assert outcome.out == "", outcome.err
+    assert message in outcome.err, outcome.err
 
 
 def test_explain_says_which_layouts_were_run():
@@ -101,7 +103,9 @@ def test_lint_finds_a_layout_that_does_not_cover_its_matrix(tmp_path):
 def test_a_formula_that_fails_is_an_error_with_its_place(tmp_path):
     defs = overlay(tmp_path, "fragments", "{id: b, operands: b, row: lane / 4, col: 0}")
     status, _, err = mmagen("layout", DENSE, "--defs", defs)
-    assert (status, "fault.yaml:3:" in err, "1 / 4 is not a whole" in err) == (2, True, True)
+    assert status == 2
+    assert "fault.yaml:3:" in err
+    assert "1 / 4 is not a whole" in err
 
 
 def test_ldmatrix_fills_every_input_that_it_can(catalog):
@@ -137,7 +141,7 @@ def test_the_maps_equal_those_in_the_reference(catalog, reference):
                 (row, col + step)[:: -1 if name == "B" else 1]
                 for lane in range(32)
                 for load in loads
-                for row, col in [affine(f"{load['row']},{load['col']}")(lane, 0)]
+                for row, col in [parse_affine_map(f"{load['row']},{load['col']}")(lane, 0)]
                 for step in range(load["elements"])
             ]
             assert [(p.row, p.col) for p in form.layout(name.lower()).places] == theirs
@@ -171,8 +175,8 @@ def recorded():
 
 
 def test_what_an_h100_did_replays_through_every_layout(catalog, recorded):
-    assert [each["id"] for each in recorded if not recording.replays(each, catalog)] == []
-    wanted = recording.sample(catalog.filter(target="sm_90a"))
+    assert [each["id"] for each in recorded if not recording.is_right(each, catalog)] == []
+    wanted = recording.choose_sample(catalog.filter(target="sm_90a"))
     assert {each["id"] for each in recorded} == {form.id for form in wanted}
 
 
@@ -199,7 +203,7 @@ def test_what_an_h100_did_replays_through_every_layout(catalog, recorded):
 )
 def test_a_wrong_layout_fails_the_replay(recorded, tmp_path, part, layout):
     wrong = intrinsics.load(overlay(tmp_path, part, layout))
-    assert not all(recording.replays(each, wrong) for each in recorded)
+    assert not all(recording.is_right(each, wrong) for each in recorded)
 
 
 @pytest.mark.parametrize("target", ["sm_90a", "sm_120a"])
@@ -207,12 +211,14 @@ def test_a_sample_of_the_kernels_assembles_and_fails_unless_it_is_run(
     catalog, assembler_for, target
 ):
     forms = catalog.filter(target=target, where="n in [none, 8, 16, 32]")
-    planner, sample = Planner(forms), representatives(forms, 2)
-    trials = [trial for form in forms if form in sample for trial in planner.trials(form)[-1:]]
+    planner, sample = Planner(forms), choose_representatives(forms, 2)
+    trials = [trial for form in forms if form in sample for trial in planner.plan_trials(form)[-1:]]
     assert len(trials) > 50
-    here = catalog.isa.just((target, "9.5"))
-    assert assembler_for(target).binary(module([each.kernel for each in trials], here), target)
-    assert all(each.fault(each.kernel.buffer()) for each in trials)
+    here = catalog.isa.select_exactly((target, "9.5"))
+    assert assembler_for(target).assemble(
+        format_module([each.kernel for each in trials], here), target
+    )
+    assert all(each.find_fault(each.kernel.build_buffer()) for each in trials)
 
 
 def test_a_trial_takes_what_the_h100_gave_and_nothing_else(catalog, recorded):
@@ -220,21 +226,23 @@ def test_a_trial_takes_what_the_h100_gave_and_nothing_else(catalog, recorded):
     entries = [entry for entry in recorded if entry["after"]]
     assert len(entries) > 30
     for entry in entries:
-        trials = planner.trials(catalog[entry["id"]])
+        trials = planner.plan_trials(catalog[entry["id"]])
         trial = next(each for each in trials if each.constants == entry["constants"])
         ((name, text),) = entry["after"].items()
         words = np.frombuffer(bytes.fromhex(text), f"<u{trial.form.operand(name).bits // 8}")
         words = words.astype(np.uint64).reshape(trial.kernel.lanes, -1)
         trial.kernel.inputs[name] = words
-        assert not trial.fault(trial.kernel.buffer()), entry["id"]
+        assert not trial.find_fault(trial.kernel.build_buffer()), entry["id"]
         words[5, 0] ^= np.uint64(1 << 14)
-        assert trial.fault(trial.kernel.buffer()).startswith("1 of "), entry["id"]
+        assert trial.find_fault(trial.kernel.build_buffer()).startswith("1 of "), entry["id"]
 
 
 def test_without_a_gpu_verify_says_so(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     status, out, err = mmagen("verify", "gpu")
-    assert (status, out, "found no GPU" in err) == (2, "", True)
+    assert status == 2
+    assert out == ""
+    assert "found no GPU" in err
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_every_bound_form_has_a_test(catalog, generated):
     files = list(generated.rglob("sm_*.ll"))
     text = "".join(path.read_text() for path in files)
     checked = set(re.findall(r"^; CHECK: ([a-z][^\s;]+)", text, re.M))
-    assert {form.printed_in(form.availability) for form in catalog if form.intrinsics} <= checked
+    assert {form.spell_as_llc(form.availability) for form in catalog if form.intrinsics} <= checked
     assert "wmma.load.a.sync.row.m16n16k16.f16" in checked
     assert len([path for path in files if "rebuilt" not in path.parts]) == 5
     selectors = re.findall(r"@test_nvvm_mma_sp_m16n8k16_row_col_bf16_selector(\d)", text)

@@ -31,7 +31,7 @@ def kernel(name, form, pair, overlap):
                 line += f" ld.volatile.global.b{operand.bits} {register}, {place};"
             lines.append(line)
         texts.append(ptx.enclose(operand, names))
-    lines.append(form.opcode_in(form.isa.just(pair)) + ptx.statement(texts))
+    lines.append(form.spell_opcode(form.isa.select_exactly(pair)) + ptx.end_statement(texts))
     return f".visible .entry {name}(.param .u64 at) {{\n" + "\n".join([*lines, *stores, "}\n"])
 
 
@@ -54,7 +54,7 @@ def measure_clashes(assembler, form, pair):
     text = f".version {pair[1]}\n.target {pair[0]}\n.address_size 64\n"
     text += kernel("apart", form, pair, {})
     text += "".join(kernel(f"{d}_{s}", form, pair, {d: s}) for d, s in overlaps)
-    code = sections(assembler.binary(text, pair[0]))
+    code = sections(assembler.assemble(text, pair[0]))
     return {(d, s) for d, s in overlaps if code[f".text.{d}_{s}"] != code[".text.apart"]}
 
 

@@ -47,7 +47,7 @@ def test_every_combination_lowers_validates_and_makes_the_round_trip(tools):
     ],
 )
 def test_a_wrong_kernel_is_found(tools, monkeypatch, old, new, cause):
-    real = spirv.module
+    real = spirv.render_module
     monkeypatch.setattr(spirv, "module", lambda *a, **k: real(*a, **k).replace(old, new))
     where = "shape == m16n16k16 and a == f16 and c == f32 and d == f32"
     (group,) = verified(*tools, "--target", "PVC", "--where", where)
@@ -81,7 +81,7 @@ def test_tf32_says_so_and_a_stride_counts_bytes(llvm, tmp_path):
 
 
 def test_a_lost_operand_is_found(tools, monkeypatch):
-    real = spirv.module
+    real = spirv.render_module
     monkeypatch.setattr(spirv, "module", lambda *a, **k: real(*a, **k).replace("i32 32)", "i32 0)"))
     (group,) = verified(*tools, "--target", "PVC", "--where", "a == tf32")
     assert group["cause"] == "the multiply has the operand mask 0x0, not 0x20"
@@ -90,7 +90,8 @@ def test_a_lost_operand_is_found(tools, monkeypatch):
 def test_a_size_below_a_maximum_is_a_form():
     name = "xmx16.m4n16k16.f32.f16.f16.f32"
     status, out, _ = mmagen("explain", name, "--target", "PVC")
-    assert (status, "M may also be smaller" in out) == (0, True)
+    assert status == 0
+    assert "M may also be smaller" in out
     assert mmagen("explain", planted(name, "m4", "m9")).status == 1
     assert mmagen("explain", name, "--target", "DG2").status == 1
 
@@ -160,7 +161,8 @@ def test_a_type_without_a_spirv_name_is_an_error_with_its_line(tmp_path):
     overlay = f"family: xmx16\ngeometries:\n  - {geometry}\n"
     flags = ["--emit=spirv", "--defs", written(tmp_path / "int4.yaml", overlay)]
     status, _, err = mmagen("generate", "-o", tmp_path / "out", *flags)
-    assert (status, "int4.yaml:3:5: error: s4 has no SPIR-V name" in err) == (2, True), err
+    assert status == 2, err
+    assert "int4.yaml:3:5: error: s4 has no SPIR-V name" in err, err
 
 
 @pytest.mark.tools

@@ -79,7 +79,8 @@ def test_a_crash_is_not_a_refusal(ptxas, llvm, tmp_path):
 def test_a_hung_or_wrong_tool_is_an_error(ptxas, tmp_path):
     hung = wrapped(tmp_path, ptxas, "subprocess.run(['sleep', '600'])")
     status, _, err = mmagen("verify", "ptxas", "--ptxas", hung, "--timeout", "2", *REFUSALS)
-    assert (status, "gave no answer in 2 s" in err) == (2, True)
+    assert status == 2
+    assert "gave no answer in 2 s" in err
     for path in (tmp_path / "absent", script(tmp_path / "mute", "pass")):
         assert mmagen("verify", "ptxas", "--ptxas", path).status == 2
     assert mmagen("verify", "llvm", "--llc", ptxas).status == 2
@@ -93,7 +94,8 @@ def test_llvm_22_has_71_faulty_warp_level_intrinsics(llvm, warp_level):
     recorded = {
         name
         for name, (form, *_) in warp_level.by_intrinsic.items()
-        if release.ships(form) and release.selects(form) != form.availability & release.known
+        if release.ships(form)
+        and release.find_selecting_pairs(form) != form.availability & release.known
     }
     assert {name for group in groups for name in group["names"]} == recorded
 
@@ -102,7 +104,8 @@ def test_llvm_22_emits_six_sparse_fp4_intrinsics_too_early(llvm):
     flags = ["--llc", llvm.bin, "--target", "sm_100a", "--ptx", "8.7", "--full"]
     flags += ["--where", "family == tcgen05.mma.block_scale and collector_a == fill"]
     (group,) = verified("llvm", *flags)
-    assert (len(group["names"]), "against requirement block-size" in group["cause"]) == (6, True)
+    assert len(group["names"]) == 6
+    assert "against requirement block-size" in group["cause"]
     assert not verified("llvm", *flags, "--stock")
 
 

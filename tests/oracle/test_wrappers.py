@@ -6,9 +6,9 @@ import re
 import pytest
 from support import clang_cuda, mmagen, nvcc, planted, run, written
 
-from mmagen.emitters.common.job import Job, identifier
+from mmagen.emitters.common.job import Job, make_identifier
 from mmagen.emitters.nvptx import cuda, wrappers
-from mmagen.verify.findings import representatives
+from mmagen.verify.findings import choose_representatives
 
 # Between them these have every form. Neither llc 22 nor clang 22 knows the last two.
 PAIRS = [
@@ -41,7 +41,7 @@ def retargeted(ptx, pair):
 
 
 def found_in(ptx, assembler, pair):
-    assembler.binary(ptx, pair[0], "-c", "-O0")
+    assembler.assemble(ptx, pair[0], "-c", "-O0")
     entries = json.loads(mmagen("check", "--format=json", "-", stdin=ptx).out)
     assert all(entry["ok"] for entry in entries), [e for e in entries if not e["ok"]][:3]
     return sorted(entry["form"] for entry in entries)
@@ -55,7 +55,7 @@ def through_llc(llvm, catalog, forms, pair, folder):
 def callers(header, forms):
     """For each form a function that passes its own arguments on."""
     for form in forms:
-        name = identifier(form)
+        name = make_identifier(form)
         parameters = re.search(rf" void {name}\((.*)\) \{{", header)[1]
         constants = [str((*o.values, 0)[-2:][0]) for o in form.operands if o.kind == "immediate"]
         names = ", ".join(o.name for o in form.operands if o.kind != "immediate")
@@ -96,7 +96,7 @@ def test_the_instruction_survives(
 ):
     forms = share_of(catalog, pair)
     if size:
-        sample = representatives(forms, size)
+        sample = choose_representatives(forms, size)
         forms = [form for form in forms if form in sample]
     for start in range(0, len(forms), BATCH):
         batch = forms[start : start + BATCH]

@@ -65,7 +65,7 @@ def test_availability_has_upper_bounds(catalog):
 
 
 def test_ranges_keep_holes(catalog):
-    holed = catalog[SPARSE].availability - catalog.isa.pairs(versions=["8.0"])
+    holed = catalog[SPARSE].availability - catalog.isa.select_pairs(versions=["8.0"])
     assert holed.ranges()["sm_80"] == [("7.1", "7.8"), ("8.1", None)]
 
 
@@ -115,14 +115,21 @@ def test_the_catalog_is_immutable(catalog):
         catalog[SPARSE].opcode = "x"
     with pytest.raises(TypeError):
         catalog[SPARSE].attributes["k"] = 1
+    form = catalog[SPARSE]
+    lowering = catalog.lowering(form, "a")
+    mappings = [form.layouts, form.layouts["metadata"], form.intrinsics[0].immediates]
+    mappings += [lowering.loads, lowering.packed_loads, lowering.loads["row_major"].addresses]
+    for mapping in mappings:
+        with pytest.raises(TypeError):
+            mapping["new"] = 1
+    form.availability.ranges().clear()
+    assert form.availability.ranges()
 
 
 def test_a_target_without_versions_takes_none_as_ranges_gives_it(everything):
     availability = everything["v_mfma_f32_16x16x16f16"].availability
-    assert (("gfx90a/w64", None) in availability, ("gfx942/w64", None) in availability) == (
-        True,
-        False,
-    )
+    assert ("gfx90a/w64", None) in availability
+    assert ("gfx942/w64", None) not in availability
 
 
 @pytest.mark.parametrize("choice", [{"ptx": 87}, {"cuda": 12.8}, {"target": ["A100"]}])

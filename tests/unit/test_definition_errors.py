@@ -107,7 +107,8 @@ def test_too_many_forms_are_refused_before_they_are_built(tmp_path):
 
 def test_fifty_thousand_brackets_are_refused(tmp_path):
     (found,) = errors(written(tmp_path / "deep.yaml", "types: " + "[" * 50_000))
-    assert (found[0], "nest" in found[2]) == (1, True)
+    assert found[0] == 1
+    assert "nest" in found[2]
 
 
 def test_a_run_reports_every_error_and_writes_nothing(tmp_path):

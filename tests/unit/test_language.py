@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from intrinsics.base.errors import Problem, Text
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.template import compile_template
+from intrinsics.language.values import Base
 
 FORM = "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32"
 
@@ -37,7 +38,7 @@ FORM = "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32"
     ],
 )
 def test_expressions(catalog, text, value):
-    expression = compile_expression(Text.argument(text, "test"), catalog.scope)
+    expression = compile_expression(Text.from_argument(text, "test"), catalog.scope)
     result = expression.evaluate(catalog[FORM].attributes)
     assert (result, type(result)) == (value, type(value))
 
@@ -54,7 +55,7 @@ def test_expressions(catalog, text, value):
     ],
 )
 def test_templates(catalog, text, rendered):
-    template = compile_template(Text.argument(text, "test"), catalog.scope)
+    template = compile_template(Text.from_argument(text, "test"), catalog.scope)
     assert template.render(catalog[FORM].attributes) == rendered
 
 
@@ -65,10 +66,13 @@ WORDS = "a b.bits k tiles kind fp8 f16 none true 0 7 'x' ( ) [ ] , + - / == < in
 def test_an_expression_gives_its_checked_kind_or_a_located_error(catalog, words):
     text = " ".join(words)
     try:
-        expression = compile_expression(Text.argument(text, "test"), catalog.scope)
+        expression = compile_expression(Text.from_argument(text, "test"), catalog.scope)
         value = expression.evaluate(catalog[FORM].attributes)
     except Problem as problem:
         assert str(problem).startswith("test:")
         return
-    bases = {bool: "boolean", int: "integer", str: "word", tuple: "list"}
-    assert expression.kind.optional if value is None else bases[type(value)] == expression.kind.base
+    bases = {bool: Base.BOOLEAN, int: Base.INTEGER, str: Base.WORD, tuple: Base.LIST}
+    if value is None:
+        assert expression.kind.optional
+    else:
+        assert expression.kind.base is bases[type(value)]

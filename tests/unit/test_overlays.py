@@ -150,7 +150,9 @@ def test_the_shipped_definitions_are_clean():
 )
 def test_lint_findings(tmp_path, monkeypatch, text, check):
     # Building every layout takes most of lint's time, and has tests of its own.
-    monkeypatch.setattr(lint, "CHECKS", [each for each in lint.CHECKS if each is not lint._layouts])
+    monkeypatch.setattr(
+        lint, "CHECKS", [each for each in lint.CHECKS if each is not lint._check_layouts]
+    )
     path = written(tmp_path / "overlay.yaml", f"family: mma.sp\n{text}\n")
     status, out, _ = mmagen("lint", "--defs", path, "--format", "json")
     assert (status, [finding["check"] for finding in json.loads(out)]) == (1, [check])

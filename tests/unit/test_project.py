@@ -63,3 +63,9 @@ def test_an_installed_copy_generates_the_same_files(generated, tmp_path, source)
     assert run(tmp_path / "venv/bin/mmagen", "--version").stdout.startswith("mmagen ")
     run(tmp_path / "venv/bin/python", "-m", "mmagen", "generate", "-o", "out", cwd=tmp_path)
     assert contents(tmp_path / "out") == contents(generated)
+
+
+def test_the_architecture_page_shows_the_real_record(generated):
+    page = (ROOT / "docs/architecture.md").read_text()
+    (record,) = re.findall(r"```tablegen\n(.*?)```", page, re.DOTALL)
+    assert record in (generated / "nvptx/IntrinsicsNVVMMatrix.td").read_text()

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from intrinsics.base.wording import counted, listed, numbers
+from intrinsics.base.wording import describe_numbers, format_count, join_words
 from intrinsics.model.form import Form
-from intrinsics.model.intrinsic import Binding, Slot, pointer_type
+from intrinsics.model.intrinsic import Binding, Slot, format_pointer_type
 from intrinsics.model.operand import Category
 
 MAX_NAME = 300
@@ -31,21 +31,21 @@ def split_overload(written: str, is_known: Callable[[str], object]) -> tuple[str
     return name, overload
 
 
-def overload_fault(readings: list[Reading], overload: str, arguments: list[str] | None) -> str:
+def find_overload_fault(readings: list[Reading], overload: str, arguments: list[str] | None) -> str:
     """Return what is wrong with a call's overload suffix, or an empty string.
 
     Where there are arguments, LLVM goes by their types and mends a wrong suffix.
     """
     known = dict.fromkeys(binding.signature.overload for _, binding in readings)
     if spaces := [each[2:] for each in known if each.startswith(".p")]:
-        pointers = [each for each in map(_ir_type, arguments or ()) if each.startswith("ptr")]
+        pointers = [each for each in map(_read_type, arguments or ()) if each.startswith("ptr")]
         stated = overload[2:]
         if pointers:
             stated = re.sub(r"\D", "", pointers[0]) or "0"
         if stated and stated not in spaces:
-            return f"takes address space {listed(spaces, 'or')}, not {stated}"
+            return f"takes address space {join_words(spaces, 'or')}, not {stated}"
     elif overload and arguments is None and overload not in known:
-        return f"takes {listed(known, 'or')}, not {overload}"
+        return f"takes {join_words(known, 'or')}, not {overload}"
     return ""
 
 
@@ -55,27 +55,32 @@ def choose_reading(
     arguments: list[str] | None,
     available: Callable[[Form], bool],
 ) -> Reading:
-    def misfit(reading: Reading) -> tuple[int, bool, bool, int]:
+    """Return the reading that fits the suffix, the arguments and the target best."""
+
+    def measure_misfit(reading: Reading) -> tuple[int, bool, bool, int]:
         form, binding = reading
-        faults = 0 if arguments is None else len(argument_faults(binding, arguments))
+        faults = 0 if arguments is None else len(find_argument_faults(binding, arguments))
         other_overload = overload not in ("", binding.signature.overload)
         # A call that fits two forms means the one that fixes more of its arguments.
         fixed = len(binding.immediates) if arguments and not faults else 0
         return faults, other_overload, not available(form), -fixed
 
-    return min(readings, key=misfit)
+    return min(readings, key=measure_misfit)
 
 
-def _ir_type(argument: str) -> str:
-    """The type that an argument starts with. A typed pointer counts as `ptr`."""
+def _read_type(argument: str) -> str:
+    """Return the type that an argument starts with. A typed pointer counts as `ptr`."""
     if re.match(r"ptr\b|.*\*", argument):
         space = re.search(r"addrspace\((\d{1,8})\)|$", argument)
-        return pointer_type(int(space[1] or 0) if space else 0)
+        return format_pointer_type(int(space[1] or 0) if space else 0)
     return argument[: argument.find(">") + 1] if argument[:1] == "<" else argument.split(" ")[0]
 
 
 def _fits(written: str, slot: Slot, binding: Binding) -> bool:
-    """LLVM takes any integer for an overloaded one, and spare words beside a format flag."""
+    """Return whether LLVM takes this type.
+
+    It takes any integer for an overloaded one, and spare words beside a format flag.
+    """
     if slot.overloaded and slot.operand.category is Category.REGISTER:
         return bool(re.fullmatch(r"i(8|16|32|64)", written))
     if f"{slot.name}_format" in binding.immediates:
@@ -84,34 +89,34 @@ def _fits(written: str, slot: Slot, binding: Binding) -> bool:
     return written == slot.ir_type
 
 
-def _constant(argument: str) -> int | None:
+def _read_constant(argument: str) -> int | None:
     text = argument.rpartition(" ")[2][:40]
     return int(text) if re.fullmatch(r"-?[0-9]+", text) else BOOLEANS.get(text)
 
 
-def known_constants(binding: Binding, arguments: list[str]) -> dict[str, int]:
+def read_constants(binding: Binding, arguments: list[str]) -> dict[str, int]:
     """Return, by name, the arguments that are integer constants."""
     pairs = zip(binding.signature.arguments, arguments, strict=False)
-    numbers = {slot.name: _constant(argument) for slot, argument in pairs}
+    numbers = {slot.name: _read_constant(argument) for slot, argument in pairs}
     return {name: number for name, number in numbers.items() if number is not None}
 
 
-def argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
+def find_argument_faults(binding: Binding, arguments: list[str]) -> list[str]:
+    """Return what is wrong with the number, the types and the constants of the arguments."""
     slots = binding.signature.arguments
     if len(slots) != len(arguments):
-        return [f"expected {counted(len(slots), 'argument')}, not {len(arguments)}"]
+        return [f"expected {format_count(len(slots), 'argument')}, not {len(arguments)}"]
     faults = []
     for number, (slot, argument) in enumerate(zip(slots, arguments, strict=True), 1):
         what, text = f"argument {number} ({slot.name})", argument.rpartition(" ")[2][:40]
-        if not _fits(_ir_type(argument), slot, binding):
+        if not _fits(_read_type(argument), slot, binding):
             faults.append(f"{what} must be {slot.ir_type}, not '{argument[:40]}'")
         elif slot.operand.is_immediate or slot.name in binding.immediates:
             legal = slot.operand.values
-            value = _constant(argument)
+            value = _read_constant(argument)
             if value is None or (legal and value not in legal):
-                faults.append(
-                    f"{what} must be {numbers(legal) if legal else 'a constant'}, not {text}"
-                )
+                wanted = describe_numbers(legal) if legal else "a constant"
+                faults.append(f"{what} must be {wanted}, not {text}")
             elif binding.immediates.get(slot.name, value) != value:
                 faults.append(f"no instruction has {text} as {what} along with the others")
     return faults

@@ -8,12 +8,12 @@ from enum import Enum, auto
 from itertools import islice, product
 from typing import NamedTuple
 
-from intrinsics.analysis.describe import folded
+from intrinsics.analysis.describe import fold_shapes
 from intrinsics.base.errors import Problem
-from intrinsics.base.wording import listed, shown
+from intrinsics.base.wording import format_value, join_words
 from intrinsics.language.template import Template
 from intrinsics.language.values import Candidate, Value
-from intrinsics.model.family import Family, dimensions
+from intrinsics.model.family import Family, split_shape
 
 MAX_OPTIONS = 20_000  # of one qualifier
 MAX_READINGS = 200
@@ -58,8 +58,8 @@ class Decoder:
         self.family = family
         self.ordered = family.isa.syntax.ordered
         self.domains, self.typed = family.domains, family.typed
-        self.letters = list(dimensions(str(self.domains.get("shape", [""])[0])))
-        self.qualifiers = [self._qualifier(each) for each in family.opcode.split(".")]
+        self.letters = list(split_shape(str(self.domains.get("shape", [""])[0])))
+        self.qualifiers = [self._build_qualifier(each) for each in family.opcode.split(".")]
         self.words = {
             word
             for qualifier in self.qualifiers
@@ -68,7 +68,8 @@ class Decoder:
             for word in words
         }
 
-    def _qualifier(self, template: Template) -> Qualifier:
+    def _build_qualifier(self, template: Template) -> Qualifier:
+        """Return the texts that one place in the opcode's template can give."""
         reads = {"shape" if name in self.letters else name for name in template.reads}
         names = [name for name in self.domains if name in reads]
         # Any type may be written where a type belongs. The geometries judge it later.
@@ -77,7 +78,7 @@ class Decoder:
         for values in islice(product(*domains), MAX_OPTIONS):
             setting = dict(zip(names, values, strict=True))
             with suppress(Problem):
-                words = template.render(self._candidate(setting)).strip(".").split(".")
+                words = template.render(self._build_candidate(setting)).strip(".").split(".")
                 if words[0]:
                     found.options.setdefault(words[0], []).append((words, setting))
                 else:
@@ -89,19 +90,19 @@ class Decoder:
             noun = "a type" if only else f"the type of {names[-1].upper()}"
             return found._replace(description=noun, subject=Subject.TYPE)
         texts = ["." + ".".join(each[0][0]) for each in found.options.values()]
-        return found._replace(description=listed(texts[:SHOWN_CHOICES], "or"))
+        return found._replace(description=join_words(texts[:SHOWN_CHOICES], "or"))
 
-    def _candidate(self, values: Setting) -> Candidate:
-        sizes = dimensions(str(values.get("shape", "")))
+    def _build_candidate(self, values: Setting) -> Candidate:
+        sizes = split_shape(str(values.get("shape", "")))
         return Candidate({"family": self.family.name, **sizes, **values})
 
     def is_shape(self, word: str) -> bool:
-        sizes = dimensions(word) if len(word) < 30 else {}
+        sizes = split_shape(word) if len(word) < 30 else {}
         spelt = "".join(f"{letter}{size}" for letter, size in sizes.items())
         return bool(sizes) and list(sizes) == self.letters and spelt == word
 
-    def _without(self, words: Sequence[str], taken: list[str]) -> list[str] | None:
-        """What is left, or None if a word is absent or another of its group stands before it."""
+    def _take_words(self, words: Sequence[str], taken: list[str]) -> list[str] | None:
+        """Return the words that are left, or None if one is absent or out of its group's order."""
         rest = list(words)
         for word in taken:
             if word not in rest:
@@ -112,9 +113,10 @@ class Decoder:
             rest.remove(word)
         return rest
 
-    def _readings(
+    def _list_readings(
         self, index: int, words: Sequence[str], values: Setting, missing: tuple[Qualifier, ...]
     ) -> Iterator[Reading]:
+        """Yield each way to read `words` as the qualifiers from `index` on."""
         if index == len(self.qualifiers):
             yield Reading(values, missing, tuple(words))
             return
@@ -126,25 +128,25 @@ class Decoder:
             options = [([word], {"shape": word}) for word in words if self.is_shape(word)]
         matched = []
         for taken, setting in options:
-            if _agree(values, setting) and (rest := self._without(words, taken)) is not None:
+            if _agree(values, setting) and (rest := self._take_words(words, taken)) is not None:
                 matched.append(taken[0])
-                yield from self._readings(index + 1, rest, {**values, **setting}, missing)
+                yield from self._list_readings(index + 1, rest, {**values, **setting}, missing)
         # A word that has a fixed place in its group may belong to a later qualifier.
         if matched and not (qualifier.absent and matched[0] in self.ordered):
             return
         if absent := [each for each in qualifier.absent if _agree(values, each)]:
             implied = {k: v for k, v in absent[0].items() if all(each[k] == v for each in absent)}
-            yield from self._readings(index + 1, words, {**values, **implied}, missing)
+            yield from self._list_readings(index + 1, words, {**values, **implied}, missing)
         elif not matched:
-            yield from self._readings(index + 1, words, values, (*missing, qualifier))
+            yield from self._list_readings(index + 1, words, values, (*missing, qualifier))
 
     def read(self, words: Sequence[str]) -> Reading:
-        """The reading that leaves the least out and the least over."""
-        readings = islice(self._readings(0, words, {}, ()), MAX_READINGS)
+        """Return the reading that leaves the least out and the least over."""
+        readings = islice(self._list_readings(0, words, {}, ()), MAX_READINGS)
         return min(readings, key=lambda each: each.misfits)
 
-    def objections(self, values: Setting) -> list[str]:
-        """Why these values are no form: no geometry spans them, or they break rules."""
+    def list_objections(self, values: Setting) -> list[str]:
+        """Return why these values are no form: no geometry spans them, or they break rules."""
         geometries, reasons = list(self.family.geometries), []
         narrowing = [
             name
@@ -159,18 +161,24 @@ class Decoder:
             label = name.upper() if name in self.typed and len(name) == 1 else name
             if not fitting:
                 choices = dict.fromkeys(v for each in geometries for v in each.choices[name])
-                texts = folded(map(str, choices)) if name == "shape" else map(shown, choices)
-                context = f" with {listed(given, 'and')}" if given else ""
+                texts = (
+                    fold_shapes(map(str, choices))
+                    if name == "shape"
+                    else map(format_value, choices)
+                )
+                context = f" with {join_words(given, 'and')}" if given else ""
                 reasons.append(
                     f"{self.family.name}{context} takes {label} = "
-                    f"{listed(texts, 'or')}, not {shown(values[name])}"
+                    f"{join_words(texts, 'or')}, not {format_value(values[name])}"
                 )
                 break
             if len(fitting) < len(geometries):
-                given.append(f"{label} = {shown(values[name])}")
+                given.append(f"{label} = {format_value(values[name])}")
             geometries = fitting
-        known = self._candidate({k: v[0] for k, v in geometries[0].choices.items()} | dict(values))
-        written = self._candidate(values).keys()
+        known = self._build_candidate(
+            {k: v[0] for k, v in geometries[0].choices.items()} | dict(values)
+        )
+        written = self._build_candidate(values).keys()
         for rules, wrong in ((self.family.rules, False), (self.family.loopholes, True)):
             for rule in rules:
                 with suppress(Problem):  # outside the geometries, a quotient need not be whole

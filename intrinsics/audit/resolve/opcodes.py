@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from intrinsics.audit.resolve.decoder import Decoder, Reading, Subject
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.errors import closest
+from intrinsics.base.errors import find_closest
 from intrinsics.catalog import Catalog, Section
-from intrinsics.model.family import Family, dimensions
+from intrinsics.model.family import Family, split_shape
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability
 from intrinsics.model.requirement import Spelling
@@ -58,7 +58,7 @@ def _list_spellings(form: Form) -> list[Match]:
 
 def _describe_unknown(noun: str, word: str, known: Iterable[str], dot: str = "") -> str:
     message = f"unknown {noun} {dot}{word[:60]}"
-    if suggestion := closest(word, known):
+    if suggestion := find_closest(word, known):
         message += f"; did you mean {dot}{suggestion}?"
     return message
 
@@ -196,7 +196,7 @@ class Opcodes:
         # With a type left out, the others may stand in the wrong places.
         if any(each.subject is Subject.TYPE for each in reading.missing):
             return reasons
-        return reasons + decoder.objections(reading.values)
+        return reasons + decoder.list_objections(reading.values)
 
     @cache_on_first_argument
     def _list_shape_letters(self, head: str) -> set[str]:
@@ -212,8 +212,10 @@ class Opcodes:
             if group := self.syntax.ordered.get(word):
                 seen[group] = seen.get(group, 0) + 1
                 words.add((word, seen[group]))
-            elif word[:1] in letters and len(word) < MAX_SHAPE_LENGTH and len(dimensions(word)) > 1:
-                sizes = dict(dimensions(word))
+            elif (
+                word[:1] in letters and len(word) < MAX_SHAPE_LENGTH and len(split_shape(word)) > 1
+            ):
+                sizes = dict(split_shape(word))
             else:
                 words.add((word, 0))
         return _Features(frozenset(words), sizes)
@@ -221,7 +223,7 @@ class Opcodes:
     def find_nearest(self, opcode: str, pairs: Availability, count: int) -> list[Form]:
         """Return available forms that differ least. Another shape is closer than another type."""
         words = opcode.split(".")
-        head = closest(words[0], self.heads) or ""
+        head = find_closest(words[0], self.heads) or ""
         own, named = self._extract_features(opcode, head), self._find_named_families(words)
 
         def measure_distance(form: Form) -> tuple[bool, float]:

@@ -58,7 +58,8 @@ class Snippet:
         text = re.sub(pattern, lambda m: escapes.get(m[0], "  "), token[group], flags=re.S)
         self.text += re.sub(r"%\[(\w+)\]", r"%_\1 ", text)  # a named operand
 
-    def origin(self, offset: int) -> int:
+    def find_origin(self, offset: int) -> int:
+        """Return the offset in the file for an offset in `text`."""
         start, place = max(each for each in self.origins if each[0] <= offset)
         return place + offset - start
 
@@ -84,7 +85,7 @@ def _classify_branch(directive: re.Match[str], text: str) -> _Branch:
     return _Branch.CONDITIONAL
 
 
-def _live_tokens(text: str) -> Iterator[tuple[re.Match[str], bool]]:
+def _list_live_tokens(text: str) -> Iterator[tuple[re.Match[str], bool]]:
     """Yield each token outside `#if 0`, and whether some other condition holds it."""
     branches: list[_Branch] = []
     for token in TOKEN.finditer(text):
@@ -99,7 +100,7 @@ def _live_tokens(text: str) -> Iterator[tuple[re.Match[str], bool]]:
             yield token, _Branch.CONDITIONAL in branches
 
 
-def _asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) -> None:
+def _read_asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) -> None:
     """Read on from the opening parenthesis of an asm statement to the closing one."""
     depth, colons, certain, previous = 1, 0, True, ""
     for token, _ in tokens:
@@ -123,8 +124,9 @@ def _asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) -> None
         snippet.constraints.clear()
 
 
-def snippets(text: str) -> Iterator[Snippet]:
-    tokens = _live_tokens(text)
+def find_snippets(text: str) -> Iterator[Snippet]:
+    """Yield each asm statement, and each string literal outside one."""
+    tokens = _list_live_tokens(text)
     after_asm, function = False, 0
     for token, guarded in tokens:
         word = token[0]
@@ -133,7 +135,7 @@ def snippets(text: str) -> Iterator[Snippet]:
             function = token.start()
         if after_asm and word == "(":
             snippet = Snippet(True, guarded, function)
-            _asm(tokens, snippet)
+            _read_asm(tokens, snippet)
             yield snippet
         elif _is_literal(token):
             snippet = Snippet(False, guarded)

@@ -47,7 +47,8 @@ class InlineAsm(NamedTuple):
     types: frozenset[tuple[str, str | None]]
 
 
-def _arguments(text: str, start: int) -> list[str] | None:
+def _split_arguments(text: str, start: int) -> list[str] | None:
+    """Return the arguments of a call from `start` on, or None if their list does not end."""
     arguments, depth = [], 0
     for mark in re.compile(r"[()\[\]{}<>,]").finditer(text, start, start + MAX_ARGUMENTS):
         if mark[0] in "([{<":
@@ -62,15 +63,15 @@ def _arguments(text: str, start: int) -> list[str] | None:
     return None
 
 
-def _asm_text(text: str) -> str:
-    """With escapes and `${0:r}` made plain, and as long as before."""
+def _unescape_asm(text: str) -> str:
+    """Return the text with escapes and `${0:r}` made plain, and as long as it was."""
 
-    def plain(match: re.Match[str]) -> str:
+    def unescape(match: re.Match[str]) -> str:
         if match[1]:
             return (chr(int(match[1], 16)) if match[1].upper() != "01" else " ").rjust(3)
         return f"${match[2]}".ljust(len(match[0]))
 
-    return re.sub(r"\\([0-9A-Fa-f]{2})|\$\{(\d+)(?::\w+)?\}", plain, text)
+    return re.sub(r"\\([0-9A-Fa-f]{2})|\$\{(\d+)(?::\w+)?\}", unescape, text)
 
 
 def _read_attributes(attributes: str) -> tuple[str | None, str | None]:
@@ -84,7 +85,7 @@ def _read_attributes(attributes: str) -> tuple[str | None, str | None]:
     return target, ".".join(versions[-1]) if versions else None
 
 
-def items(text: str, is_wanted: Callable[[str], bool]) -> Iterator[Call | InlineAsm]:
+def find_calls(text: str, is_wanted: Callable[[str], bool]) -> Iterator[Call | InlineAsm]:
     """Yield each inline asm, and each call of an intrinsic whose name `is_wanted`."""
     text = blank_out(text, r";[^\n]*", outside=r'"[^"]*"')
     groups = dict(GROUP.findall(text))
@@ -99,10 +100,14 @@ def items(text: str, is_wanted: Callable[[str], bool]) -> Iterator[Call | Inline
             place = Place(match.start(), target, version, function)
             before = text[max(0, match.start() - MAX_ARGUMENTS) : match.start()].rpartition("\n")[2]
             returns = re.split(r"\b(?:call|invoke)\b", before)[1:]
-            yield Call(place, match["callee"], "".join(returns[-1:]), _arguments(text, match.end()))
+            yield Call(
+                place, match["callee"], "".join(returns[-1:]), _split_arguments(text, match.end())
+            )
         elif match["asm"]:
             codes = [each.lstrip("=&") for each in match["constraints"].split(",")]
             types = frozenset((f"${i}", REGISTER_TYPES.get(code)) for i, code in enumerate(codes))
             yield InlineAsm(
-                Place(match.start("asm"), target, version, function), _asm_text(match["asm"]), types
+                Place(match.start("asm"), target, version, function),
+                _unescape_asm(match["asm"]),
+                types,
             )

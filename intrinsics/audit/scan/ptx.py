@@ -35,7 +35,7 @@ class Registers:
         return found.rpartition(".")[2] if found and component else found
 
 
-def _declare(text: str, types: dict[str, str | None]) -> None:
+def _add_declaration(text: str, types: dict[str, str | None]) -> None:
     if match := DECLARATION.match(text):
         found = "".join(match[1].split())[1:]
         for name in re.sub(r"<[^>]*>", "<>", match[2]).replace(",", " ").split():
@@ -43,8 +43,8 @@ def _declare(text: str, types: dict[str, str | None]) -> None:
 
 
 @lru_cache(maxsize=1024)
-def registers(types: frozenset[tuple[str, str | None]] = frozenset()) -> Registers:
-    """One object for equal declarations, so that verdicts can be shared among functions."""
+def share_registers(types: frozenset[tuple[str, str | None]] = frozenset()) -> Registers:
+    """Return one object for equal declarations, so that functions can share their verdicts."""
     return Registers(dict(types))
 
 
@@ -59,7 +59,7 @@ class Statement(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
+def _compile_pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(
         rf"""(?<![\w.$%])(?P<opcode>(?:{"|".join(map(re.escape, heads))})
                (?:\s*\.[\w:{GAP}]+|(?:{GAP}|[%$]\d+(?![\d\s]*[,;]))[\w:]*){{1,64}})
@@ -71,15 +71,18 @@ def _pattern(heads: tuple[str, ...]) -> re.Pattern[str]:
     )
 
 
-def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[Statement]:
-    """`outer` are the names known before any declaration, such as inline asm's operands."""
+def find_statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[Statement]:
+    """Yield each instruction whose first word is among `heads`.
+
+    `outer` are the names that are known before any declaration, such as inline asm's operands.
+    """
     known: Registers | None = outer
     types = dict(outer.types)
     directives: dict[str, str] = {}
     function = 0
-    for match in _pattern(tuple(heads)).finditer(blank_out(text, COMMENT_OR_STRING)):
+    for match in _compile_pattern(tuple(heads)).finditer(blank_out(text, COMMENT_OR_STRING)):
         if opcode := match["opcode"]:
-            known = known or registers(frozenset(types.items()))
+            known = known or share_registers(frozenset(types.items()))
             yield Statement(
                 match.start(),
                 "".join(opcode.split()),
@@ -94,5 +97,5 @@ def statements(text: str, heads: Sequence[str], outer: Registers) -> Iterator[St
         elif match["function"]:
             known, types, function = outer, dict(outer.types), match.start()
         elif match["ended"]:  # otherwise it is a parameter
-            _declare(match["declared"], types)
+            _add_declaration(match["declared"], types)
             known = None

@@ -9,7 +9,7 @@ from intrinsics import Catalog, Error
 from intrinsics.loader import pipeline
 from intrinsics.model.selection import Selection
 from mmagen.emitters.common.job import Job
-from mmagen.io.console import printable, warn
+from mmagen.io.console import make_printable, warn
 
 
 def load_catalog(arguments: Namespace, *, lazily: bool = False) -> Catalog:
@@ -19,7 +19,7 @@ def load_catalog(arguments: Namespace, *, lazily: bool = False) -> Catalog:
     """
     catalog = pipeline.load_lazily(arguments.defs) if lazily else pipeline.load(arguments.defs)
     for warning in catalog.warnings:
-        print(printable(str(warning)), file=sys.stderr)
+        print(make_printable(str(warning)), file=sys.stderr)
     return catalog
 
 
@@ -30,7 +30,7 @@ def read_selection(catalog: Catalog, arguments: Namespace) -> Selection:
 def build_job(catalog: Catalog, arguments: Namespace, *, stock: bool = False) -> Job:
     selection, release = read_selection(catalog, arguments), catalog.find_release(arguments.llvm)
     asked = selection.all_pairs
-    if stock and asked and not asked & release.known_in(selection.isa):
+    if stock and asked and not asked & release.list_known_pairs(selection.isa):
         version = selection.version and f"PTX {selection.version}"
         choice = " with ".join(filter(None, [selection.target, version]))
         raise Error(f"stock LLVM {release.number} does not know {choice}")

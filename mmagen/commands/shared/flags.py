@@ -77,17 +77,17 @@ def add_release(parser: ArgumentParser, default: int | None) -> None:
     )
 
 
-def _positive(text: str) -> float:
+def _read_positive(text: str) -> float:
     if not 0 < float(text) < 1e6:
         raise ValueError(text)
     return float(text)
 
 
 def add_running(parser: ArgumentParser) -> None:
-    parser.add_argument("-j", "--jobs", type=_positive, metavar="N", help="default: all cores")
+    parser.add_argument("-j", "--jobs", type=_read_positive, metavar="N", help="default: all cores")
     parser.add_argument(
         "--timeout",
-        type=_positive,
+        type=_read_positive,
         default=60,
         metavar="SECONDS",
         help="for one run of a tool; default: %(default)s",

@@ -5,39 +5,43 @@ from __future__ import annotations
 import re
 
 from intrinsics import Form
-from intrinsics.dialects.amdgpu import FOLDER, llc_flags
-from mmagen.emitters.common.calls import plain_call, refusal
+from intrinsics.dialects.amdgpu import FOLDER, format_llc_flags
+from mmagen.emitters.common.calls import build_plain_call, build_refusal_pattern
 from mmagen.emitters.common.job import Files, Job
-from mmagen.emitters.common.lit import configuration
+from mmagen.emitters.common.lit import emit_configuration
 from mmagen.emitters.common.render import render
-from mmagen.emitters.common.tables import requirement_files
+from mmagen.emitters.common.tables import emit_requirement_files
 
 
-def requirements(job: Job) -> Files:
+def emit_requirements(job: Job) -> Files:
     rows = []
     for form in job.catalog:
         for binding in form.intrinsics:
             flags = " ".join(f"{name}={value}" for name, value in binding.immediates.items())
             rows.append((form, (binding.callee, flags, binding.builtin, form.opcode, form.asm)))
-    return requirement_files(job, ("intrinsic", "immediates", "builtin", "mnemonic", "asm"), rows)
+    return emit_requirement_files(
+        job, ("intrinsic", "immediates", "builtin", "mnemonic", "asm"), rows
+    )
 
 
-def tests(job: Job) -> Files:
-    """For each target what it selects, and for each intrinsic the targets that refuse it."""
+def emit_tests(job: Job) -> Files:
+    """Return a test of what each target selects, and of the targets that refuse each intrinsic."""
     files, forms = {}, [form for form in job.catalog if job.release.ships(form)]
     for pair in job.pairs:
-        if calls := [(f, plain_call(f.intrinsics[0])) for f in forms if pair in f.availability]:
-            text = render("amdgpu_select.ll.jinja", job, flags=llc_flags(pair), calls=calls)
+        if calls := [
+            (f, build_plain_call(f.intrinsics[0])) for f in forms if pair in f.availability
+        ]:
+            text = render("amdgpu_select.ll.jinja", job, flags=format_llc_flags(pair), calls=calls)
             files[f"tests/{FOLDER}/{pair[0].replace('/', '-')}.ll"] = text
     # The limits lie on other targets than a chosen one.
     if not job.target:
-        files |= _limit_tests(job, forms)
-    return files | configuration(job)
+        files |= _emit_limit_tests(job, forms)
+    return files | emit_configuration(job)
 
 
-def _limit_tests(job: Job, forms: list[Form]) -> Files:
+def _emit_limit_tests(job: Job, forms: list[Form]) -> Files:
     files = {}
-    known = job.isa.just(
+    known = job.isa.select_exactly(
         *(
             pair
             for form in job.full_catalog
@@ -57,8 +61,8 @@ def _limit_tests(job: Job, forms: list[Form]) -> Files:
                 "amdgpu_limit.ll.jinja",
                 job,
                 reached=reached,
-                refusing=[llc_flags(p) for p in known - reached],
-                refusal=refusal(form, binding),
-                function=plain_call(binding),
+                refusing=[format_llc_flags(p) for p in known - reached],
+                refusal=build_refusal_pattern(form, binding),
+                function=build_plain_call(binding),
             )
     return files

@@ -18,7 +18,8 @@ class PlainCall(NamedTuple):
     definition: str
 
 
-def legal_constants(binding: Binding) -> Iterator[dict[str, int]]:
+def list_legal_constants(binding: Binding) -> Iterator[dict[str, int]]:
+    """Yield settings of the immediates that select the binding's form."""
     choices: dict[str, Sequence[int]] = {}
     for slot in binding.signature.immediates:
         values = slot.operand.values or ANY_VALUES
@@ -27,31 +28,34 @@ def legal_constants(binding: Binding) -> Iterator[dict[str, int]]:
     return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
 
 
-def function_name(binding: Binding, constants: Mapping[str, int]) -> str:
+def name_test_function(binding: Binding, constants: Mapping[str, int]) -> str:
     suffix = "".join(f"_{name}{value}" for name, value in constants.items()).replace("-", "m")
     return "test" + binding.callee.removeprefix("llvm").replace(".", "_") + suffix
 
 
-def bare_declaration(binding: Binding) -> str:
-    """No attributes: LLVM would enforce ours on a name that its own tables lack."""
+def format_bare_declaration(binding: Binding) -> str:
+    """Return it without attributes, which LLVM would enforce on a name that it lacks."""
     found = binding.signature
     return f"declare {found.return_type} @{binding.callee}({found.parameter_types})"
 
 
-def plain_call(binding: Binding, **changed: int) -> PlainCall:
-    """Each immediate has its first legal value, unless it is in `changed`."""
-    found, constants = binding.signature, next(legal_constants(binding)) | changed
-    name, returns = function_name(binding, {**binding.immediates, **changed}), found.return_type
+def build_plain_call(binding: Binding, **changed: int) -> PlainCall:
+    """Return a call in which each immediate has its first legal value, unless it is `changed`."""
+    found, constants = binding.signature, next(list_legal_constants(binding)) | changed
+    name, returns = (
+        name_test_function(binding, {**binding.immediates, **changed}),
+        found.return_type,
+    )
     texts = {s.name: f"{s.ir_type} {constants.get(s.name, f'%{s.name}')}" for s in found.arguments}
     parameters = ", ".join(text for slot, text in texts.items() if slot not in constants)
     call = f"call {returns} @{binding.callee}({', '.join(texts.values())})"
     body = f"%.all = {call}\n  ret {returns} %.all" if found.results else f"{call}\n  ret void"
     definition = f"define {returns} @{name}({parameters}) {{\n  {body}\n}}"
-    return PlainCall(name, bare_declaration(binding), definition)
+    return PlainCall(name, format_bare_declaration(binding), definition)
 
 
-def refusal(form: Form, binding: Binding) -> str:
-    """A regular expression for the ways in which llc says that the target lacks an intrinsic."""
+def build_refusal_pattern(form: Form, binding: Binding) -> str:
+    """Return a regular expression for how llc says that the target lacks an intrinsic."""
     ways = [f"Cannot select: intrinsic %{binding.name.replace('.', '[.]')}$"]
     if not form.needs_records:  # upstream lowers some in C++, to nodes of their own
         words = binding.name.split(".")[2:]

@@ -16,22 +16,22 @@ from intrinsics.model.selection import Selection, resolve_selection
 Files = dict[str, str]  # by path under the output folder
 
 
-def plain(text: str) -> str:
+def sanitise_path(text: str) -> str:
     """Return a file name that means nothing to lit, C++, Markdown or a spreadsheet."""
     return re.sub(r"^-|[^\w./-]", "_", text, flags=re.ASCII)
 
 
-def citation(form: Form) -> str:
+def cite(form: Form) -> str:
     """Return the file and line of the form's geometry."""
-    return f"{plain(form.at.source.label)}:{form.at.line}"
+    return f"{sanitise_path(form.at.source.label)}:{form.at.line}"
 
 
-def identifier(form: Form) -> str:
+def make_identifier(form: Form) -> str:
     """Return the form's id as a name for C++, TableGen or IR."""
     return re.sub(r"\W+", "_", form.id)
 
 
-def by_family(forms: Iterable[Form]) -> dict[Family, list[Form]]:
+def group_by_family(forms: Iterable[Form]) -> dict[Family, list[Form]]:
     groups: dict[Family, list[Form]] = {}
     for form in forms:
         groups.setdefault(form.definition, []).append(form)

@@ -8,5 +8,5 @@ from mmagen.emitters.common.render import render
 REBUILT_FEATURE = "mmagen-tables"
 
 
-def configuration(job: Job) -> Files:
+def emit_configuration(job: Job) -> Files:
     return {"tests/lit.cfg.py": render("lit.cfg.py.jinja", job, rebuilt=REBUILT_FEATURE)}

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mmagen.emitters.common.job import Job, plain
+from mmagen.emitters.common.job import Job, sanitise_path
 
 
 @cache
-def environment() -> Environment:
+def build_environment() -> Environment:
     made = Environment(
         loader=FileSystemLoader(sorted(Path(__file__).parents[1].glob("*/templates"))),
         undefined=StrictUndefined,
@@ -20,9 +20,9 @@ def environment() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    made.filters["plain"] = plain
+    made.filters["plain"] = sanitise_path
     return made
 
 
 def render(template: str, job: Job, **context: object) -> str:
-    return environment().get_template(template).render(job=job, banner=job.banner, **context)
+    return build_environment().get_template(template).render(job=job, banner=job.banner, **context)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from intrinsics import Form, Operand
 from intrinsics.dialects import ptx
 from intrinsics.model.intrinsic import Access, find_access
-from mmagen.emitters.common.job import Job, identifier
+from mmagen.emitters.common.job import Job, make_identifier
 from mmagen.emitters.nvptx.predicates import require_distinct
 
 
@@ -29,8 +29,11 @@ class Escapes(NamedTuple):
 def surround_opcode(
     operands: tuple[Operand, ...], place: Mapping[str, str], setup: str = ""
 ) -> AsmText:
-    """`place` gives the text for each slot, and `setup` the statements that must come first."""
-    after = ptx.statement([ptx.enclose(o, [place[slot] for slot in o.slots]) for o in operands])
+    """Return the text around an opcode.
+
+    `place` gives the text for each slot, and `setup` the statements that must come first.
+    """
+    after = ptx.end_statement([ptx.enclose(o, [place[slot] for slot in o.slots]) for o in operands])
     if setup:
         return AsmText("{ " + setup, after + " }")
     return AsmText("", after)
@@ -39,7 +42,7 @@ def surround_opcode(
 def surround_with_scratch(
     operands: tuple[Operand, ...], place: Mapping[str, str], setup: str, escapes: Escapes
 ) -> AsmText:
-    """The same, with the results in registers of the statement's own, and moved out afterwards.
+    """Return the same, but the results go to registers of its own, and are moved out afterwards.
 
     They then overlap no input, whatever registers the compiler picks. ptxas removes these moves,
     which it does not always do for those that an early-clobber constraint causes.
@@ -60,8 +63,8 @@ def find_effect(form: Form) -> Access:
     return find_access(llvm.properties) if llvm else Access.READ_WRITE
 
 
-def wrapped(job: Job) -> list[Form]:
-    """The forms that get a wrapper: those that are instructions."""
+def list_wrapped_forms(job: Job) -> list[Form]:
+    """Return the forms that get a wrapper: those that are instructions."""
     forms = [form for form in job.catalog if form.id in job.full_catalog]
-    require_distinct(((identifier(form), form.at) for form in forms), "wrappers")
+    require_distinct(((make_identifier(form), form.at) for form in forms), "wrappers")
     return forms

@@ -21,9 +21,9 @@ from intrinsics.model.intrinsic import (
     find_access,
     split_vector,
 )
-from mmagen.emitters.common.job import Files, Job, by_family, identifier
+from mmagen.emitters.common.job import Files, Job, group_by_family, make_identifier
 from mmagen.emitters.common.render import render
-from mmagen.emitters.nvptx.predicates import conditions, predicate_name, require_distinct
+from mmagen.emitters.nvptx.predicates import format_conditions, name_predicate, require_distinct
 
 RECORDS_PATH = "nvptx/NVPTXMatrixInstrs.td"
 MEMORY_PATH = "nvptx/NVPTXMatrixMemIntrinsics.inc"
@@ -63,46 +63,46 @@ class MemoryAccess(NamedTuple):
     alignment: int
 
 
-def operand_text(
+def format_operands(
     family: Family, operands: tuple[Operand, ...], spell: Callable[[Operand], str]
 ) -> str:
-    """What llc prints after the opcode, white space included."""
+    """Return what llc prints after the opcode, white space included."""
     spacing = family.llvm.spacing if family.llvm else {}
     return ",".join(spacing.get(each.name, " ") + spell(each) for each in operands) + ";"
 
 
-def asm_string(form: Form) -> str:
-    """The AsmString, as it stands between TableGen's quotes."""
+def format_asm_string(form: Form) -> str:
+    """Return the AsmString, as it stands between TableGen's quotes."""
     opcode = form.opcode
     for spelling in form.spellings:
         if spelling.llvm_modifier:
             opcode = spelling.apply(opcode, f"${{ptx:{spelling.llvm_modifier}}}")
-    text = operand_text(form.definition, form.operands, _placeholder)
+    text = format_operands(form.definition, form.operands, _format_placeholder)
     return opcode + text.replace("\n", "\\n").replace("\t", "\\t")
 
 
 @cache_on_first_argument
-def _placeholder(operand: Operand) -> str:
+def _format_placeholder(operand: Operand) -> str:
     text = ptx.enclose(operand, [f"${slot}" for slot in operand.slots])
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def _dag(slots: Sequence[Slot], address: str, immediate: str) -> str:
-    def operand_class(operand: Operand) -> str:
+def _format_dag(slots: Sequence[Slot], address: str, immediate: str) -> str:
+    def choose_class(operand: Operand) -> str:
         if operand.register:
             return f"B{find_untyped_constraint(operand).bits}"
         return address if operand.is_address else immediate
 
-    return ", ".join(f"{operand_class(slot.operand)}:${slot.name}" for slot in slots)
+    return ", ".join(f"{choose_class(slot.operand)}:${slot.name}" for slot in slots)
 
 
 @cache_on_first_argument
-def _dags(found: Signature) -> Dags:
-    ins = _dag(found.arguments, "ADDR", "i32imm")
+def _build_dags(found: Signature) -> Dags:
+    ins = _format_dag(found.arguments, "ADDR", "i32imm")
     return Dags(
-        outs=" ".join(filter(None, ["outs", _dag(found.results, "", "")])),
+        outs=" ".join(filter(None, ["outs", _format_dag(found.results, "", "")])),
         ins=ins and ins + ", ",
-        matched=_dag(found.arguments, "addr", "timm"),
+        matched=_format_dag(found.arguments, "addr", "timm"),
         nodes=", ".join(f"node:${slot.name}" for slot in found.arguments),
     )
 
@@ -122,7 +122,7 @@ def _find_ties(form: Form) -> list[tuple[str, str]]:
     return []
 
 
-def _record_body(form: Form) -> str:
+def _format_record_body(form: Form) -> str:
     """Return what ends an instruction's record: its `let` statements, or a semicolon."""
     binding, lets = form.intrinsics[0], []
     if CONVERGENT_INSTRUCTION in binding.instruction_properties:
@@ -135,21 +135,23 @@ def _record_body(form: Form) -> str:
     return f" {{ {' '.join(lets)} }}" if lets else ";"
 
 
-def _instruction(form: Form) -> Instruction:
+def _build_instruction(form: Form) -> Instruction:
     found = form.intrinsics[0].signature
     return Instruction(
-        name=identifier(form).upper(),
-        asm=asm_string(form),
-        predicates=", ".join(map(predicate_name, form.requirements)),
+        name=make_identifier(form).upper(),
+        asm=format_asm_string(form),
+        predicates=", ".join(map(name_predicate, form.requirements)),
         intrinsic=form.intrinsics[0].record,
         space=found.pointers[0].operand.space if found.pointers else None,
-        dags=_dags(found),
-        body=_record_body(form),
+        dags=_build_dags(found),
+        body=_format_record_body(form),
     )
 
 
 @cache_on_first_argument
-def _memory_access(found: Signature, operands: tuple[Operand, ...], access: Access) -> MemoryAccess:
+def _describe_memory_access(
+    found: Signature, operands: tuple[Operand, ...], access: Access
+) -> MemoryAccess:
     data = next((each for each in operands if each.fragment), None)
     count, scalar, size = 1, "i8", 1
     if data and data.register:
@@ -172,16 +174,19 @@ def emit(job: Job) -> Files:
     def spell(key: str, **numbers: int) -> str:
         return job.release.predicates[key].render(Candidate(numbers))
 
-    predicates = conditions(forms, spell).items()
+    predicates = format_conditions(forms, spell).items()
     sections: dict[Family, list[Instruction]] = {
-        family: list(map(_instruction, members)) for family, members in by_family(forms).items()
+        family: list(map(_build_instruction, members))
+        for family, members in group_by_family(forms).items()
     }
-    require_distinct(((identifier(form).upper(), form.at) for form in forms), "TableGen records")
+    require_distinct(
+        ((make_identifier(form).upper(), form.at) for form in forms), "TableGen records"
+    )
     cases: dict[MemoryAccess, dict[str, None]] = {}
     for form in forms:
         (binding,) = form.intrinsics
         if binding.signature.pointers:
-            described = _memory_access(
+            described = _describe_memory_access(
                 binding.signature, form.operands, find_access(binding.properties)
             )
             cases.setdefault(described, {})[binding.record.removeprefix("int_")] = None

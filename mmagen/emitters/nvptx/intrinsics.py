@@ -8,14 +8,14 @@ from itertools import groupby
 from intrinsics import Form
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.model.intrinsic import Signature, Slot
-from mmagen.emitters.common.job import Files, Job, by_family
+from mmagen.emitters.common.job import Files, Job, group_by_family
 from mmagen.emitters.common.render import render
 
 PATH = "nvptx/IntrinsicsNVVMMatrix.td"
 
 
-def _types(slots: tuple[Slot, ...]) -> str:
-    """A list of types, with one piece for each operand."""
+def _format_types(slots: tuple[Slot, ...]) -> str:
+    """Return a TableGen list of types, with one piece for each operand."""
     pieces = []
     for _, group in groupby(slots, lambda slot: slot.operand):
         types = [slot.tablegen_type for slot in group]
@@ -26,7 +26,7 @@ def _types(slots: tuple[Slot, ...]) -> str:
 
 
 @cache_on_first_argument
-def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
+def _format_template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
     listed = list(properties)
     for index, slot in enumerate(found.arguments):
         argument = f"ArgIndex<{index}>"
@@ -36,17 +36,18 @@ def _template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
         if slot.ranged:
             listed.append("Range<{}, {}, {}>".format(argument, *slot.bounds))
     return ",\n    ".join(
-        [_types(found.results), _types(found.arguments), f"[{', '.join(listed)}]"]
+        [_format_types(found.results), _format_types(found.arguments), f"[{', '.join(listed)}]"]
     )
 
 
-def _records(forms: Iterable[Form]) -> dict[str, str]:
+def _build_records(forms: Iterable[Form]) -> dict[str, str]:
+    """Return the template arguments of each record, by its name."""
     records = {}
     for form in forms:
         if not form.needs_records:
             continue
         for binding in form.intrinsics:
-            arguments = _template_arguments(binding.signature, binding.properties)
+            arguments = _format_template_arguments(binding.signature, binding.properties)
             if binding.name != "llvm" + binding.record.removeprefix("int").replace("_", "."):
                 arguments += f',\n    "{binding.name}"'
             records[binding.record] = arguments
@@ -55,6 +56,8 @@ def _records(forms: Iterable[Form]) -> dict[str, str]:
 
 def emit(job: Job) -> Files:
     forms = job.catalog.keep_sections(lambda section: section.needs_records)
-    sections = {family: _records(members) for family, members in by_family(forms).items()}
-    phantoms = _records(job.invalid_forms)
+    sections = {
+        family: _build_records(members) for family, members in group_by_family(forms).items()
+    }
+    phantoms = _build_records(job.invalid_forms)
     return {PATH: render("intrinsics.td.jinja", job, sections=sections, phantoms=phantoms)}

@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from intrinsics import Binding
 from intrinsics.model.intrinsic import CONVERGENT
-from mmagen.emitters.common.calls import bare_declaration, function_name, legal_constants
+from mmagen.emitters.common.calls import (
+    format_bare_declaration,
+    list_legal_constants,
+    name_test_function,
+)
 from mmagen.emitters.common.job import Job
 
 
@@ -21,12 +25,12 @@ class Case(NamedTuple):
 
 
 def _build_case(binding: Binding, marked: bool) -> Case:
-    constants = next(legal_constants(binding))
+    constants = next(list_legal_constants(binding))
     slots = binding.signature.arguments
     texts = {s.name: f"{s.ir_type} {constants.get(s.name, f'%{s.name}')}" for s in slots}
     return Case(
-        name=function_name(binding, {}),
-        declaration=bare_declaration(binding),
+        name=name_test_function(binding, {}),
+        declaration=format_bare_declaration(binding),
         callee=binding.callee,
         parameters=[text for name, text in texts.items() if name not in constants],
         returns=binding.signature.return_type,
@@ -47,7 +51,7 @@ def plan_cases(job: Job) -> tuple[list[Case], list[Case]]:
         if CONVERGENT not in binding.properties:
             continue
         shipped = job.release.ships(form)
-        dropped = any(CONVERGENT in fault.drops for fault in job.release.faults_in(form))
+        dropped = any(CONVERGENT in fault.drops for fault in job.release.find_faults(form))
         if shipped:
             stock.append(_build_case(binding, marked=dropped))
         if form.needs_records and (dropped or not shipped):

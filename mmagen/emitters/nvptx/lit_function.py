@@ -14,9 +14,13 @@ from intrinsics import Binding, Form, Operand
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.dialects.constraints import find_untyped_constraint
 from intrinsics.model.family import Family
-from intrinsics.model.intrinsic import Signature, Slot, ir_type
-from mmagen.emitters.common.calls import bare_declaration, function_name, legal_constants
-from mmagen.emitters.nvptx.instructions import operand_text
+from intrinsics.model.intrinsic import Signature, Slot, format_ir_type
+from mmagen.emitters.common.calls import (
+    format_bare_declaration,
+    list_legal_constants,
+    name_test_function,
+)
+from mmagen.emitters.nvptx.instructions import format_operands
 
 OFFSET = 128
 
@@ -48,24 +52,28 @@ class _Value(NamedTuple):
     operand: Operand
 
 
-def _values(slot: Slot) -> list[_Value]:
+def _list_values(slot: Slot) -> list[_Value]:
     operand = slot.operand
     if slot.registers > 1 and operand.register:
-        return [_Value(name, ir_type(operand.register.llvm), operand) for name in operand.slots]
+        return [
+            _Value(name, format_ir_type(operand.register.llvm), operand) for name in operand.slots
+        ]
     return [_Value(slot.name, slot.ir_type, operand)]
 
 
-def _listed(values: Sequence[_Value]) -> str:
+def _format_values(values: Sequence[_Value]) -> str:
     return ", ".join(f"{each.ir_type} %{each.name}" for each in values)
 
 
-def _capture(operand: Operand) -> str:
+def _format_capture(operand: Operand) -> str:
+    """Return a FileCheck pattern that captures the operand's registers."""
     register = f"{find_untyped_constraint(operand).llc_prefix}[0-9]+"
     pattern = register if operand.count == 1 else f"({register}(, )?){{{operand.count}}}"
     return f"[[{operand.name.upper()}:{pattern}]]"
 
 
-def _marker(label: str, values: Sequence[_Value], defines: bool) -> str:
+def _format_marker(label: str, values: Sequence[_Value], defines: bool) -> str:
+    """Return an asm comment that shows the registers of `values`, and the check of it."""
     if not values:
         return ""
     operands = list(dict.fromkeys(each.operand for each in values))
@@ -74,25 +82,29 @@ def _marker(label: str, values: Sequence[_Value], defines: bool) -> str:
         for operand in operands
     )
     constraints = ",".join(find_untyped_constraint(each.operand).code for each in values)
-    checked = " | ".join(_capture(o) if defines else f"[[{o.name.upper()}]]" for o in operands)
+    arguments = _format_values(values)
+    checked = " | ".join(
+        _format_capture(o) if defines else f"[[{o.name.upper()}]]" for o in operands
+    )
     return (
         f"; CHECK: // {label}: {checked};\n"
-        f'  call void asm sideeffect "// {label}: {shown};", "{constraints}"({_listed(values)})\n'
+        f'  call void asm sideeffect "// {label}: {shown};", "{constraints}"({arguments})\n'
     )
 
 
-def _packing(slot: Slot) -> str:
-    values = _values(slot)
+def _format_packing(slot: Slot) -> str:
+    """Return the lines that build a vector argument from its registers."""
+    values = _list_values(slot)
     steps = ["poison", *(f"%{each.name}.in" for each in values[:-1]), f"%{slot.name}"]
     return "".join(
         f"  {steps[index + 1]} = insertelement {slot.ir_type} {steps[index]}, "
-        f"{_listed([each])}, i32 {index}\n"
+        f"{_format_values([each])}, i32 {index}\n"
         for index, each in enumerate(values)
     )
 
 
-def _results(found: Signature) -> tuple[str, str]:
-    """The start of the call, and the lines that take its result apart."""
+def _format_results(found: Signature) -> tuple[str, str]:
+    """Return the start of the call, and the lines that take its result apart."""
     call, lines = f"call {found.return_type}", []
     if len(found.results) < 2:
         call = "".join(f"%{slot.name} = " for slot in found.results) + call
@@ -103,22 +115,22 @@ def _results(found: Signature) -> tuple[str, str]:
     for slot in found.results:
         if slot.registers == 1:
             continue
-        for index, each in enumerate(_values(slot)):
+        for index, each in enumerate(_list_values(slot)):
             vector = f"{slot.ir_type} %{slot.name}"
             lines.append(f"  %{each.name} = extractelement {vector}, i32 {index}\n")
     return call, "".join(lines)
 
 
 @cache_on_first_argument
-def _variant(
+def _build_variant(
     family: Family, operands: tuple[Operand, ...], found: Signature, offset: bool
 ) -> Variant:
-    """With a `${name}` for each immediate, since many calls differ in those alone."""
+    """Return it with a `${name}` for each immediate, since many calls differ in those alone."""
     registers = [slot for slot in found.arguments if slot not in found.immediates]
-    inputs = [each for slot in registers for each in _values(slot)]
+    inputs = [each for slot in registers for each in _list_values(slot)]
     values = {slot.name: f"%{slot.name}" for slot in registers}
     values |= {slot.name: f"${{{slot.name}}}" for slot in found.immediates}
-    before = _marker("in", inputs, defines=True)
+    before = _format_marker("in", inputs, defines=True)
     moved = found.pointers if offset else []
     for slot in moved:
         values[slot.name] = f"%{slot.name}.moved"
@@ -128,36 +140,36 @@ def _variant(
     def check(operand: Operand) -> str:
         if operand.is_immediate:
             return values[operand.name]
-        text = _capture(operand) if operand.result else f"[[{operand.name.upper()}]]"
+        text = _format_capture(operand) if operand.result else f"[[{operand.name.upper()}]]"
         if operand.is_address:
             return f"[{text}+{OFFSET}]" if offset else f"[{text}]"
         return f"{{{text}}}" if operand.is_vector else text
 
-    call, unpacking = _results(found)
-    checks = operand_text(family, operands, check)
-    outputs = [each for slot in found.results for each in _values(slot)]
+    call, unpacking = _format_results(found)
+    checks = format_operands(family, operands, check)
+    outputs = [each for slot in found.results for each in _list_values(slot)]
     return Variant(
         name="_offset" if offset else "",
-        parameters=_listed(inputs),
-        before=before + "".join(_packing(slot) for slot in registers if slot.registers > 1),
+        parameters=_format_values(inputs),
+        before=before + "".join(_format_packing(slot) for slot in registers if slot.registers > 1),
         call=call,
         arguments=", ".join(f"{slot.ir_type} {values[slot.name]}" for slot in found.arguments),
         operands=re.sub(r"[ \t]+", " ", re.sub(r"\s*\n\s*", "\n; CHECK-NEXT: ", checks)),
-        after=unpacking + _marker("out", outputs, defines=False),
+        after=unpacking + _format_marker("out", outputs, defines=False),
     )
 
 
-def legal_calls(form: Form, binding: Binding, opcode: str) -> Function:
-    """A call for each legal immediate, without and with an offset that our patterns must fold."""
+def build_function(form: Form, binding: Binding, opcode: str) -> Function:
+    """Return a call for each legal immediate, without and with an offset that llc must fold."""
     found, variants = binding.signature, []
     offsets = (False, True) if found.pointers and form.needs_records else (False,)
-    for constants in legal_constants(binding):
+    for constants in list_legal_constants(binding):
         for offset in offsets:
-            variant = _variant(form.definition, form.operands, found, offset)
+            variant = _build_variant(form.definition, form.operands, found, offset)
             arguments, operands = variant.arguments, variant.operands
             for name, value in constants.items():
                 arguments = arguments.replace(f"${{{name}}}", str(value))
                 operands = operands.replace(f"${{{name}}}", str(value))
-            name = function_name(binding, constants) + variant.name
+            name = name_test_function(binding, constants) + variant.name
             variants.append(variant._replace(name=name, arguments=arguments, operands=operands))
-    return Function(bare_declaration(binding), binding.callee, opcode, variants)
+    return Function(format_bare_declaration(binding), binding.callee, opcode, variants)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from intrinsics import Availability, Form
-from intrinsics.model.isa import Pair, edge_side
+from intrinsics.model.isa import Pair, classify_edge
 from mmagen.emitters.common.job import Job
 
 Need = tuple[Form, Availability]  # test this form on any one of these pairs
@@ -21,16 +21,16 @@ class Limit(NamedTuple):
     outside: Pair
 
 
-def _allowed(job: Job) -> Availability:
+def _list_allowed_pairs(job: Job) -> Availability:
     isa = job.isa
     pairs = job.pairs
     if job.target and not job.version:
         # The target's newest version may be one that this llc has never heard of.
-        pairs |= isa.just(*list(isa.pairs([job.target]) & job.release.known)[-1:])
+        pairs |= isa.select_exactly(*list(isa.select_pairs([job.target]) & job.release.known)[-1:])
     return pairs
 
 
-def _each_spelling(form: Form, pairs: Availability) -> Iterator[Need]:
+def _split_by_spelling(form: Form, pairs: Availability) -> Iterator[Need]:
     parts = [pairs]
     for spelling in form.spellings:
         if spelling.mandatory:
@@ -39,8 +39,8 @@ def _each_spelling(form: Form, pairs: Availability) -> Iterator[Need]:
     return ((form, part) for part in parts if part)
 
 
-def _cover(needs: list[Need]) -> dict[Pair, list[Form]]:
-    """Few pairs that meet every need. Of equals, take the oldest that a current ptxas knows."""
+def _cover_needs(needs: list[Need]) -> dict[Pair, list[Form]]:
+    """Return few pairs that meet every need. Of equals, the oldest that ptxas still has wins."""
     plan = {}
     while needs:
         votes: Counter[Pair] = Counter()
@@ -56,36 +56,40 @@ def _cover(needs: list[Need]) -> dict[Pair, list[Form]]:
     return plan
 
 
-def selections(job: Job) -> tuple[dict[Pair, list[Form]], dict[Pair, list[Form]]]:
-    """The forms to test on each pair: with a stock llc, and with one rebuilt from our tables."""
-    allowed, release = _allowed(job), job.release
+def plan_selections(job: Job) -> tuple[dict[Pair, list[Form]], dict[Pair, list[Form]]]:
+    """Return the forms to test on each pair: with a stock llc, and with a rebuilt one."""
+    allowed, release = _list_allowed_pairs(job), job.release
     stock: list[Need] = []
     rebuilt: list[Need] = []
     for form in job.catalog:
         if form.intrinsics and form.id in job.full_catalog:
             real = job.full_catalog[form.id].availability & allowed
-            shipped = release.selects(job.full_catalog[form.id])
-            stock += _each_spelling(form, real & shipped)
+            shipped = release.find_selecting_pairs(job.full_catalog[form.id])
+            stock += _split_by_spelling(form, real & shipped)
             if form.needs_records and not job.stock:
-                rebuilt += _each_spelling(form, (real & release.known or real) - shipped)
-    return _cover(stock), _cover(rebuilt)
+                rebuilt += _split_by_spelling(form, (real & release.known or real) - shipped)
+    return _cover_needs(stock), _cover_needs(rebuilt)
 
 
-def limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
-    """For each distinct requirement, its edges, and whether they need a rebuilt llc."""
+def plan_limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
+    """Yield the edges of each distinct requirement, and whether they need a rebuilt llc."""
     release = job.release
     examples: dict[object, tuple[Form, Availability]] = {}
     for form in job.catalog:
         if form.intrinsics and form.id in job.full_catalog:
-            shipped = release.selects(job.full_catalog[form.id])
+            shipped = release.find_selecting_pairs(job.full_catalog[form.id])
             examples.setdefault((form.requirements, shipped), (form, shipped))
     for form, shipped in examples.values():
-        known = release.known if form.availability & release.known else form.definition.isa.pairs()
+        known = (
+            release.known
+            if form.availability & release.known
+            else form.definition.isa.select_pairs()
+        )
         edges: dict[tuple[bool, object], Limit] = {}
-        for inside, outside in form.availability.edges():
+        for inside, outside in form.availability.list_edges():
             if inside in known and outside in known:
                 rebuilt = inside not in shipped or outside in shipped
-                side = edge_side(inside, outside)
+                side = classify_edge(inside, outside)
                 edges.setdefault((rebuilt, side), Limit(form, inside, outside))
         for rebuilt in (False, True):
             if rebuilt and not form.needs_records:  # our tables change nothing for it

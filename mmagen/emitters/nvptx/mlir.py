@@ -10,7 +10,7 @@ from mmagen.emitters.common.render import render
 PATH = "mlir/fragments.mlir"
 
 
-def _load(load: Load) -> str:
+def _format_load(load: Load) -> str:
     members = [
         f'instruction = "{load.form.id}"',
         f"numTiles = {load.tiles}",
@@ -23,15 +23,18 @@ def _load(load: Load) -> str:
     return f"{{{', '.join(members)}}}"
 
 
-def _fragment(found: Lowering) -> str:
+def _format_fragment(found: Lowering) -> str:
     members = [
         f"registerType = {found.register_type}, "
         f"elementsPerRegister = {found.elements_per_register}",
         f"registerWidthBits = {found.register_bits}, numRegisters = {found.registers}, "
         f"tileWidthBits = {found.tile_bits}",
         *([f"map = {found.lane_map}"] if found.lane_map else []),
-        *(f"ldmatrix_{order} = {_load(load)}" for order, load in found.loads.items()),
-        *(f"ldmatrix_packed_{order} = {_load(load)}" for order, load in found.packed_loads.items()),
+        *(f"ldmatrix_{order} = {_format_load(load)}" for order, load in found.loads.items()),
+        *(
+            f"ldmatrix_packed_{order} = {_format_load(load)}"
+            for order, load in found.packed_loads.items()
+        ),
     ]
     return "{\n  " + ",\n  ".join(members) + "\n}"
 
@@ -48,7 +51,9 @@ def emit(job: Job) -> Files:
             key = operand, form.layout(operand.name), form.availability
             if key not in texts:
                 found = job.full_catalog.lowering(form, operand.name)
-                texts[key] = aliases.setdefault(_fragment(found), len(aliases)) if found else None
+                texts[key] = (
+                    aliases.setdefault(_format_fragment(found), len(aliases)) if found else None
+                )
             if texts[key] is not None:
                 members[operand.name] = texts[key]
         if members:

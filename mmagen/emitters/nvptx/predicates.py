@@ -17,31 +17,32 @@ from intrinsics.model.requirement import Requirement
 VARIANT_DIGITS = {Variant.PLAIN: 0, Variant.FAMILY: 2, Variant.SPECIFIC: 3}
 
 
-def target_numbers(target: str) -> tuple[int, int]:
-    """sm_90a gives 90 and 903."""
+def number_target(target: str) -> tuple[int, int]:
+    """Return LLVM's SmVersion and FullSmVersion: sm_90a gives 90 and 903."""
     parts = split_target(target)
     if not parts:
         raise Error(f"LLVM has no number for the target '{target}'")
     return parts.number, parts.number * 10 + VARIANT_DIGITS[parts.variant]
 
 
-def version_number(version: str) -> int:
+def number_version(version: str) -> int:
+    """Return LLVM's number for a version: 8.7 gives 87."""
     return int(version.replace(".", ""))
 
 
 def require_ordered_numbers(isa: Isa) -> None:
     """Refuse versions that would compare wrongly as numbers, as 9.10 (910) and 10.0 (100) do."""
     for older, newer in pairwise(isa.versions):
-        if version_number(older) >= version_number(newer):
+        if number_version(older) >= number_version(newer):
             message = (
-                f"in predicates, {older} would be {version_number(older)} and the later {newer} "
-                f"would be {version_number(newer)}; LLVM's numbers have room for one minor digit"
+                f"in predicates, {older} would be {number_version(older)} and the later {newer} "
+                f"would be {number_version(newer)}; LLVM's numbers have room for one minor digit"
             )
             raise DefinitionError([Problem(isa.version_places[older], message)])
 
 
 @cache_on_first_argument
-def predicate_name(requirement: Requirement) -> str:
+def name_predicate(requirement: Requirement) -> str:
     return re.sub(r"\W", "_", f"matrix_{requirement.owner}_{requirement.id}")
 
 
@@ -58,20 +59,23 @@ def require_distinct(names: Iterable[tuple[str, Location]], noun: str) -> None:
         seen[name] = at
 
 
-def conditions(forms: Iterable[Form], spell: Callable[..., str]) -> dict[str, str]:
-    """By predicate name. `spell` takes a key of a release's `predicates`, and its numbers."""
+def format_conditions(forms: Iterable[Form], spell: Callable[..., str]) -> dict[str, str]:
+    """Return the C++ condition of each requirement, by its predicate's name.
+
+    `spell` takes a key of a release's `predicates`, and its numbers.
+    """
     found = {(each.owner, each.id): each for form in forms for each in form.requirements}
-    require_distinct(((predicate_name(each), each.at) for each in found.values()), "predicates")
+    require_distinct(((name_predicate(each), each.at) for each in found.values()), "predicates")
     for isa in {each.availability.isa for each in found.values()}:
         require_ordered_numbers(isa)
-    return {predicate_name(each): _condition(each, spell) for each in found.values()}
+    return {name_predicate(each): _format_condition(each, spell) for each in found.values()}
 
 
-def _condition(requirement: Requirement, spell: Callable[..., str]) -> str:
+def _format_condition(requirement: Requirement, spell: Callable[..., str]) -> str:
     isa = requirement.availability.isa
     tests = []
     if requirement.targets is not None:
-        numbers = {name: target_numbers(name) for name in isa.targets}
+        numbers = {name: number_target(name) for name in isa.targets}
         newest_without = max(
             (sm for name, (sm, _) in numbers.items() if name not in requirement.targets), default=0
         )
@@ -86,7 +90,7 @@ def _condition(requirement: Requirement, spell: Callable[..., str]) -> str:
     if requirement.versions:
         first, last = requirement.versions[0], requirement.versions[-1]
         if first != isa.versions[0]:
-            tests.append(spell("ptx_at_least", ptx=version_number(first)))
+            tests.append(spell("ptx_at_least", ptx=number_version(first)))
         if last != isa.versions[-1]:
-            tests.append(spell("ptx_at_most", ptx=version_number(last)))
+            tests.append(spell("ptx_at_most", ptx=number_version(last)))
     return " && ".join(tests) or "true"

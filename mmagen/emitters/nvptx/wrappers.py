@@ -7,17 +7,22 @@ from typing import NamedTuple
 from intrinsics import Operand
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.dialects.constraints import find_constraint_code
-from intrinsics.model.intrinsic import Access, aggregate, ir_type, pointer_type
+from intrinsics.model.intrinsic import (
+    Access,
+    format_ir_type,
+    format_pointer_type,
+    format_return_type,
+)
 from intrinsics.model.isa import Isa
-from mmagen.emitters.common.job import Files, Job, by_family, identifier
+from mmagen.emitters.common.job import Files, Job, group_by_family, make_identifier
 from mmagen.emitters.common.render import render
 from mmagen.emitters.nvptx.inline_asm import (
     AsmText,
     Escapes,
     find_effect,
+    list_wrapped_forms,
     surround_opcode,
     surround_with_scratch,
-    wrapped,
 )
 
 ESCAPES = Escapes(percent="%", new_line=r"\0A\09")
@@ -40,14 +45,14 @@ class Call(NamedTuple):
     arguments: str
 
 
-def operand_type(operand: Operand, isa: Isa) -> str:
+def choose_ir_type(operand: Operand, isa: Isa) -> str:
     if operand.space:
-        return pointer_type(isa.spaces[operand.space])
-    return ir_type(operand.register.llvm) if operand.register else "i32"
+        return format_pointer_type(isa.spaces[operand.space])
+    return format_ir_type(operand.register.llvm) if operand.register else "i32"
 
 
 @cache_on_first_argument
-def _call(isa: Isa, operands: tuple[Operand, ...], overlaps: bool) -> Call:
+def _build_call(isa: Isa, operands: tuple[Operand, ...], overlaps: bool) -> Call:
     outputs = [(each, slot) for each in operands if each.result for slot in each.slots]
     inputs = [(o, slot) for o in operands if o.updated or not o.result for slot in o.slots]
     place: dict[str, int] = {}
@@ -58,8 +63,8 @@ def _call(isa: Isa, operands: tuple[Operand, ...], overlaps: bool) -> Call:
     if overlaps:
         text = surround_with_scratch(operands, texts, "", ESCAPES)
     return Call(
-        returns=aggregate([operand_type(each, isa) for each, _ in outputs]),
-        parameters=", ".join(f"{operand_type(each, isa)} %{slot}" for each, slot in inputs),
+        returns=format_return_type([choose_ir_type(each, isa) for each, _ in outputs]),
+        parameters=", ".join(f"{choose_ir_type(each, isa)} %{slot}" for each, slot in inputs),
         immediates=[(o.name, o.sample) for o in operands if o.is_immediate],
         text=text,
         constraints=[f"={find_constraint_code(each)}" for each, _ in outputs]
@@ -68,7 +73,7 @@ def _call(isa: Isa, operands: tuple[Operand, ...], overlaps: bool) -> Call:
             for each, slot in inputs
         ],
         arguments=", ".join(
-            f"{operand_type(each, isa)} %{slot}" + (".value" if each.is_immediate else "")
+            f"{choose_ir_type(each, isa)} %{slot}" + (".value" if each.is_immediate else "")
             for each, slot in inputs
         ),
     )
@@ -79,12 +84,12 @@ def emit(job: Job) -> Files:
         family: [
             (
                 form,
-                identifier(form),
+                make_identifier(form),
                 find_effect(form),
-                _call(family.isa, form.operands, bool(form.overlaps)),
+                _build_call(family.isa, form.operands, bool(form.overlaps)),
             )
             for form in forms
         ]
-        for family, forms in by_family(wrapped(job)).items()
+        for family, forms in group_by_family(list_wrapped_forms(job)).items()
     }
     return {"nvptx/wrappers.ll": render("wrappers.ll.jinja", job, sections=sections, memory=MEMORY)}

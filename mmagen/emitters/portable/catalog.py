@@ -6,13 +6,13 @@ import json
 from collections.abc import Iterable
 
 from intrinsics import Availability, Binding, Form, Operand
-from intrinsics.audit.compare import SCHEMA_VERSION, own_attributes
+from intrinsics.audit.compare import SCHEMA_VERSION, list_own_attributes
 from intrinsics.base.caching import cache_on_first_argument
-from mmagen.emitters.common.job import Files, Job, citation
+from mmagen.emitters.common.job import Files, Job, cite
 
 
 @cache_on_first_argument
-def _operand(operand: Operand) -> str:
+def _format_operand(operand: Operand) -> str:
     entry: dict[str, object] = {
         "name": operand.name,
         "kind": operand.kind,
@@ -33,7 +33,7 @@ def _operand(operand: Operand) -> str:
 
 
 @cache_on_first_argument
-def _requires(availability: Availability) -> str:
+def _format_ranges(availability: Availability) -> str:
     return json.dumps(availability.ranges())
 
 
@@ -48,31 +48,34 @@ def _describe_binding(binding: Binding) -> dict[str, object]:
     return entry
 
 
-def form_json(form: Form, pairs: Availability | None = None) -> str:
-    """`pairs` are those that the example must assemble on."""
+def format_form(form: Form, pairs: Availability | None = None) -> str:
+    """Return one form's JSON. `pairs` are those that its example must assemble on."""
     entry = {
         "id": form.id,
         "family": form.family,
         "vendor": form.isa.vendor,
         "asm": form.asm,
-        "example": form.example_in(pairs or form.availability),
+        "example": form.format_example(pairs or form.availability),
         "intrinsics": list(map(_describe_binding, form.intrinsics)),
-        "attributes": own_attributes(form),
+        "attributes": list_own_attributes(form),
         "undocumented": form.undocumented,
-        "source": citation(form),
+        "source": cite(form),
     }
     # The bulk of an entry is what many forms have in common.
-    operands, requires = ", ".join(map(_operand, form.operands)), _requires(form.availability)
+    operands, requires = (
+        ", ".join(map(_format_operand, form.operands)),
+        _format_ranges(form.availability),
+    )
     return f'{json.dumps(entry)[:-1]}, "operands": [{operands}], "requires": {requires}}}'
 
 
-def forms_json(forms: Iterable[Form], pairs: Availability | None = None) -> str:
-    """An array with one form on each line, so that a diff of two files reads well."""
-    lines = ",\n".join(form_json(form, pairs) for form in forms)
+def format_forms(forms: Iterable[Form], pairs: Availability | None = None) -> str:
+    """Return an array with one form on each line, so that a diff of two files reads well."""
+    lines = ",\n".join(format_form(form, pairs) for form in forms)
     return f"[\n{lines}\n]" if lines else "[]"
 
 
-def document(job: Job) -> str:
+def format_catalog(job: Job) -> str:
     isa = job.isa
     members = {
         "schema_version": SCHEMA_VERSION,
@@ -89,16 +92,16 @@ def document(job: Job) -> str:
         "targets": {
             t: r
             for each in job.full_catalog.isas.values()
-            for t, r in each.pairs().ranges().items()
+            for t, r in each.select_pairs().ranges().items()
         },
     }
     versioned = [e for e in job.full_catalog.isas.values() if e.has_versions and e is not isa]
     if versioned:
         members["other_versions"] = {t: each.versions for each in versioned for t in each.targets}
     head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in members.items())
-    forms = forms_json(job.catalog, job.pairs)
+    forms = format_forms(job.catalog, job.pairs)
     return f'{{\n{head}"forms": {forms}\n}}\n'
 
 
 def emit(job: Job) -> Files:
-    return {"catalog.json": document(job)}
+    return {"catalog.json": format_catalog(job)}

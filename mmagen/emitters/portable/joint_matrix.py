@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from intrinsics import DefinitionError, Error, Form
 from intrinsics.analysis.combinations import Combination
-from intrinsics.analysis.lowering import formulas
+from intrinsics.analysis.lowering import fit_formulas
 from intrinsics.base.errors import Problem
 from intrinsics.model.intrinsic import Slot, split_vector
 from intrinsics.model.isa import DialectName, Isa
 from intrinsics.model.operand import Fragment, Operand
 from intrinsics.model.roles import MATRICES, FamilyRole, Meaning, OperandRole
 from intrinsics.model.selection import find_target
-from mmagen.emitters.common.calls import legal_constants
-from mmagen.emitters.common.job import Files, Job, identifier
+from mmagen.emitters.common.calls import list_legal_constants
+from mmagen.emitters.common.job import Files, Job, make_identifier
 from mmagen.emitters.common.render import render
 from mmagen.emitters.nvptx import cuda
-from mmagen.emitters.portable.sycl import portable
+from mmagen.emitters.portable.sycl import find_portable_multiplies
 
 USES = {
     OperandRole.A: "a",
@@ -61,7 +61,7 @@ class Moves(NamedTuple):
     stores: dict[str, Form]
 
 
-def _cxx(form: Form, name: str) -> str:
+def _find_cxx_name(form: Form, name: str) -> str:
     return form.definition.scope.types[name].names["cxx"]
 
 
@@ -74,19 +74,21 @@ def _list_fragments(form: Form) -> list[tuple[Operand, Fragment]]:
 def _format_fragment_key(form: Form, operand: Operand, fragment: Fragment) -> str:
     """Return the template arguments of a fragment."""
     use = USES[operand.role]
-    return f"{_cxx(form, fragment.type)}, use::{use}, {fragment.rows}, {fragment.cols}"
+    return f"{_find_cxx_name(form, fragment.type)}, use::{use}, {fragment.rows}, {fragment.cols}"
 
 
 def _count_elements(operand: Operand, fragment: Fragment) -> int:
     return operand.count * operand.bits // fragment.bits
 
 
-def _multiply_key(form: Form, found: Combination) -> str:
-    return ", ".join([*(_cxx(form, name) for name in found.types), *map(str, found.sizes)])
+def _format_multiply_key(form: Form, found: Combination) -> str:
+    return ", ".join(
+        [*(_find_cxx_name(form, name) for name in found.types), *map(str, found.sizes)]
+    )
 
 
 def _format_registers(form: Form, operand: Operand) -> str:
-    return f"{cuda.register_type(operand, form.definition)}[{operand.count}]"
+    return f"{cuda.choose_cxx_type(operand, form.definition)}[{operand.count}]"
 
 
 def _index_moves(forms: Iterable[Form]) -> dict[MoveKey, dict[str, Form]]:
@@ -113,15 +115,17 @@ def _find_orders(form: Form) -> str:
     return ", ".join(f"layout::{ORDERS[str(each)]}" for each in orders)
 
 
-def _nvidia(job: Job) -> dict[str, object]:
+def _describe_nvidia(job: Job) -> dict[str, object]:
     """Return the template's variables for PTX, where only instructions can move a fragment."""
     moves = _index_moves(job.full_catalog.keep_isa(job.isa))
     fragments: dict[str, Moves] = {}
     multiplies = []
     offers: dict[str, list[str]] = {}
-    for found, members in portable(job.catalog.keep_isa(job.isa), "cxx").items():
+    for found, members in find_portable_multiplies(job.catalog.keep_isa(job.isa), "cxx").items():
         first = members[0]
-        offers.setdefault(first.availability.target_text, []).append(_multiply_key(first, found))
+        offers.setdefault(first.availability.target_text, []).append(
+            _format_multiply_key(first, found)
+        )
         for form in members:
             for operand, fragment in _list_fragments(form):
                 wanted = USES[operand.role], found.shape, fragment.type
@@ -133,7 +137,7 @@ def _nvidia(job: Job) -> dict[str, object]:
                 )
                 fragments.setdefault(_format_fragment_key(form, operand, fragment), described)
             registers = [_format_registers(form, each) for each in form.operands if each.fragment]
-            key = f"{_multiply_key(form, found)}, {_find_orders(form)}"
+            key = f"{_format_multiply_key(form, found)}, {_find_orders(form)}"
             multiplies.append((key, form, registers))
     used = [f for each in fragments.values() for f in (*each.loads.values(), *each.stores.values())]
     used += [form for _, form, _ in multiplies]
@@ -141,22 +145,22 @@ def _nvidia(job: Job) -> dict[str, object]:
         "nvidia_fragments": fragments,
         "nvidia_multiplies": multiplies,
         "nvidia_offers": offers,
-        **cuda.functions(job, list(dict.fromkeys(used))),
+        **cuda.describe_functions(job, list(dict.fromkeys(used))),
     }
 
 
-def _vector(slot: Slot) -> str:
+def _format_vector_type(slot: Slot) -> str:
     count, scalar = split_vector(slot.value_type)
     return f"vector<{SCALARS[scalar]}, {count}>" if count > 1 else SCALARS[scalar]
 
 
-def _builtin_omits(form: Form, slot: Slot) -> bool:
+def _is_omitted_by_builtin(form: Form, slot: Slot) -> bool:
     omits = form.definition.llvm.builtin_omits if form.definition.llvm else {}
     return slot.name in omits and bool(omits[slot.name].evaluate(form.attributes))
 
 
-def _test(isa: Isa, target: str) -> str:
-    """How the preprocessor knows an AMD target."""
+def _format_target_test(isa: Isa, target: str) -> str:
+    """Return the condition by which the preprocessor knows an AMD target."""
     chip, _, wave = target.partition("/w")
     names = [chip, *(gpu for gpu, each in isa.gpus.items() if each.startswith(f"{chip}/"))]
     defined = " || ".join(
@@ -173,36 +177,36 @@ def _test(isa: Isa, target: str) -> str:
 def _list_arguments(form: Form) -> list[object]:
     """Return the builtin's arguments, where the matrices have the names of their roles."""
     binding = form.intrinsics[0]
-    constants = next(legal_constants(binding))
+    constants = next(list_legal_constants(binding))
     arguments: list[object] = []
     for slot in binding.signature.arguments:
-        if _builtin_omits(form, slot):
+        if _is_omitted_by_builtin(form, slot):
             continue
         if slot.name in constants:
             arguments.append(constants[slot.name])
         else:
-            arguments.append(f"as<{_vector(slot)}>({slot.operand.role.value})")
+            arguments.append(f"as<{_format_vector_type(slot)}>({slot.operand.role.value})")
     return arguments
 
 
 def _describe_amd_target(isa: Isa, target: str, forms: list[Form]) -> AmdSection:
-    section = AmdSection(target, _test(isa, target), {}, {})
-    for found, (form, *_) in portable(forms, "cxx").items():
+    section = AmdSection(target, _format_target_test(isa, target), {}, {})
+    for found, (form, *_) in find_portable_multiplies(forms, "cxx").items():
         for operand in form.operands:
             if not (operand.fragment and operand.role in USES):
                 continue
             layout = form.layout(operand.name)
-            row, col, _ = (each.text(["lane", "element"]) for each in formulas(layout))
+            row, col, _ = (each.format(["lane", "element"]) for each in fit_formulas(layout))
             key = _format_fragment_key(form, operand, operand.fragment)
             section.fragments.setdefault(
                 key, (_count_elements(operand, operand.fragment), row, col)
             )
         call = form.intrinsics[0].builtin, _list_arguments(form)
-        section.multiplies[_multiply_key(form, found)] = call
+        section.multiplies[_format_multiply_key(form, found)] = call
     return section
 
 
-def _amd(job: Job) -> list[AmdSection]:
+def _describe_amd(job: Job) -> list[AmdSection]:
     """Return a section for each AMD target that has a multiply with known layouts."""
     sections = []
     for isa in job.full_catalog.isas.values():
@@ -218,8 +222,8 @@ def _amd(job: Job) -> list[AmdSection]:
 
 
 def emit(job: Job) -> Files:
-    amd, nvidia = _amd(job), _nvidia(job)
+    amd, nvidia = _describe_amd(job), _describe_nvidia(job)
     if job.target and not (amd or nvidia["nvidia_multiplies"]):
         raise Error(f"joint_matrix would have no multiply for {job.target}")
-    context = {"amd": amd, "name_of": identifier, "guard": cuda.guard, **nvidia}
+    context = {"amd": amd, "name_of": make_identifier, "guard": cuda.format_guard, **nvidia}
     return {"joint_matrix.hpp": render("joint_matrix.hpp.jinja", job, **context)}

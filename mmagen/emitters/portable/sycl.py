@@ -11,8 +11,10 @@ from mmagen.emitters.common.job import Files, Job
 from mmagen.emitters.common.render import render
 
 
-def portable(forms: Iterable[Form], vocabulary: str) -> dict[Combination, list[Form]]:
-    """The multiplies that a joint_matrix can reach, and whose types have such a name."""
+def find_portable_multiplies(
+    forms: Iterable[Form], vocabulary: str
+) -> dict[Combination, list[Form]]:
+    """Return those that a joint_matrix can reach, and whose types the vocabulary has names for."""
     return {
         each: members
         for each, members in group_by_combination(f for f in forms if f.portable).items()
@@ -33,7 +35,7 @@ def _format_row(combination: Combination, names: Mapping[str, str | None]) -> st
 
 def emit(job: Job) -> Files:
     names = {name: each.names.get("sycl") for name, each in job.full_catalog.scope.types.items()}
-    everything = portable(job.catalog, "sycl")
+    everything = find_portable_multiplies(job.catalog, "sycl")
     tables: dict[tuple[str, ...], str] = {}
     devices = {}
     for isa in job.full_catalog.isas.values():

@@ -71,7 +71,7 @@ def render(name: str, read: Reader, job: Job) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    data = json.loads(catalog.document(job))
+    data = json.loads(catalog.format_catalog(job))
     pieces, size = [], 0
     try:
         for piece in sandbox.get_template(name).generate(data, catalog=data):

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from intrinsics import DefinitionError, Form
 from intrinsics.analysis.combinations import Combination, find_plain_combination
-from intrinsics.base.errors import Problem, unknown
+from intrinsics.base.errors import Problem, report_unknown
 from intrinsics.dialects.spirv import (
     FOLDER,
     OPERAND_BITS,
-    llc_flags,
-    mask_operands,
-    signed_operands,
+    format_llc_flags,
+    list_mask_operands,
+    list_signed_matrices,
 )
 from intrinsics.language.values import ElementType
 from intrinsics.model.roles import MATRICES
-from mmagen.emitters.common.job import Files, Job, identifier
-from mmagen.emitters.common.lit import configuration
+from mmagen.emitters.common.job import Files, Job, make_identifier
+from mmagen.emitters.common.lit import emit_configuration
 from mmagen.emitters.common.render import render
-from mmagen.emitters.common.tables import requirement_files
+from mmagen.emitters.common.tables import emit_requirement_files
 
 SUBGROUP = 3
 USES = {"a": 0, "b": 1, "c": 2, "d": 2}
@@ -47,11 +47,11 @@ class Kernel(NamedTuple):
     operands: str  # of the multiply, as llc prints them
 
 
-def operand_mask(form: Form) -> int:
-    names = mask_operands(form)
+def compute_operand_mask(form: Form) -> int:
+    names = list_mask_operands(form)
     for name in names:
         if name not in OPERAND_BITS:
-            raise DefinitionError([unknown("SPIR-V operand", name, OPERAND_BITS, form.at)])
+            raise DefinitionError([report_unknown("SPIR-V operand", name, OPERAND_BITS, form.at)])
     return sum(OPERAND_BITS[name] for name in names)
 
 
@@ -87,12 +87,12 @@ def _describe_matrix(
 
 def _name_legacy_multiply(form: Form) -> str:
     """Return the older multiply's name, which says if A or B is unsigned while another is not."""
-    signed = signed_operands(form)
+    signed = list_signed_matrices(form)
     signs = "".join("S" if role in signed else "U" for role in MATRICES[:2])
     return "JointMatrixMadINTEL" if not signed or signs == "SS" else f"JointMatrix{signs}MadINTEL"
 
 
-def kernel(
+def build_kernel(
     form: Form, *, legacy: bool = False, sizes: Sequence[int] = (), mask: int | None = None
 ) -> Kernel:
     """Return the form's test kernel. `sizes` and `mask` take the place of the form's own."""
@@ -123,7 +123,10 @@ def kernel(
     else:
         load, store = "CooperativeMatrixLoadKHR", "CooperativeMatrixStoreKHR"
         access = [f"i32 {ROW_MAJOR}", "i64 %stride", "i32 0"]
-        multiply, last = "CooperativeMatrixMulAddKHR", operand_mask(form) if mask is None else mask
+        multiply, last = (
+            "CooperativeMatrixMulAddKHR",
+            compute_operand_mask(form) if mask is None else mask,
+        )
     a, b, c, d = (f"{each.alias} %{name}" for name, each in matrices.items())
     call("a", load, "a", f"{POINTER} %a_at", *access)
     call("b", load, "b", f"{POINTER} %b_at", *access)
@@ -131,16 +134,16 @@ def kernel(
     call("d", multiply, "abcd", a, b, c, f"i32 {last}")
     call(None, store, "d", f"{POINTER} %d_at", d, *access)
     return Kernel(
-        name=identifier(form),
+        name=make_identifier(form),
         title=f"{form.id}, on {form.availability}",
         types={each.alias: each.definition for each in matrices.values()},
         declarations=declarations,
         body=body,
-        operands="|".join(mask_operands(form)) or "NoneKHR",
+        operands="|".join(list_mask_operands(form)) or "NoneKHR",
     )
 
 
-def module(
+def render_module(
     job: Job,
     kernels: Sequence[Kernel],
     *,
@@ -156,32 +159,34 @@ def module(
         declarations=dict.fromkeys(text for each in kernels for text in each.declarations),
         kernels=kernels if bodies else (),
         flags=flags,
-        llc_flags="" if legacy else llc_flags(("", "")),
+        llc_flags="" if legacy else format_llc_flags(("", "")),
     )
 
 
-def declarations(job: Job) -> Files:
-    kernels = list(map(kernel, job.catalog))
+def emit_declarations(job: Job) -> Files:
+    kernels = list(map(build_kernel, job.catalog))
     return {
-        f"{FOLDER}/declarations.ll": module(job, kernels, bodies=False),
-        f"{FOLDER}/kernels.ll": module(job, kernels),
+        f"{FOLDER}/declarations.ll": render_module(job, kernels, bodies=False),
+        f"{FOLDER}/kernels.ll": render_module(job, kernels),
     }
 
 
-def tests(job: Job) -> Files:
-    text = module(job, list(map(kernel, job.catalog)), flags=llc_flags(("", "")))
-    return ({f"tests/{FOLDER}/kernels.ll": text} if job.catalog else {}) | configuration(job)
+def emit_tests(job: Job) -> Files:
+    text = render_module(
+        job, list(map(build_kernel, job.catalog)), flags=format_llc_flags(("", ""))
+    )
+    return ({f"tests/{FOLDER}/kernels.ll": text} if job.catalog else {}) | emit_configuration(job)
 
 
-def legacy(job: Job) -> Files:
-    kernels = [kernel(form, legacy=True) for form in job.catalog]
-    return {f"{FOLDER}/joint_matrix_intel.ll": module(job, kernels, legacy=True)}
+def emit_legacy(job: Job) -> Files:
+    kernels = [build_kernel(form, legacy=True) for form in job.catalog]
+    return {f"{FOLDER}/joint_matrix_intel.ll": render_module(job, kernels, legacy=True)}
 
 
-def requirements(job: Job) -> Files:
+def emit_requirements(job: Job) -> Files:
     rows = [
         (form, (*found.types, found.shape, found.maxima))
         for form in job.catalog
         if (found := find_plain_combination(form))
     ]
-    return requirement_files(job, ("a", "b", "c", "d", "shape", "maxima"), rows)
+    return emit_requirement_files(job, ("a", "b", "c", "d", "shape", "maxima"), rows)

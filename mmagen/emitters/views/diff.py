@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from intrinsics import Catalog
-from intrinsics.audit.compare import SAFEGUARDS, Change, ChangeKind, Snapshot, renames
-from intrinsics.base.wording import counted, listed, shown
+from intrinsics.audit.compare import SAFEGUARDS, Change, ChangeKind, Snapshot, find_renames
+from intrinsics.base.wording import format_count, format_value, join_words
 from intrinsics.model.isa import Pair
 from intrinsics.model.roles import USUAL_VARIABLES
-from mmagen.emitters.common.tables import markdown_text
+from mmagen.emitters.common.tables import escape_markdown
 from mmagen.emitters.views import summary
 
 HEADINGS = {
@@ -37,7 +37,7 @@ class Section(NamedTuple):
     lines: list[str]
 
 
-def _natural(names: Iterable[str]) -> list[str]:
+def _sort_naturally(names: Iterable[str]) -> list[str]:
     def read_numbers(name: str) -> list[tuple[int, str]]:
         # By length first, as a saved catalog may have more digits than `int` takes.
         return [(len(digits), digits) for digits in re.findall(r"\d+", name)]
@@ -45,33 +45,37 @@ def _natural(names: Iterable[str]) -> list[str]:
     return sorted(set(names), key=lambda name: (read_numbers(name), name))
 
 
-def _pairs_in_words(pairs: frozenset[Pair], known: frozenset[Pair]) -> str:
-    """Targets, with the versions where those are not all that the target has."""
-    versions = _natural(version for _, version in pairs)
-    targets = _natural(target for target, _ in pairs)
+def _describe_pairs(pairs: frozenset[Pair], known: frozenset[Pair]) -> str:
+    """Return the targets, with the versions where those are not all that the target has."""
+    versions = _sort_naturally(version for _, version in pairs)
+    targets = _sort_naturally(target for target, _ in pairs)
     if targets == [""]:
-        return f"PTX {listed(versions, 'and')}"
+        return f"PTX {join_words(versions, 'and')}"
     if pairs == {pair for pair in known if pair[0] in targets}:
-        return listed(targets, "and")
+        return join_words(targets, "and")
     span = f"PTX {versions[0]}"
     if len(versions) > 1:
         span += f" to {versions[-1]}"
     if pairs == {pair for pair in known if pair[1] in versions}:
         return f"every target in {span}"
-    return f"{listed(targets, 'and')} in {span}"
+    return f"{join_words(targets, 'and')} in {span}"
 
 
-def _options(members: list[summary.Attributes], optional: set[str]) -> str:
-    """The optional qualifiers that every form of a row has."""
+def _describe_options(members: list[summary.Attributes], optional: set[str]) -> str:
+    """Return the optional qualifiers that every form of a row has."""
     words = []
     for name in members[0]:
         values = list(dict.fromkeys(member.get(name) for member in members))
         if name in optional and not any(value is None or value is False for value in values):
-            words.append(name if values[0] is True else f"{name} {'/'.join(map(shown, values))}")
-    return f"; with {listed(words, 'and')}" if words else ""
+            words.append(
+                name if values[0] is True else f"{name} {'/'.join(map(format_value, values))}"
+            )
+    return f"; with {join_words(words, 'and')}" if words else ""
 
 
-def _lines(group: list[Change], sides: tuple[Snapshot, ...], catalog: Catalog) -> list[str]:
+def _summarise_group(
+    group: list[Change], sides: tuple[Snapshot, ...], catalog: Catalog
+) -> list[str]:
     lines = []
     for family in dict.fromkeys(change.entry.family for change in group):
         optional = {
@@ -86,36 +90,36 @@ def _lines(group: list[Change], sides: tuple[Snapshot, ...], catalog: Catalog) -
         # A saved catalog may have a family that the definitions lack.
         known = catalog.families.get(family)
         meanings = known.meanings if known else USUAL_VARIABLES
-        for row in summary.rows(forms, catalog.scope, meanings):
+        for row in summary.build_rows(forms, catalog.scope, meanings):
             what = " at ".join(filter(None, [row.types, row.shapes]))
-            size = counted(len(row.members), "form")
+            size = format_count(len(row.members), "form")
             subject = f"{family}: {what}" if what else family
-            lines.append(f"{subject}{_options(row.members, optional)} ({size})")
+            lines.append(f"{subject}{_describe_options(row.members, optional)} ({size})")
     return lines
 
 
-def novelties(old: Snapshot, new: Snapshot) -> dict[str, list[str]]:
-    """The targets and versions that only one side knows."""
+def find_novelties(old: Snapshot, new: Snapshot) -> dict[str, list[str]]:
+    """Return the targets and versions that only one side knows."""
     found: dict[str, list[str]] = {}
     for column, noun in enumerate(("targets", "versions")):
         before, after = ({pair[column] for pair in side.pairs} - {""} for side in (old, new))
         found |= {
-            f"new_{noun}": _natural(after - before),
-            f"dropped_{noun}": _natural(before - after),
+            f"new_{noun}": _sort_naturally(after - before),
+            f"dropped_{noun}": _sort_naturally(before - after),
         }
     return found
 
 
-def sections(
+def build_sections(
     old: Snapshot, new: Snapshot, changes: list[Change], catalog: Catalog
 ) -> list[Section]:
     found = [
         Section(key.replace("_", " ").capitalize(), [", ".join(names)])
-        for key, names in novelties(old, new).items()
+        for key, names in find_novelties(old, new).items()
         if names
     ]
     groups: dict[tuple[ChangeKind, frozenset[Pair]], list[Change]] = {}
-    renamed = renames(changes)
+    renamed = find_renames(changes)
     successors = set(renamed.values())
     changes = [
         c._replace(kind=ChangeKind.RENAMED) if c.id in successors else c
@@ -125,24 +129,25 @@ def sections(
     for change in sorted(changes, key=lambda change: list(HEADINGS).index(change.kind)):
         groups.setdefault((change.kind, change.pairs), []).append(change)
     for (kind, pairs), group in groups.items():
-        heading = HEADINGS[kind].format(pairs and _pairs_in_words(pairs, old.pairs & new.pairs))
+        heading = HEADINGS[kind].format(pairs and _describe_pairs(pairs, old.pairs & new.pairs))
         if any(kind in each for each in SAFEGUARDS.values()):  # these span whole families
             families = Counter(change.entry.family for change in group)
             lines = [", ".join(f"{name} ({count})" for name, count in families.items())]
         else:
-            lines = _lines(group, (old, new), catalog)
-        found.append(Section(f"{heading}: {counted(len(group), 'form')}", lines))
+            lines = _summarise_group(group, (old, new), catalog)
+        found.append(Section(f"{heading}: {format_count(len(group), 'form')}", lines))
     return found
 
 
-def as_text(title: str, found: list[Section]) -> str:
+def format_text(title: str, found: list[Section]) -> str:
     blocks = ["\n  ".join([heading, *lines]) for heading, lines in found]
     return "\n\n".join([title, *(blocks or ["No differences."])]) + "\n"
 
 
-def as_markdown(title: str, found: list[Section]) -> str:
+def format_markdown(title: str, found: list[Section]) -> str:
     blocks = [
-        f"## {markdown_text(heading)}\n" + "".join(f"\n- {markdown_text(line)}" for line in lines)
+        f"## {escape_markdown(heading)}\n"
+        + "".join(f"\n- {escape_markdown(line)}" for line in lines)
         for heading, lines in found
     ]
-    return "\n\n".join([f"# {markdown_text(title)}", *(blocks or ["No differences."])]) + "\n"
+    return "\n\n".join([f"# {escape_markdown(title)}", *(blocks or ["No differences."])]) + "\n"

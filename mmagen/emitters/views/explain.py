@@ -6,17 +6,17 @@ import json
 from collections.abc import Iterator
 
 from intrinsics import Availability, Form, Operand
-from intrinsics.analysis.describe import in_words, targets_in_words
+from intrinsics.analysis.describe import describe_availability, describe_targets
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.verdict import Verdict
-from intrinsics.base.wording import counted, listed, numbers
-from intrinsics.model.intrinsic import declaration, function_attributes
-from mmagen.emitters.portable.catalog import form_json
+from intrinsics.base.wording import describe_numbers, format_count, join_words
+from intrinsics.model.intrinsic import format_declaration, format_function_attributes
+from mmagen.emitters.portable.catalog import format_form
 
 NEAREST = 3
 
 
-def operand_in_words(operand: Operand) -> str:
+def describe_operand(operand: Operand) -> str:
     if operand.is_address:
         if operand.bits < 64:
             return f"a {operand.bits}-bit address in {operand.space}"
@@ -28,8 +28,8 @@ def operand_in_words(operand: Operand) -> str:
         held = operand.matrix
         return f"a matrix of {held.rows} x {held.cols} {held.type}{use}"
     if operand.register is None:
-        return f"a constant: {numbers(operand.values)}"
-    text = counted(operand.count, f".{operand.register.name} register")
+        return f"a constant: {describe_numbers(operand.values)}"
+    text = format_count(operand.count, f".{operand.register.name} register")
     if fragment := operand.fragment:
         several = f"{fragment.matrices} matrices of " if fragment.matrices > 1 else ""
         text += f", for {several}{fragment.rows} x {fragment.cols} {fragment.type}"
@@ -38,29 +38,31 @@ def operand_in_words(operand: Operand) -> str:
     if operand.constants == (None,):
         text += ", or a constant"
     elif operand.constants:
-        text += f", or as constants: {'; '.join(map(numbers, operand.constants))}"
+        text += f", or as constants: {'; '.join(map(describe_numbers, operand.constants))}"
     return text + use
 
 
-def notes(form: Form) -> list[str]:
+def list_notes(form: Form) -> list[str]:
     found = []
     if form.undocumented:
         found.append("ptxas takes this form, but the PTX manual does not describe it")
     if form.upper_bounds:
-        found.append(f"{listed(form.upper_bounds.upper(), 'and')} may also be smaller, down to 1")
+        found.append(
+            f"{join_words(form.upper_bounds.upper(), 'and')} may also be smaller, down to 1"
+        )
     found += [rule.because for rule in form.constant_rules]
     for rule in form.overlaps:
-        where = targets_in_words(form.availability & rule.faulty)
+        where = describe_targets(form.availability & rule.faulty)
         if rule.toolkits:
-            where += f", with the ptxas of CUDA {listed(rule.toolkits, 'and')}"
+            where += f", with the ptxas of CUDA {join_words(rule.toolkits, 'and')}"
         found.append(
             f"on {where}, some overlaps of results and inputs give wrong numbers: {rule.because}"
         )
     for quirk in form.quirks:
-        where = in_words(form.availability & quirk.requirement.availability)
-        found.append(f"the ptxas of CUDA {listed(quirk.toolkits, 'and')} needs {where}")
+        where = describe_availability(form.availability & quirk.requirement.availability)
+        found.append(f"the ptxas of CUDA {join_words(quirk.toolkits, 'and')} needs {where}")
     for spelling in form.spellings:
-        where = in_words(form.availability & spelling.requirement.availability)
+        where = describe_availability(form.availability & spelling.requirement.availability)
         if not form.availability & spelling.requirement.availability:
             continue
         limit = f", on {where}" if form.availability - spelling.requirement.availability else ""
@@ -73,79 +75,83 @@ def notes(form: Form) -> list[str]:
     return found
 
 
-def declarations(form: Form) -> list[str]:
+def list_declarations(form: Form) -> list[str]:
     return [
-        f"{declaration(each)} {function_attributes(each.properties)}" for each in form.intrinsics
+        f"{format_declaration(each)} {format_function_attributes(each.properties)}"
+        for each in form.intrinsics
     ]
 
 
-def flags(form: Form) -> list[str]:
-    """The immediates with which a call chooses this form."""
+def describe_flags(form: Form) -> list[str]:
+    """Return the immediates with which a call chooses this form."""
     texts = (", ".join(f"{k} = {v}" for k, v in b.immediates.items()) for b in form.intrinsics)
     return list(dict.fromkeys(f"called with {text}" for text in texts if text))
 
 
-def _called(form: Form, pairs: Availability) -> str:
+def _name_suggestion(form: Form, pairs: Availability) -> str:
     builtins = form.builtins
-    return f"{form.id} ({builtins[0]})" if builtins else form.opcode_in(pairs & form.availability)
+    return (
+        f"{form.id} ({builtins[0]})" if builtins else form.spell_opcode(pairs & form.availability)
+    )
 
 
-def alternatives(verdict: Verdict) -> list[str]:
-    """The other forms that the same text may mean."""
+def list_alternatives(verdict: Verdict) -> list[str]:
+    """Return the other forms that the same text may mean."""
     texts = [f"{each.id}, on {each.availability}" for each in verdict.others[:NEAREST]]
     if len(verdict.others) > NEAREST:
         texts.append(f"and {len(verdict.others) - NEAREST} more")
     return texts
 
 
-def _warnings(verdict: Verdict, form: Form, judge: Judge) -> list[str]:
-    return list(dict.fromkeys([*verdict.warnings, *judge.release.warnings(form)]))
+def _list_warnings(verdict: Verdict, form: Form, judge: Judge) -> list[str]:
+    return list(dict.fromkeys([*verdict.warnings, *judge.release.list_warnings(form)]))
 
 
-def _details(
+def _list_details(
     verdict: Verdict, form: Form, judge: Judge, pairs: Availability
 ) -> Iterator[tuple[str, list[str]]]:
+    """Yield each label of a form's description, with its lines."""
     width = max((len(each.name) for each in form.operands), default=0)
-    yield "operands", [f"{each.name:{width}}  {operand_in_words(each)}" for each in form.operands]
-    yield "needs", [in_words(form.availability)]
-    yield "example", [form.example_in(pairs & form.availability or form.availability)]
-    yield "LLVM", declarations(form) + flags(form) or ["no intrinsic"]
+    yield "operands", [f"{each.name:{width}}  {describe_operand(each)}" for each in form.operands]
+    yield "needs", [describe_availability(form.availability)]
+    yield "example", [form.format_example(pairs & form.availability or form.availability)]
+    yield "LLVM", list_declarations(form) + describe_flags(form) or ["no intrinsic"]
     yield "clang", form.builtins
     if form.layout_evidence:
         yield "layout", [form.layout_evidence]
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
     if form.definition.manual:
         yield "manual", [form.definition.manual]
-    yield "note", notes(form)
-    yield "warning", _warnings(verdict, form, judge)
+    yield "note", list_notes(form)
+    yield "warning", _list_warnings(verdict, form, judge)
 
 
-def as_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> str:
-    """`place` is the user's choice of target and version, in words."""
+def format_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str) -> str:
+    """Return the answer for people. `place` is the chosen target and version, in words."""
     form = verdict.form
     answer = {True: "yes", False: "no", None: "not checked"}[verdict.ok]
     subject = form.id if form else verdict.opcode[:200]
     lines = [" ".join(filter(None, [f"{answer}:", subject, place and subject and f"on {place}"]))]
     rows = [("because", [*verdict.errors, *filter(None, [verdict.unchecked])])]
     others = judge.find_nearest(verdict, NEAREST)
-    rows.append(("nearest", [_called(each, pairs) for each in others]))
-    rows.append(("also", alternatives(verdict)))
-    rows += _details(verdict, form, judge, pairs) if form else []
+    rows.append(("nearest", [_name_suggestion(each, pairs) for each in others]))
+    rows.append(("also", list_alternatives(verdict)))
+    rows += _list_details(verdict, form, judge, pairs) if form else []
     for label, texts in rows:
         lines += [f"  {'' if index else label:10}{text}" for index, text in enumerate(texts)]
     return "\n".join(lines) + "\n"
 
 
-def as_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, object]:
+def build_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, object]:
     form = verdict.form
     return {
         "ok": verdict.ok,
-        "form": form and json.loads(form_json(form, pairs & form.availability or None)),
+        "form": form and json.loads(format_form(form, pairs & form.availability or None)),
         "reasons": [*verdict.errors, *filter(None, [verdict.unchecked])],
         "nearest": [each.id for each in judge.find_nearest(verdict, NEAREST)],
         "also": [each.id for each in verdict.others],
-        "needs": form and in_words(form.availability),
+        "needs": form and describe_availability(form.availability),
         "layout": (form and form.layout_evidence) or None,
-        "declarations": declarations(form) if form else [],
-        "warnings": _warnings(verdict, form, judge) if form else [],
+        "declarations": list_declarations(form) if form else [],
+        "warnings": _list_warnings(verdict, form, judge) if form else [],
     }

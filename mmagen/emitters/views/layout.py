@@ -7,11 +7,11 @@ from math import gcd
 from typing import NamedTuple
 
 from intrinsics import Catalog, Form, Layout, Load, Place
-from intrinsics.analysis.lowering import ROW_BITS, formulas
-from intrinsics.base.wording import listed
+from intrinsics.analysis.lowering import ROW_BITS, fit_formulas
+from intrinsics.base.wording import join_words
 from intrinsics.model.roles import OperandRole
-from mmagen.emitters.common.render import environment
-from mmagen.emitters.common.tables import text_table
+from mmagen.emitters.common.render import build_environment
+from mmagen.emitters.common.tables import format_text_table
 
 SHOWN = 16  # rows and columns of cells, unless all are asked for
 # For each register, a lighter and a darker tint; they alternate between groups of four lanes.
@@ -47,7 +47,7 @@ class Grid(NamedTuple):
     cells: list[list[tuple[Place, ...]]]
 
 
-def view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
+def build_view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
     legal = form.layouts[name]
     choices = {key: chosen.get(key, values[0]) for key, values in legal.items()}
     layout = form.layout(name, **choices)
@@ -63,12 +63,12 @@ def view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
     for key, value in choices.items():
         title += f"; {key} = {value}"
         if len(legal[key]) > 1:
-            title += f" of {listed(map(str, legal[key]), 'and')}"
+            title += f" of {join_words(map(str, legal[key]), 'and')}"
     return View(name, layout, f"{name}: {title}")
 
 
-def _run(layout: Layout, down: bool) -> int:
-    """The longest run such that every aligned one lies in order in one register."""
+def _measure_run(layout: Layout, down: bool) -> int:
+    """Return the longest run such that every aligned one lies in order in one register."""
     # A run divides the side of the matrix, and every place at which neighbours part.
     length = layout.rows if down else layout.cols
     previous = None
@@ -85,9 +85,10 @@ def _run(layout: Layout, down: bool) -> int:
     return length
 
 
-def grids(layout: Layout, whole: bool) -> list[Grid]:
-    width = _run(layout, down=False)
-    height = _run(layout, down=True) if width == 1 else 1
+def build_grids(layout: Layout, whole: bool) -> list[Grid]:
+    """Return a grid for each block. Unless `whole`, a large matrix is cut."""
+    width = _measure_run(layout, down=False)
+    height = _measure_run(layout, down=True) if width == 1 else 1
     limit = None if whole else SHOWN
     rows, cols = range(0, layout.rows, height)[:limit], range(0, layout.cols, width)[:limit]
     return [
@@ -96,24 +97,24 @@ def grids(layout: Layout, whole: bool) -> list[Grid]:
     ]
 
 
-def span(start: int, length: int) -> str:
+def format_span(start: int, length: int) -> str:
     return f"{start}-{start + length - 1}" if length > 1 else str(start)
 
 
-def formula_lines(layout: Layout) -> list[str]:
+def format_formulas(layout: Layout) -> list[str]:
     names = ["row", "col", "block"] if layout.blocks > 1 else ["row", "col"]
-    found = zip(names, formulas(layout), strict=False)
-    return [f"{name} = {each.text(['lane', 'element'])}" for name, each in found]
+    found = zip(names, fit_formulas(layout), strict=False)
+    return [f"{name} = {each.format(['lane', 'element'])}" for name, each in found]
 
 
-def _cut(layout: Layout, shown: Sequence[Grid]) -> bool:
+def _is_cut(layout: Layout, shown: Sequence[Grid]) -> bool:
     cells = sum(len(each.rows) * each.height * len(each.cols) * each.width for each in shown)
     return cells < layout.rows * layout.cols * layout.blocks
 
 
-def _captions(layout: Layout, shown: Sequence[Grid]) -> list[str]:
-    lines = formula_lines(layout)
-    if _cut(layout, shown):
+def _list_captions(layout: Layout, shown: Sequence[Grid]) -> list[str]:
+    lines = format_formulas(layout)
+    if _is_cut(layout, shown):
         lines.append("Only the first part is drawn.")
     return lines
 
@@ -123,7 +124,7 @@ def _describe_cell(cell: Sequence[Place]) -> str:
     return ",".join(texts) or "-"
 
 
-def _address_lines(name: str, order: str, load: Load) -> Iterator[str]:
+def _format_addresses(name: str, order: str, load: Load) -> Iterator[str]:
     step = 1 if order == "row_major" else -1
     texts = [
         "{:>3} {}[{}][{}]".format(lane, name, *at[::step]).ljust(14)
@@ -132,24 +133,24 @@ def _address_lines(name: str, order: str, load: Load) -> Iterator[str]:
     yield from ("".join(texts[at : at + 8]).rstrip() for at in range(0, len(texts), 8))
 
 
-def _load_lines(catalog: Catalog, form: Form, name: str) -> Iterator[str]:
+def _describe_loads(catalog: Catalog, form: Form, name: str) -> Iterator[str]:
     found, fragment = catalog.lowering(form, name), form.operand(name).fragment
     if not (found and fragment):
         return
     bits = form.definition.scope.types[fragment.type].bits
     for order, load in found.loads.items():
         yield f"from {ORDER_NAMES[order]} memory: {load.form.id}, with each lane's address at"
-        yield from _address_lines(name, order, load)
+        yield from _format_addresses(name, order, load)
         if bits < fragment.bits:
             place = f"shifted left by {load.shift} bits" if load.shift else "with no shift"
             yield (
                 f"for this load, memory must hold one {fragment.type} value in each byte, {place}: "
-                f"in bits {span(load.shift, bits)}, with zeros in the others"
+                f"in bits {format_span(load.shift, bits)}, with zeros in the others"
             )
     for order, load in found.packed_loads.items():
         source = f"packed {ORDER_NAMES[order]} memory"
         yield f"from {source}: {load.form.id}, with each lane's address at"
-        yield from _address_lines(name, order, load)
+        yield from _format_addresses(name, order, load)
         values = ROW_BITS // fragment.bits
         used = values * bits // 8
         after = "the registers then need no shift"
@@ -161,29 +162,29 @@ def _load_lines(catalog: Catalog, form: Form, name: str) -> Iterator[str]:
         )
 
 
-def as_text(catalog: Catalog, form: Form, views: list[View], whole: bool) -> str:
+def format_text(catalog: Catalog, form: Form, views: list[View], whole: bool) -> str:
     blocks = [
         f"{form.id}\nLayouts: {form.layout_evidence}.\n"
         "A cell says lane:register, and +bit unless it starts at bit 0. It fills from the low bits."
     ]
     for name, layout, title in views:
-        lines, shown = formula_lines(layout), grids(layout, whole)
+        lines, shown = format_formulas(layout), build_grids(layout, whole)
         for grid in shown:
             header = [f"block {grid.block}" if layout.blocks > 1 else ""]
-            header += [span(col, grid.width) for col in grid.cols]
+            header += [format_span(col, grid.width) for col in grid.cols]
             rows = [
-                [span(row, grid.height), *map(_describe_cell, cells)]
+                [format_span(row, grid.height), *map(_describe_cell, cells)]
                 for row, cells in zip(grid.rows, grid.cells, strict=True)
             ]
-            lines += text_table(header, rows).splitlines()
-        if _cut(layout, shown):
+            lines += format_text_table(header, rows).splitlines()
+        if _is_cut(layout, shown):
             lines.append("... and so on; --all shows the rest")
-        lines += _load_lines(catalog, form, name)
+        lines += _describe_loads(catalog, form, name)
         blocks.append("\n  ".join([title, *lines]))
     return "\n\n".join(blocks) + "\n"
 
 
-def places_as_text(found: Mapping[str, Sequence[Place]], views: list[View]) -> str:
+def format_places(found: Mapping[str, Sequence[Place]], views: list[View]) -> str:
     header = ("holds", "lane", "element", "register", "bit")
     rows = [
         [f"{name}[{p.row}][{p.col}]" + (f" of block {p.block}" if layout.blocks > 1 else "")]
@@ -191,26 +192,26 @@ def places_as_text(found: Mapping[str, Sequence[Place]], views: list[View]) -> s
         for name, layout, _ in views
         for p in found[name]
     ]
-    return text_table(header, rows)
+    return format_text_table(header, rows)
 
 
-def as_svg(
+def format_svg(
     form: Form, views: list[View], marked: Mapping[str, Sequence[Place]], whole: bool
 ) -> str:
     figures = []
     for name, layout, title in views:
-        shown = grids(layout, whole)
+        shown = build_grids(layout, whole)
         height, width = shown[0].height, shown[0].width
         cells = {
             (p.row - p.row % height, p.col - p.col % width, p.block) for p in marked.get(name, ())
         }
-        figures.append((title, _captions(layout, shown), layout, shown, cells))
-    template = environment().get_template("layout.svg.jinja")
-    return template.render(form=form, figures=figures, span=span, colours=COLOURS)
+        figures.append((title, _list_captions(layout, shown), layout, shown, cells))
+    template = build_environment().get_template("layout.svg.jinja")
+    return template.render(form=form, figures=figures, span=format_span, colours=COLOURS)
 
 
-def as_sums(layout: Layout) -> dict[str, object] | None:
-    """For the report: a lane's share of (row, col, block) and an element's, where they add up."""
+def split_into_sums(layout: Layout) -> dict[str, object] | None:
+    """Return a lane's share of each position and an element's, or None if they do not add up."""
     if not layout.places:
         return None
     first = layout.places[0]
@@ -226,11 +227,11 @@ def as_sums(layout: Layout) -> dict[str, object] | None:
     ]
     if sums != list(layout.places):
         return None
-    shown = grids(layout, False)
+    shown = build_grids(layout, False)
     return {
         "lanes": [[lane, *start] for lane, start in lanes.items()],
         "elements": elements,
         "cell": [shown[0].height, shown[0].width],
         "shown": [len(shown[0].rows), len(shown[0].cols), len(shown)],
-        "notes": _captions(layout, shown),
+        "notes": _list_captions(layout, shown),
     }

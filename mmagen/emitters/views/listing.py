@@ -6,30 +6,30 @@ from collections.abc import Mapping, Sequence
 
 from intrinsics import Catalog
 from intrinsics.analysis.combinations import find_shared, group_by_combination
-from intrinsics.analysis.describe import folded
-from intrinsics.audit.compare import own_attributes
-from mmagen.emitters.common.job import by_family
-from mmagen.emitters.nvptx.requirements import limits
+from intrinsics.analysis.describe import fold_shapes
+from intrinsics.audit.compare import list_own_attributes
+from mmagen.emitters.common.job import group_by_family
+from mmagen.emitters.nvptx.requirements import describe_limits
 from mmagen.emitters.views import summary
 
 Table = tuple[Sequence[str], list[Sequence[str]]]
 
 
-def forms(catalog: Catalog, *, fold: bool) -> Table:
-    named = summary.ranges(catalog) if fold else {form.id: [form] for form in catalog}
+def tabulate_forms(catalog: Catalog, *, fold: bool) -> Table:
+    named = summary.fold_ranges(catalog) if fold else {form.id: [form] for form in catalog}
     return ("id", "family", "sm", "ptx", "intrinsic"), [
         (
             name,
             form.family,
-            *limits(form.availability)[:2],
+            *describe_limits(form.availability)[:2],
             " ".join(binding.name for binding in form.intrinsics),
         )
         for name, (form, *_) in named.items()
     ]
 
 
-def in_common(sides: Mapping[str, Catalog]) -> Table:
-    """The dense multiplies that every target has, with a form for each."""
+def tabulate_shared(sides: Mapping[str, Catalog]) -> Table:
+    """Return the dense multiplies that every target has, with a form for each."""
     found = find_shared([group_by_combination(forms) for forms in sides.values()])
     return ("a", "b", "c", "d", "shape", "maxima", *sides), [
         (*each.types, each.shape, each.maxima, *(form.id for form in found[each]))
@@ -37,14 +37,14 @@ def in_common(sides: Mapping[str, Catalog]) -> Table:
     ]
 
 
-def overview(catalog: Catalog) -> Table:
-    """One line for each family and set of shapes."""
+def tabulate_summary(catalog: Catalog) -> Table:
+    """Return one line for each family and set of shapes."""
     lines: dict[tuple[str, str], list[str]] = {}
-    for family, members in by_family(catalog).items():
-        rows = summary.rows(map(own_attributes, members), catalog.scope, family.meanings)
+    for family, members in group_by_family(catalog).items():
+        rows = summary.build_rows(map(list_own_attributes, members), catalog.scope, family.meanings)
         if len(family.typed) == 1 and rows[1:]:  # loads and stores follow from the multiplies
             held = dict.fromkeys(str(form.attributes[family.typed[0]]) for form in members)
-            shapes = folded(shape for row in rows for shape in row.shapes.split())
+            shapes = fold_shapes(shape for row in rows for shape in row.shapes.split())
             rows = [summary.Row(",".join(held), " ".join(shapes), [])]
         for row in rows:
             head, _, rest = family.name.partition(".")

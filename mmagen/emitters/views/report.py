@@ -6,46 +6,53 @@ import json
 from collections.abc import Iterable
 
 from intrinsics import Form, Layout
-from intrinsics.analysis.describe import in_words
-from mmagen.emitters.common.job import Job, citation
+from intrinsics.analysis.describe import describe_availability
+from mmagen.emitters.common.job import Job, cite
 from mmagen.emitters.common.render import render
-from mmagen.emitters.views.explain import declarations, flags, notes, operand_in_words
-from mmagen.emitters.views.layout import COLOURS, as_sums, view
-from mmagen.emitters.views.summary import ranges
+from mmagen.emitters.views.explain import (
+    describe_flags,
+    describe_operand,
+    list_declarations,
+    list_notes,
+)
+from mmagen.emitters.views.layout import COLOURS, build_view, split_into_sums
+from mmagen.emitters.views.summary import fold_ranges
 
 DRAWN = 5  # sizes of a range
 
 
-def page(job: Job) -> str:
+def render_page(job: Job) -> str:
     isa = job.isa
     # Many forms share an availability or their operands, so each is stored once, by number.
     limits = {each: n for n, each in enumerate(dict.fromkeys(f.availability for f in job.catalog))}
     operands = {each: n for n, each in enumerate(dict.fromkeys(f.operands for f in job.catalog))}
     texts: dict[str, int] = {}
 
-    def numbered(lines: Iterable[str]) -> list[int]:
+    def store_texts(lines: Iterable[str]) -> list[int]:
         return [texts.setdefault(line, len(texts)) for line in lines]
 
     layouts: dict[Layout, int] = {}
 
     # The larger sizes of a range would all give the same picture, at great cost.
-    folds = ranges(job.catalog)
+    folds = fold_ranges(job.catalog)
     stand_ins = {form: each[DRAWN - 1] for each in folds.values() for form in each[DRAWN:]}
 
-    def evidence(form: Form) -> list[str]:
+    def list_evidence(form: Form) -> list[str]:
         texts = [form.layout_evidence]
         if form in stand_ins:
             shape = stand_ins[form].attributes["shape"]
             texts.append(f"drawn for {shape}; larger sizes go on in the same way")
         return texts
 
-    def drawn(form: Form) -> list[list[int]]:
-        views = (view(stand_ins.get(form, form), name, {}) for name in form.layouts)
-        return [[*numbered([v.title]), layouts.setdefault(v.layout, len(layouts))] for v in views]
+    def store_layouts(form: Form) -> list[list[int]]:
+        views = (build_view(stand_ins.get(form, form), name, {}) for name in form.layouts)
+        return [
+            [*store_texts([v.title]), layouts.setdefault(v.layout, len(layouts))] for v in views
+        ]
 
     start_version = job.version if job.selection.isa is isa else None
     data: dict[str, object] = {
-        "versions": [[version, isa.toolkit(version)] for version in isa.versions],
+        "versions": [[version, isa.find_toolkit(version)] for version in isa.versions],
         "versioned_vendor": isa.vendor,
         "targets": [
             {
@@ -57,8 +64,10 @@ def page(job: Job) -> str:
             for each in job.full_catalog.isas.values()
             for target in each.targets.values()
         ],
-        "limits": [{"words": in_words(each), "ranges": each.ranges()} for each in limits],
-        "operands": [[[o.name, operand_in_words(o)] for o in each] for each in operands],
+        "limits": [
+            {"words": describe_availability(each), "ranges": each.ranges()} for each in limits
+        ],
+        "operands": [[[o.name, describe_operand(o)] for o in each] for each in operands],
         "manuals": {name: family.manual for name, family in job.full_catalog.families.items()},
         "start": {"target": job.target or "", "ptx": start_version or ""},
         "ranges": [
@@ -71,21 +80,27 @@ def page(job: Job) -> str:
                 "vendor": form.isa.vendor,
                 "limits": limits[form.availability],
                 "operands": operands[form.operands],
-                "example": numbered(form.example.partition(" ")[::2]),
+                "example": store_texts(form.example.partition(" ")[::2]),
                 "intrinsics": [
                     n for each in form.intrinsics for n in (each.name, each.builtin) if n
                 ],
-                "declarations": numbered(declarations(form) + flags(form) + form.builtins),
-                "notes": numbered(notes(form)),
-                "warnings": numbered(job.release.warnings(form)),
-                "source": citation(form),
-                "evidence": numbered(filter(None, evidence(form))),
-                "layouts": drawn(form),
+                "declarations": store_texts(
+                    list_declarations(form) + describe_flags(form) + form.builtins
+                ),
+                "notes": store_texts(list_notes(form)),
+                "warnings": store_texts(job.release.list_warnings(form)),
+                "source": cite(form),
+                "evidence": store_texts(filter(None, list_evidence(form))),
+                "layouts": store_layouts(form),
             }
             for form in job.catalog
         ],
     }
-    data |= {"texts": list(texts), "layouts": list(map(as_sums, layouts)), "colours": COLOURS}
+    data |= {
+        "texts": list(texts),
+        "layouts": list(map(split_into_sums, layouts)),
+        "colours": COLOURS,
+    }
     # No "<" may stand in the script element, where "</script>" or "<!--" would end the data.
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return render("report/page.html.jinja", job, data=text)

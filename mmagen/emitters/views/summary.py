@@ -7,7 +7,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from intrinsics import Form
-from intrinsics.analysis.describe import folded
+from intrinsics.analysis.describe import fold_shapes
 from intrinsics.language.values import Scope, Value
 from intrinsics.model.roles import Meaning
 
@@ -24,10 +24,10 @@ class Row(NamedTuple):
     members: list[Attributes]
 
 
-def _merged(
+def _merge_column(
     groups: dict[Product, list[Attributes]], column: int
 ) -> dict[Product, list[Attributes]]:
-    """Join the products that differ in this column alone."""
+    """Return the groups, with the products that differ in this column alone joined."""
     alike: dict[Product, list[Product]] = {}
     for key in groups:
         alike.setdefault(key[:column] + key[column + 1 :], []).append(key)
@@ -39,22 +39,22 @@ def _merged(
     }
 
 
-def _named(types: tuple[Value, ...], sets: Mapping[str, tuple[str, ...]]) -> str:
-    """A set's name, where the types are many and just those."""
+def _name_types(types: tuple[Value, ...], sets: Mapping[str, tuple[str, ...]]) -> str:
+    """Return the types, or a set's name where they are many and just that set."""
     fitting = (name for name, members in sets.items() if set(members) == set(types))
     text = ",".join(map(str, types))
     return next(fitting, text) if len(types) > SHOWN_TYPES else text
 
 
-def _types(columns: list[str]) -> str:
+def _format_types(columns: list[str]) -> str:
     if len(columns) < SHOWN_TYPES:
         return " ".join(columns)
     a, b, c = columns
     return f"{a if a == b else f'{a} x {b}'} -> {c}"
 
 
-def ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
-    """Forms that differ only in a size that runs through a range, under one name."""
+def fold_ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
+    """Return the forms by name, where those that differ only in a ranged size share one."""
     groups: dict[object, list[Form]] = {}
     for form in forms:
         letter, key = form.definition.ranged, form.id
@@ -64,7 +64,9 @@ def ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
         groups.setdefault((key, form.availability), []).append(form)
     named = {}
     for members in groups.values():
-        shapes = folded(str(form.attributes["shape"]) for form in members) if members[1:] else []
+        shapes = (
+            fold_shapes(str(form.attributes["shape"]) for form in members) if members[1:] else []
+        )
         if len(shapes) == 1:
             named[members[0].id.replace(str(members[0].attributes["shape"]), shapes[0])] = members
         else:
@@ -72,7 +74,9 @@ def ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
     return named
 
 
-def rows(forms: Iterable[Attributes], scope: Scope, meanings: Mapping[Meaning, str]) -> list[Row]:
+def build_rows(
+    forms: Iterable[Attributes], scope: Scope, meanings: Mapping[Meaning, str]
+) -> list[Row]:
     """Return the forms of one family as rows, each with every mix of its types and shapes."""
     type_class = meanings.get(Meaning.TYPE_CLASS, "")
     access_shape = meanings.get(Meaning.ACCESS_SHAPE, "")
@@ -87,11 +91,11 @@ def rows(forms: Iterable[Attributes], scope: Scope, meanings: Mapping[Meaning, s
     # Joining the shapes first suits some families, and joining them last others.
     *others, last = range(min(map(len, singles)))
     orders = ([last, *reversed(others)], [*reversed(others), last])
-    groups = min((reduce(_merged, order, singles) for order in orders), key=len)
+    groups = min((reduce(_merge_column, order, singles) for order in orders), key=len)
     return [
         Row(
-            _types([_named(each, scope.sets) for each in columns]),
-            " ".join(folded(map(str, shapes))),
+            _format_types([_name_types(each, scope.sets) for each in columns]),
+            " ".join(fold_shapes(map(str, shapes))),
             members,
         )
         for (*columns, shapes), members in groups.items()

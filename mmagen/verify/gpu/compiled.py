@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from intrinsics import Availability, Form
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from mmagen.toolchain.assembler import Assembler
 from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import ToolError
 from mmagen.verify.findings import Disagreement, Outcome
 from mmagen.verify.gpu.device import Device, LaunchError
-from mmagen.verify.gpu.kernels import module
+from mmagen.verify.gpu.kernels import format_module
 from mmagen.verify.gpu.programs import Program
 from mmagen.verify.gpu.routes import Route
 
@@ -22,7 +22,7 @@ BATCH = 16  # kernels in a module
 Case = tuple[Program, bytes]  # with the buffer that its reference left
 
 
-def command_for(form: Form) -> str:
+def format_command(form: Form) -> str:
     """Return a command that runs this form, among a few like it."""
     names = ["family", *form.definition.typed]
     if form.attributes["shape"]:
@@ -52,12 +52,12 @@ class CompiledRun:
         batches = [programs[start : start + BATCH] for start in range(0, len(programs), BATCH)]
 
         def assemble(batch: Sequence[Program]) -> bytes:
-            text = module([each.reference for each in batch], self.here)
-            return self.assembler.binary(text, target)
+            text = format_module([each.reference for each in batch], self.here)
+            return self.assembler.assemble(text, target)
 
         binaries = self.pool.map("references", assemble, batches)
         for batch, binary in zip(batches, binaries, strict=True):
-            launches = [(each.reference.lanes, each.reference.buffer()) for each in batch]
+            launches = [(each.reference.lanes, each.reference.build_buffer()) for each in batch]
             yield from zip(batch, self.device.run(binary, launches), strict=True)
 
     def _verify_route(self, route: Route, cases: Sequence[Case]) -> bool:
@@ -83,8 +83,8 @@ class CompiledRun:
                     excused.add(program.form)
                 elif fault:
                     self._disagree(route, program, "gives a wrong result", fault)
-        forms = counted(len({each.form for each in ran}), "form")
-        note = f"ran {route.title}: {forms} in {counted(len(ran), 'kernel')}"
+        forms = format_count(len({each.form for each in ran}), "form")
+        note = f"ran {route.title}: {forms} in {format_count(len(ran), 'kernel')}"
         if excused:
             note += f"; in {len(excused)}, results overlap inputs and are wrong, a recorded fault"
         self.outcome.notes.append(note)
@@ -94,7 +94,7 @@ class CompiledRun:
         ((target, _),) = self.here
         try:
             text = route.compile([program for program, _ in batch], self.assembler.timeout)
-            return self.assembler.binary(text, target)
+            return self.assembler.assemble(text, target)
         except ToolError as error:
             return error
 
@@ -103,5 +103,5 @@ class CompiledRun:
         form = program.form
         cause = f"{form.family} {program.scenario.title}, with {route.title}, {verdict}"
         self.outcome.disagreements.append(
-            Disagreement(cause, form.id, pair, command_for(form), detail)
+            Disagreement(cause, form.id, pair, format_command(form), detail)
         )

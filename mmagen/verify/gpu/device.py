@@ -51,7 +51,7 @@ class Device:
             time.sleep(0)
 
     def run(self, binary: bytes, launches: Sequence[tuple[int, bytes]]) -> Iterator[bytes]:
-        """Run `trial0`, `trial1`, ... each with its lanes on its buffer, and give that back."""
+        """Yield the buffer that each of `trial0`, `trial1` and so on leaves, run on its lanes."""
         module = self._call("cuModuleLoadData", binary)
         for index, (lanes, data) in enumerate(launches):
             kernel = self._call("cuModuleGetFunction", module, f"trial{index}".encode())

@@ -26,7 +26,7 @@ class Step(NamedTuple):
     # For one of an operand's registers: the group and index of the register that stands for it.
     sources: Mapping[str, tuple[str, int]] = {}
 
-    def group_of(self, operand: Operand) -> str:
+    def find_group(self, operand: Operand) -> str:
         return self.registers.get(operand.name, operand.name)
 
 
@@ -46,20 +46,21 @@ class Kernel:
     @property
     def groups(self) -> dict[str, Operand]:
         return {
-            step.group_of(operand): operand
+            step.find_group(operand): operand
             for step in self.steps
             for operand in step.form.operands
             if operand.slots[0] not in step.constants
         }
 
-    def buffer(self) -> bytes:
+    def build_buffer(self) -> bytes:
         words = [
             self.inputs.get(name, np.zeros((self.lanes, operand.count), dtype=np.uint64)).T
             for name, operand in self.groups.items()
         ]
         return bytes(self.image) + np.concatenate(words).astype("<u8").tobytes()
 
-    def registers_in(self, buffer: bytes, wanted: str) -> Array:
+    def read_registers(self, buffer: bytes, wanted: str) -> Array:
+        """Return a group of registers as (lane, register), from the buffer that a run left."""
         words = np.frombuffer(buffer, "<u8", offset=len(self.image)).reshape(-1, self.lanes)
         counts = {name: operand.count for name, operand in self.groups.items()}
         start = sum(list(counts.values())[: list(counts).index(wanted)])
@@ -76,7 +77,7 @@ class Kernel:
             f"{label}_end:",
         ]
 
-    def text(self, name: str, here: Availability) -> str:
+    def format_ptx(self, name: str, here: Availability) -> str:
         lines = [
             f".shared .align {ALIGNMENT} .b8 tile[{max(len(self.image), 8)}];",
             ".reg .b64 %buffer, %tile, %window, %own, %index, %at, %word;",
@@ -101,7 +102,7 @@ class Kernel:
                 lines.append(f"add.u64 %{group}_0, %{group}_0, {BASES[operand.space]};")
             elif operand.matrix:
                 lines.append(f"shr.u64 %at, %tile, 4; add.u64 %{group}_0, %{group}_0, %at;")
-        lines += [_instruction(step, here) for step in self.steps]
+        lines += [_format_instruction(step, here) for step in self.steps]
         lines += [*stores, "bar.sync 0;"]
         if all(each.space != "global" for each in self.steps[-1].form.operands):
             lines += self._copy("drain", "shared", "global")
@@ -109,21 +110,21 @@ class Kernel:
         return f".visible .entry {name}(.param .u64 buffer) .maxntid {self.lanes} {{\n{body}}}\n"
 
 
-def _instruction(step: Step, here: Availability) -> str:
-    def item(operand: Operand, index: int, slot: str) -> str:
+def _format_instruction(step: Step, here: Availability) -> str:
+    def format_item(operand: Operand, index: int, slot: str) -> str:
         if slot in step.constants:
             return str(step.constants[slot])
-        group, index = step.sources.get(slot, (step.group_of(operand), index))
+        group, index = step.sources.get(slot, (step.find_group(operand), index))
         return f"%{group}_{index}"
 
-    def items(operand: Operand) -> list[str]:
-        return [item(operand, index, slot) for index, slot in enumerate(operand.slots)]
+    def format_items(operand: Operand) -> list[str]:
+        return [format_item(operand, index, slot) for index, slot in enumerate(operand.slots)]
 
-    operands = [ptx.enclose(each, items(each)) for each in step.form.operands]
-    return step.form.opcode_in(here) + ptx.statement(operands)
+    operands = [ptx.enclose(each, format_items(each)) for each in step.form.operands]
+    return step.form.spell_opcode(here) + ptx.end_statement(operands)
 
 
-def module(kernels: Sequence[Kernel], here: Availability) -> str:
+def format_module(kernels: Sequence[Kernel], here: Availability) -> str:
     ((target, version),) = here
-    texts = [kernel.text(f"trial{index}", here) for index, kernel in enumerate(kernels)]
+    texts = [kernel.format_ptx(f"trial{index}", here) for index, kernel in enumerate(kernels)]
     return "\n".join([f".version {version}\n.target {target}\n.address_size 64\n", *texts])

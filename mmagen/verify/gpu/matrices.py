@@ -20,7 +20,7 @@ PAIRS = [first | second << 2 for second in range(4) for first in range(second)]
 HALVES = [0b0100, 0b1110]  # the same for a chunk of two
 
 
-def _dtype(element: ElementType) -> Any:
+def _find_dtype(element: ElementType) -> Any:
     if "numpy" not in element.names:
         raise Error(f"the type {element.name} needs a 'numpy' name")
     return np.dtype(getattr(ml_dtypes, element.names["numpy"], element.names["numpy"]))
@@ -28,7 +28,7 @@ def _dtype(element: ElementType) -> Any:
 
 def encode(values: Array, element: ElementType) -> Array:
     if element.encoding is Encoding.FLOAT:
-        dtype = _dtype(element)
+        dtype = _find_dtype(element)
         return values.astype(dtype).view(f"u{dtype.itemsize}").astype(np.uint64)
     return (values.astype(np.int64) & ((1 << element.bits) - 1)).astype(np.uint64)
 
@@ -36,7 +36,7 @@ def encode(values: Array, element: ElementType) -> Array:
 def decode(codes: Array, element: ElementType) -> Array:
     codes = codes & np.uint64((1 << element.bits) - 1)
     if element.encoding is Encoding.FLOAT:
-        dtype = _dtype(element)
+        dtype = _find_dtype(element)
         with np.errstate(invalid="ignore"):
             return np.asarray(codes.astype(f"u{dtype.itemsize}").view(dtype), dtype=np.float64)
     negative = (
@@ -46,8 +46,8 @@ def decode(codes: Array, element: ElementType) -> Array:
     return values
 
 
-def random(chance: np.random.Generator, shape: tuple[int, ...], element: ElementType) -> Array:
-    """Values whose sums of products are exact in every accumulator."""
+def draw_values(chance: np.random.Generator, shape: tuple[int, ...], element: ElementType) -> Array:
+    """Return random values whose sums of products are exact in every accumulator."""
     bits = min(element.packed_bits or element.bits, 16)
     low, high = (
         (-1 << bits - 1, 1 << bits - 1) if element.encoding is Encoding.SIGNED else (0, 1 << bits)
@@ -58,13 +58,13 @@ def random(chance: np.random.Generator, shape: tuple[int, ...], element: Element
 
 
 @cache_on_first_argument
-def _columns(layout: Layout) -> Array:
+def _split_places(layout: Layout) -> Array:
     return np.array(layout.places, dtype=np.int64).reshape(-1, 7).T
 
 
 def pack(codes: Array, layout: Layout, noise: Array) -> Array:
-    """Registers as (lane, register). `noise` stays wherever the layout holds nothing."""
-    lane, _, register, bit, row, col, block = _columns(layout)
+    """Return registers as (lane, register). `noise` stays wherever the layout holds nothing."""
+    lane, _, register, bit, row, col, block = _split_places(layout)
     words, shift = noise.copy(), bit.astype(np.uint64)
     field = np.uint64((1 << layout.bits) - 1) << (shift - shift % np.uint64(layout.bits))
     np.bitwise_and.at(words, (lane, register), ~field)
@@ -73,7 +73,7 @@ def pack(codes: Array, layout: Layout, noise: Array) -> Array:
 
 
 def unpack(words: Array, layout: Layout) -> Array:
-    lane, _, register, bit, row, col, block = _columns(layout)
+    lane, _, register, bit, row, col, block = _split_places(layout)
     codes = np.zeros((layout.blocks, layout.rows, layout.cols), dtype=np.uint64)
     mask = np.uint64((1 << layout.bits) - 1)
     codes[block, row, col] = words[lane, register] >> bit.astype(np.uint64) & mask
@@ -81,7 +81,7 @@ def unpack(words: Array, layout: Layout) -> Array:
 
 
 def to_bytes(codes: Array, bits: int) -> Array:
-    """Along the last axis, with the first element in the lowest bits."""
+    """Return the codes packed along the last axis, with the first element in the lowest bits."""
     spread = codes[..., None] >> np.arange(bits, dtype=np.uint64) & np.uint64(1)
     flat = spread.astype(np.uint8).reshape(*codes.shape[:-1], -1)
     return np.packbits(flat, axis=-1, bitorder="little")
@@ -93,7 +93,7 @@ def from_bytes(data: Array, bits: int) -> Array:
     return codes
 
 
-def _dense(stored: Array, metadata: Array) -> Array:
+def _expand_sparse(stored: Array, metadata: Array) -> Array:
     blocks, rows, chunks = metadata.shape
     kept = stored.shape[2] // chunks
     index = metadata.astype(np.int64)
@@ -113,13 +113,15 @@ def find_constant(form: Form, role: OperandRole, constants: Mapping[str, int], u
     return constants.get(operand.name, usual) if operand else usual
 
 
-def result(form: Form, inputs: Mapping[OperandRole, Array], constants: Mapping[str, int]) -> Array:
+def compute_result(
+    form: Form, inputs: Mapping[OperandRole, Array], constants: Mapping[str, int]
+) -> Array:
     """Return what the instruction must give. One that is no multiply only moves a matrix."""
     if form.role is not FamilyRole.MULTIPLY:
         return next(iter(inputs.values()))
     a, b = inputs[OperandRole.A], inputs[OperandRole.B]
     if OperandRole.METADATA in inputs:
-        a = _dense(a, inputs[OperandRole.METADATA])
+        a = _expand_sparse(a, inputs[OperandRole.METADATA])
     if OperandRole.SCALE_A in inputs:
         scale_a, scale_b = inputs[OperandRole.SCALE_A], inputs[OperandRole.SCALE_B]
         block = a.shape[2] // scale_a.shape[2]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from intrinsics import Form, Operand
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from intrinsics.model.roles import OperandRole
 from mmagen.verify.gpu.kernels import Kernel, Step
 from mmagen.verify.gpu.trials import ASYNCHRONOUS, Trial
@@ -46,7 +46,7 @@ class Register(NamedTuple):
         return self.operand.updated or not self.operand.result
 
 
-def _sample(forms: Iterable[Form]) -> list[Form]:
+def _choose_sample(forms: Iterable[Form]) -> list[Form]:
     """Return a form for each family, shape and types, and for each family's kinds of operands."""
     classes: dict[object, list[Form]] = {}
     for form in forms:
@@ -61,7 +61,7 @@ def _sample(forms: Iterable[Form]) -> list[Form]:
     return list(dict.fromkeys(picks))
 
 
-def _scenarios(form: Form) -> Iterator[Scenario]:
+def _list_scenarios(form: Form) -> Iterator[Scenario]:
     result = next((each for each in form.operands if each.result and not each.updated), None)
     count = result.count if result else 0
     inputs = {
@@ -117,7 +117,7 @@ class Program:
                 index,
                 slot,
                 self.call.constants.get(slot),
-                starts.get(self.call.group_of(operand), 0) + stride * index,
+                starts.get(self.call.find_group(operand), 0) + stride * index,
             )
             for operand in self.form.operands
             for index, slot in enumerate(operand.slots)
@@ -143,20 +143,20 @@ class Program:
         """
         inputs = dict(self.reference.inputs)
         for operand in self.form.operands:
-            group = self.call.group_of(operand)
+            group = self.call.find_group(operand)
             if not operand.result and group in self.reference.groups and group not in inputs:
-                inputs[group] = self.reference.registers_in(reference_buffer, group)
-        return replace(self.reference, inputs=inputs).buffer()
+                inputs[group] = self.reference.read_registers(reference_buffer, group)
+        return replace(self.reference, inputs=inputs).build_buffer()
 
     def find_fault(self, reference_buffer: bytes, buffer: bytes) -> str | None:
         """Return how the program's result differs from the reference's, or None."""
         if not self.result:
             size = len(self.reference.image)
             wrong = sum(a != b for a, b in zip(reference_buffer[:size], buffer[:size], strict=True))
-            return f"memory differs in {counted(wrong, 'byte')}" if wrong else None
-        group = self.call.group_of(self.result)
-        wanted = self.reference.registers_in(reference_buffer, group)
-        found = self.reference.registers_in(buffer, group)
+            return f"memory differs in {format_count(wrong, 'byte')}" if wrong else None
+        group = self.call.find_group(self.result)
+        wanted = self.reference.read_registers(reference_buffer, group)
+        found = self.reference.read_registers(buffer, group)
         differs = wanted != found
         if self.scenario.divergent:
             lanes = np.arange(self.reference.lanes)
@@ -188,7 +188,7 @@ def _build_programs(trial: Trial) -> Iterator[Program]:
     steps = trial.kernel.steps
     at = next(index for index, step in enumerate(steps) if step.form is trial.form)
     earlier, call, later = steps[:at], steps[at], steps[at + 1 :]
-    for scenario in _scenarios(trial.form):
+    for scenario in _list_scenarios(trial.form):
         unrolled = [*earlier, *_unroll(call, scenario), *later]
         reference = replace(trial.kernel, steps=unrolled, image=bytearray(trial.kernel.image))
         control = reference.place(struct.pack("<I", LANES_INSIDE if scenario.divergent else TURNS))
@@ -204,4 +204,4 @@ def plan_programs(trials: Iterable[Trial]) -> list[Program]:
         # Where the old D is not added, a fault in carrying D from turn to turn would not show.
         if trial.adds_to_d:
             usable.setdefault(trial.form, trial)
-    return [each for form in _sample(usable) for each in _build_programs(usable[form])]
+    return [each for form in _choose_sample(usable) for each in _build_programs(usable[form])]

@@ -10,13 +10,13 @@ import numpy as np
 from intrinsics import Catalog, Form
 from intrinsics.model.roles import OperandRole
 from mmagen.verify.gpu import matrices
-from mmagen.verify.gpu.trials import Trial, element_of, layout_of
+from mmagen.verify.gpu.trials import Trial, find_element_type, find_layout
 
 RECORDED_SIZE = 16
 
 
-def sample(forms: Iterable[Form]) -> set[Form]:
-    """A few forms that have every distinct layout, at one small size of a range."""
+def choose_sample(forms: Iterable[Form]) -> set[Form]:
+    """Return a few forms that have every distinct layout, at one small size of a range."""
     chosen: dict[object, Form] = {}
     for form in forms:
         letter = form.definition.ranged
@@ -27,10 +27,10 @@ def sample(forms: Iterable[Form]) -> set[Form]:
     return set(chosen.values())
 
 
-def entry(trial: Trial, buffer: bytes) -> dict[str, object]:
+def build_entry(trial: Trial, buffer: bytes) -> dict[str, object]:
     kernel, operands = trial.kernel, {each.name: each for each in trial.form.operands}
 
-    def text(name: str, words: matrices.Array) -> str:
+    def format_words(name: str, words: matrices.Array) -> str:
         return words.astype(f"<u{operands[name].bits // 8}").tobytes().hex()
 
     by_role = {each.role: each.name for each in trial.form.operands}
@@ -41,25 +41,29 @@ def entry(trial: Trial, buffer: bytes) -> dict[str, object]:
         "id": trial.form.id,
         "constants": trial.constants,
         "memory": memory,
-        "before": {name: text(name, kernel.inputs[name]) for name in held},
-        "after": {name: text(name, kernel.registers_in(buffer, name)) for name in results},
+        "before": {name: format_words(name, kernel.inputs[name]) for name in held},
+        "after": {
+            name: format_words(name, kernel.read_registers(buffer, name)) for name in results
+        },
         "stored": [] if results else trial.read(buffer).astype(int).tolist(),
     }
 
 
-def replays(recorded: Mapping[str, Any], catalog: Catalog) -> bool:
-    """Whether the recorded result is the right one, when read through this catalog's layouts."""
+def is_right(recorded: Mapping[str, Any], catalog: Catalog) -> bool:
+    """Return whether the recorded result is right, when read through this catalog's layouts."""
     form, constants = catalog[recorded["id"]], recorded["constants"]
     operands = {each.name: each for each in form.operands}
 
-    def matrix(name: str, text: str) -> matrices.Array:
-        operand, layout = operands[name], layout_of(form, name, constants)
+    def read_matrix(name: str, text: str) -> matrices.Array:
+        operand, layout = operands[name], find_layout(form, name, constants)
         words = np.frombuffer(bytes.fromhex(text), f"<u{operand.bits // 8}").astype(np.uint64)
         codes = matrices.unpack(words.reshape(layout.lanes, -1), layout)
-        return matrices.decode(codes, element_of(form, operand))
+        return matrices.decode(codes, find_element_type(form, operand))
 
     inputs = {OperandRole(role): np.array(values) for role, values in recorded["memory"].items()}
-    inputs |= {operands[name].role: matrix(name, text) for name, text in recorded["before"].items()}
-    results = [matrix(name, text) for name, text in recorded["after"].items()]
+    inputs |= {
+        operands[name].role: read_matrix(name, text) for name, text in recorded["before"].items()
+    }
+    results = [read_matrix(name, text) for name, text in recorded["after"].items()]
     found = results[0] if results else np.array(recorded["stored"])
-    return bool(np.array_equal(found, matrices.result(form, inputs, constants)))
+    return bool(np.array_equal(found, matrices.compute_result(form, inputs, constants)))

@@ -13,13 +13,13 @@ from jinja2 import Environment, FileSystemLoader
 
 from intrinsics import Form, Operand
 from intrinsics.dialects.constraints import find_constraint_code
-from intrinsics.dialects.ptx import llc_flags
-from intrinsics.model.intrinsic import EARLY_CLOBBER, aggregate
+from intrinsics.dialects.ptx import format_llc_flags
+from intrinsics.model.intrinsic import EARLY_CLOBBER, format_return_type
 from intrinsics.model.isa import Pair
 from intrinsics.model.selection import Selection
-from mmagen.emitters.common.calls import bare_declaration
-from mmagen.emitters.common.job import Files, Job, identifier
-from mmagen.emitters.common.render import environment
+from mmagen.emitters.common.calls import format_bare_declaration
+from mmagen.emitters.common.job import Files, Job, make_identifier
+from mmagen.emitters.common.render import build_environment
 from mmagen.emitters.nvptx import cuda, wrappers
 from mmagen.toolchain.tools import Tool, ToolError, execute
 from mmagen.verify.gpu.programs import Program
@@ -29,11 +29,13 @@ CUDA_SOURCE, IR_SOURCE, OPTIMISED, OUTPUT = "./k.cu", "./k.ll", "./k.bc", "./k.p
 
 
 @cache
-def _templates() -> Environment:
-    return environment().overlay(loader=FileSystemLoader(Path(__file__).with_name("templates")))
+def _load_templates() -> Environment:
+    return build_environment().overlay(
+        loader=FileSystemLoader(Path(__file__).with_name("templates"))
+    )
 
 
-def _job_for(programs: Sequence[Program], job: Job) -> Job:
+def _narrow_job(programs: Sequence[Program], job: Job) -> Job:
     """Return `job` with only the forms that the programs call."""
     steps = (step for each in programs for step in (*each.before, each.call, *each.after))
     forms = tuple(dict.fromkeys(step.form for step in steps))
@@ -41,11 +43,11 @@ def _job_for(programs: Sequence[Program], job: Job) -> Job:
 
 
 def _write_cuda(programs: Sequence[Program], job: Job) -> Files:
-    (header,) = cuda.emit(_job_for(programs, job)).values()
+    (header,) = cuda.emit(_narrow_job(programs, job)).values()
     text = (
-        _templates()
+        _load_templates()
         .get_template("programs.cu.jinja")
-        .render(programs=programs, identifier=identifier, register_type=cuda.register_type)
+        .render(programs=programs, identifier=make_identifier, register_type=cuda.choose_cxx_type)
     )
     return {"mmagen.cuh": header, CUDA_SOURCE: text}
 
@@ -54,10 +56,10 @@ def _render_ir(
     programs: Sequence[Program], job: Job, callee: Callable[[Form], str], mark_calls: bool
 ) -> str:
     def type_of(operand: Operand) -> str:
-        return wrappers.operand_type(operand, job.isa)
+        return wrappers.choose_ir_type(operand, job.isa)
 
     return (
-        _templates()
+        _load_templates()
         .get_template("programs.ll.jinja")
         .render(
             programs=programs,
@@ -65,21 +67,23 @@ def _render_ir(
             mark_calls=mark_calls,
             type_of=type_of,
             constraint=find_constraint_code,
-            return_type=lambda results: aggregate([type_of(each.operand) for each in results]),
+            return_type=lambda results: format_return_type(
+                [type_of(each.operand) for each in results]
+            ),
         )
     )
 
 
 def _write_wrapper_calls(programs: Sequence[Program], job: Job) -> Files:
-    (library,) = wrappers.emit(_job_for(programs, job)).values()
-    kernels = _render_ir(programs, job, lambda form: f"mmagen_{identifier(form)}", False)
+    (library,) = wrappers.emit(_narrow_job(programs, job)).values()
+    kernels = _render_ir(programs, job, lambda form: f"mmagen_{make_identifier(form)}", False)
     return {IR_SOURCE: library + kernels}
 
 
 def _write_intrinsic_calls(programs: Sequence[Program], job: Job) -> Files:
-    """For a stock LLVM, the calls have the work-around that `explain` gives."""
+    """Return the IR. For a stock LLVM, the calls have the work-around that `explain` gives."""
     lines = [f'target triple = "{job.isa.triple}"']
-    lines += dict.fromkeys(bare_declaration(each.form.intrinsics[0]) for each in programs)
+    lines += dict.fromkeys(format_bare_declaration(each.form.intrinsics[0]) for each in programs)
     kernels = _render_ir(programs, job, lambda form: form.intrinsics[0].callee, job.stock)
     return {IR_SOURCE: "\n".join([*lines, kernels])}
 
@@ -97,14 +101,16 @@ class Route:
         if self.by_intrinsic:
             if not form.needs_records:
                 return False
-            pairs &= self.job.release.selects(form)
+            pairs &= self.job.release.find_selecting_pairs(form)
         return bool(pairs & self.job.pairs)
 
     def may_fail(self, program: Program) -> bool:
         """Return whether a recorded fault of the stock release, with no work-around, applies."""
         if not (self.by_intrinsic and self.job.stock and program.scenario.feedback):
             return False
-        return any(EARLY_CLOBBER in each.drops for each in self.job.release.faults_in(program.form))
+        return any(
+            EARLY_CLOBBER in each.drops for each in self.job.release.find_faults(program.form)
+        )
 
     def compile(self, programs: Sequence[Program], timeout: float) -> str:
         """Return PTX with the kernels `trial0`, `trial1` and so on."""
@@ -119,17 +125,17 @@ class Route:
             return Path(folder, OUTPUT).read_text(encoding="utf-8")
 
 
-def _pinned(job: Job, pair: Pair, *, stock: bool = False) -> Job:
+def _pin_job(job: Job, pair: Pair, *, stock: bool = False) -> Job:
     return replace(job, selection=Selection(job.isa, *pair), where=None, stock=stock)
 
 
-def nvcc_route(nvcc: Tool, job: Job, pair: Pair) -> Route:
+def build_nvcc_route(nvcc: Tool, job: Job, pair: Pair) -> Route:
     command = [str(nvcc.path), "-std=c++17", f"-arch={pair[0]}", "-ptx", CUDA_SOURCE, "-o", OUTPUT]
     title = f"the header through nvcc {nvcc.release}"
-    return Route(title, _pinned(job, pair), _write_cuda, [command])
+    return Route(title, _pin_job(job, pair), _write_cuda, [command])
 
 
-def clang_route(clang: Tool, job: Job, pair: Pair) -> Route:
+def build_clang_route(clang: Tool, job: Job, pair: Pair) -> Route:
     command = [
         *(str(clang.path), "-x", "cuda", "-std=c++17", "-O3", "--cuda-device-only"),
         *("-nocudainc", "-nocudalib", "-Wno-unknown-cuda-version", f"--cuda-gpu-arch={pair[0]}"),
@@ -137,22 +143,22 @@ def clang_route(clang: Tool, job: Job, pair: Pair) -> Route:
         *("-S", CUDA_SOURCE, "-o", OUTPUT),
     ]
     title = f"the header through clang {clang.release}"
-    return Route(title, _pinned(job, pair), _write_cuda, [command])
+    return Route(title, _pin_job(job, pair), _write_cuda, [command])
 
 
-def ir_routes(opt: Tool, llc: Tool, job: Job, pair: Pair, *, stock: bool) -> list[Route]:
+def build_ir_routes(opt: Tool, llc: Tool, job: Job, pair: Pair, *, stock: bool) -> list[Route]:
     """Return the routes of the wrappers and of the intrinsics. `stock` says what llc is."""
     commands = [
         [str(opt.path), "-O3", IR_SOURCE, "-o", OPTIMISED],
-        [str(llc.path), *llc_flags(pair).split(), OPTIMISED, "-o", OUTPUT],
+        [str(llc.path), *format_llc_flags(pair).split(), OPTIMISED, "-o", OUTPUT],
     ]
     tools = f"through opt -O3 and llc {llc.release}"
     intrinsics = "stock intrinsics, called as convergent," if stock else "the intrinsics"
     return [
-        Route(f"the IR wrappers {tools}", _pinned(job, pair), _write_wrapper_calls, commands),
+        Route(f"the IR wrappers {tools}", _pin_job(job, pair), _write_wrapper_calls, commands),
         Route(
             f"{intrinsics} {tools}",
-            _pinned(job, pair, stock=stock),
+            _pin_job(job, pair, stock=stock),
             _write_intrinsic_calls,
             commands,
             by_intrinsic=True,

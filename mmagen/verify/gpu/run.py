@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from intrinsics import Availability, Catalog, Form
-from intrinsics.base.wording import counted
+from intrinsics.base.wording import format_count
 from intrinsics.language.values import Values
 from intrinsics.model.selection import Selection, find_target
 from mmagen.emitters.common.job import Job
@@ -18,17 +18,17 @@ from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import ToolError
 from mmagen.verify.findings import Disagreement, Outcome
 from mmagen.verify.gpu import programs, recording
-from mmagen.verify.gpu.compiled import BATCH, CompiledRun, command_for
+from mmagen.verify.gpu.compiled import BATCH, CompiledRun, format_command
 from mmagen.verify.gpu.compilers import Compilers
 from mmagen.verify.gpu.device import Device, LaunchError
-from mmagen.verify.gpu.kernels import module
+from mmagen.verify.gpu.kernels import format_module
 from mmagen.verify.gpu.trials import Planner, Trial
 
 
-def _pair(
+def _choose_pair(
     device: Device, assembler: Assembler, catalog: Catalog, version: str | None
 ) -> Availability:
-    """The GPU's target with the most features, in the newest version that ptxas knows."""
+    """Return the GPU's target with the most features, in the newest version that ptxas knows."""
     isa = catalog.isa
     chip = find_target(isa, device.capability)
     # A target stands after those that it extends, so the last one has the most features.
@@ -36,7 +36,7 @@ def _pair(
     for target in reversed(targets):
         for pair in reversed(list(Selection(isa, target, version).all_pairs)):
             if assembler.knows(pair):
-                return isa.just(pair)
+                return isa.select_exactly(pair)
     raise ToolError(f"{assembler.tool} or the definitions do not know the {device.name}")
 
 
@@ -46,21 +46,23 @@ def _run_trials(run: CompiledRun, trials: list[Trial]) -> list[tuple[Trial, byte
     batches = [trials[start : start + BATCH] for start in range(0, len(trials), BATCH)]
 
     def assemble(batch: list[Trial]) -> bytes:
-        return run.assembler.binary(module([each.kernel for each in batch], run.here), pair[0])
+        return run.assembler.assemble(
+            format_module([each.kernel for each in batch], run.here), pair[0]
+        )
 
     def disagree(trial: Trial, cause: str, detail: str) -> None:
         cause = f"{trial.form.family}: {cause} {trial.note}".rstrip()
         source = f"{detail}, with the constants {dict(trial.constants)}"
-        found = Disagreement(cause, trial.form.id, pair, command_for(trial.form), source)
+        found = Disagreement(cause, trial.form.id, pair, format_command(trial.form), source)
         run.outcome.disagreements.append(found)
 
     ran: list[tuple[Trial, bytes]] = []
     try:
         for batch, binary in zip(batches, run.pool.map("ptxas", assemble, batches), strict=True):
-            launches = [(each.kernel.lanes, each.kernel.buffer()) for each in batch]
+            launches = [(each.kernel.lanes, each.kernel.build_buffer()) for each in batch]
             for buffer, trial in zip(run.device.run(binary, launches), batch, strict=True):
                 ran.append((trial, buffer))
-                if fault := trial.fault(buffer):
+                if fault := trial.find_fault(buffer):
                     disagree(trial, "a wrong result", fault)
     except LaunchError as error:
         last = trials[min(len(ran), len(trials) - 1)]
@@ -71,11 +73,11 @@ def _run_trials(run: CompiledRun, trials: list[Trial]) -> list[tuple[Trial, byte
 def _record(path: Path, run: CompiledRun, ran: list[tuple[Trial, bytes]]) -> None:
     ((target, version),) = run.here
     lines = [json.dumps({"device": run.device.name, "target": target, "ptx": version})]
-    unrecorded = recording.sample(dict.fromkeys(trial.form for trial, _ in ran))
+    unrecorded = recording.choose_sample(dict.fromkeys(trial.form for trial, _ in ran))
     for trial, buffer in ran:
         if trial.form in unrecorded and trial.adds_to_d:
             unrecorded.remove(trial.form)
-            lines.append(json.dumps(recording.entry(trial, buffer), separators=(",", ":")))
+            lines.append(json.dumps(recording.build_entry(trial, buffer), separators=(",", ":")))
     replace_all({path: "\n".join([*lines, ""]).encode()})
 
 
@@ -87,10 +89,12 @@ def _summarise(run: CompiledRun, forms: list[Form], ran: list[Trial]) -> None:
             families = ", ".join(f"{count:,} {name}" for name, count in counts.items())
             outcome.notes.append(f"{title} {families}")
     if anchored := {trial.form for trial in ran if trial.note}:
-        outcome.notes.append(f"{counted(len(anchored), 'form')} also ran on inputs from tile loads")
+        outcome.notes.append(
+            f"{format_count(len(anchored), 'form')} also ran on inputs from tile loads"
+        )
     outcome.tried = (
-        f"{len(used & set(forms)):,} of {counted(len(forms), 'form')} of {target} "
-        f"in PTX {version}, in {counted(len(ran), 'kernel')} on the {run.device.name}"
+        f"{len(used & set(forms)):,} of {format_count(len(forms), 'form')} of {target} "
+        f"in PTX {version}, in {format_count(len(ran), 'kernel')} on the {run.device.name}"
     )
 
 
@@ -104,11 +108,11 @@ def verify(
     record: str | None,
     compilers: Compilers,
 ) -> Outcome:
-    here = _pair(device, assembler, job.full_catalog, job.version)
+    here = _choose_pair(device, assembler, job.full_catalog, job.version)
     (pair,) = here
     available = job.full_catalog.filter(target=pair[0], ptx=pair[1])
     planner, forms = Planner(available), [form for form in available if wanted(form.attributes)]
-    trials = [trial for form in forms for trial in planner.trials(form)]
+    trials = [trial for form in forms for trial in planner.plan_trials(form)]
     if not trials:
         raise ToolError(f"none of these forms can be run on the {device.name}")
     routes, missing = compilers.find_routes(job, assembler, pair)

@@ -35,7 +35,7 @@ ORDER_OF = {OperandRole.A: Meaning.A_ORDER, OperandRole.B: Meaning.B_ORDER}
 METADATA_FIELD = ElementType("", 4, Encoding.RAW)
 
 
-def element_of(form: Form, operand: Operand) -> ElementType:
+def find_element_type(form: Form, operand: Operand) -> ElementType:
     """Return the type of the elements that an operand holds or refers to."""
     types = form.definition.scope.types
     if operand.role is OperandRole.METADATA:
@@ -50,7 +50,7 @@ def element_of(form: Form, operand: Operand) -> ElementType:
     return types[name]
 
 
-def layout_of(form: Form, name: str, constants: Mapping[str, int]) -> Layout:
+def find_layout(form: Form, name: str, constants: Mapping[str, int]) -> Layout:
     """Return the operand's layout under the selector or the ids among `constants`."""
     passed = {"selector": matrices.find_constant(form, OperandRole.SELECTOR, constants, 0)}
     role = form.operand(name).role
@@ -77,9 +77,10 @@ class Trial:
     def adds_to_d(self) -> bool:
         return bool(matrices.find_constant(self.form, OperandRole.ENABLE_D, self.constants, 1))
 
-    def fault(self, buffer: bytes) -> str:
+    def find_fault(self, buffer: bytes) -> str:
+        """Return how the result in `buffer` is wrong, or an empty string."""
         wanted, found = (
-            matrices.result(self.multiply, self.matrices, self.constants),
+            matrices.compute_result(self.multiply, self.matrices, self.constants),
             self.read(buffer),
         )
         wrong = np.argwhere(wanted != found)
@@ -93,7 +94,7 @@ class Trial:
 
     def _draw(self, role: OperandRole, shape: tuple[int, int, int], element: ElementType) -> Array:
         """Return the codes of a new random matrix, and keep its values."""
-        values = matrices.random(self.chance, shape, element)
+        values = matrices.draw_values(self.chance, shape, element)
         if role is OperandRole.METADATA:
             stored = self.form.find_matrix(OperandRole.A)
             halves = stored and stored.cols == shape[2]
@@ -103,27 +104,27 @@ class Trial:
         self.matrices[role] = values
         return matrices.encode(values, element)
 
-    def _everywhere(self, value: int) -> Array:
+    def _broadcast(self, value: int) -> Array:
         return np.full((self.kernel.lanes, 1), value, dtype=np.uint64)
 
-    def in_registers(self, operand: Operand) -> None:
-        layout = layout_of(self.form, operand.name, self.constants)
+    def put_in_registers(self, operand: Operand) -> None:
+        layout = find_layout(self.form, operand.name, self.constants)
         shape = layout.blocks, layout.rows, layout.cols
-        codes = self._draw(operand.role, shape, element_of(self.form, operand))
+        codes = self._draw(operand.role, shape, find_element_type(self.form, operand))
         noise = self.chance.integers(0, 1 << 32, (layout.lanes, operand.count), dtype=np.uint64)
         self.kernel.inputs[operand.name] = matrices.pack(codes, layout, noise)
 
-    def result_in_registers(self, operand: Operand) -> None:
+    def read_from_registers(self, operand: Operand) -> None:
         layout, element = (
-            layout_of(self.form, operand.name, self.constants),
-            element_of(self.form, operand),
+            find_layout(self.form, operand.name, self.constants),
+            find_element_type(self.form, operand),
         )
-        words = partial(self.kernel.registers_in, wanted=operand.name)
+        words = partial(self.kernel.read_registers, wanted=operand.name)
         self.read = lambda buffer: matrices.decode(matrices.unpack(words(buffer), layout), element)
 
-    def by_descriptor(self, operand: Operand, matrix: Fragment) -> None:
-        """In core matrices of 8 rows of 16 bytes, without a swizzle."""
-        element = element_of(self.form, operand)
+    def put_behind_descriptor(self, operand: Operand, matrix: Fragment) -> None:
+        """Put a matrix in memory, in core matrices of 8 rows of 16 bytes, without a swizzle."""
+        element = find_element_type(self.form, operand)
         codes = self._draw(operand.role, (1, matrix.rows, matrix.cols), element)[0]
         self.in_memory.append(operand.role)
         if operand.role is OperandRole.B:
@@ -134,15 +135,15 @@ class Trial:
         start = self.kernel.place(matrices.to_bytes(cores, element.bits).tobytes())
         along_k, across = 8 * ROW_BYTES, 8 * ROW_BYTES * cores.shape[1]
         descriptor = start >> 4 | along_k >> 4 << 16 | across >> 4 << 32
-        self.kernel.inputs[operand.name] = self._everywhere(descriptor)
+        self.kernel.inputs[operand.name] = self._broadcast(descriptor)
 
-    def by_tile_load(self, operand: Operand, order: str, load: Load) -> None:
-        layout, element = self.form.layout(operand.name), element_of(self.form, operand)
+    def put_through_tile_load(self, operand: Operand, order: str, load: Load) -> None:
+        layout, element = self.form.layout(operand.name), find_element_type(self.form, operand)
         codes = self._draw(operand.role, (1, layout.rows, layout.cols), element)[0]
         codes = codes << np.uint64(load.shift)
         lines = matrices.to_bytes(codes if order == ORDERS[0] else codes.T, layout.bits)
         start, group = self.kernel.place(lines.tobytes()), f"{operand.name}_at"
-        self.kernel.inputs[group] = self._everywhere(start)
+        self.kernel.inputs[group] = self._broadcast(start)
         for lane, (line, index) in load.addresses.items():
             self.kernel.inputs[group][lane] = (
                 start + line * lines.shape[1] + index * layout.bits // 8
@@ -150,9 +151,9 @@ class Trial:
         self.in_memory.append(operand.role)
         self.kernel.steps.append(_build_move(load.form, operand.name, group, 0))
 
-    def by_rows(self, address: Operand, data: Operand) -> None:
-        """The rows of the tiles, shuffled in memory, so that only the addresses can find them."""
-        rows, element = self.form.layout(address.name), element_of(self.form, data)
+    def scatter_rows(self, address: Operand, data: Operand) -> None:
+        """Shuffle the rows of the tiles in memory, so that only the addresses can find them."""
+        rows, element = self.form.layout(address.name), find_element_type(self.form, data)
         tile = self.form.layout(data.name)
         slots = self.chance.permutation(rows.blocks * rows.rows).reshape(rows.blocks, rows.rows)
         image = np.zeros((slots.size, ROW_BYTES), dtype=np.uint8)
@@ -162,7 +163,7 @@ class Trial:
             packed = matrices.to_bytes(codes, element.packed_bits or element.bits)
             image[slots, : packed.shape[-1]] = packed
         start = self.kernel.place(image.tobytes())
-        self.kernel.inputs[address.name] = self._everywhere(start)
+        self.kernel.inputs[address.name] = self._broadcast(start)
         for place in rows.places:
             at = start + ROW_BYTES * slots[place.block, place.row]
             self.kernel.inputs[address.name][place.lane] = at
@@ -173,10 +174,10 @@ class Trial:
 
         self.read = self.read if data.result else read
 
-    def through_memory(self, form: Form, role: OperandRole, group: str) -> None:
+    def add_move(self, form: Form, role: OperandRole, group: str) -> None:
         """Add a load or store of the matrix `role`, whose layout in registers is unknown."""
         data = next(each for each in form.operands if each.fragment)
-        element, rows, cols = element_of(form, data), *_size(data)
+        element, rows, cols = find_element_type(form, data), *_measure_fragment(data)
         turn = (0, 1, 2) if form.find_value(Meaning.ORDER) == "row" else (0, 2, 1)
         codes = np.zeros((1, rows, cols), dtype=np.uint64)
         if data.result:
@@ -185,7 +186,7 @@ class Trial:
         padding = PADDING if form.find_operand(OperandRole.STRIDE) else 0
         padded = np.pad(lines, ((0, 0), (0, 0), (0, padding)))
         start, address = self.kernel.place(padded.tobytes()), f"{role.value}_at"
-        self.kernel.inputs[address] = self._everywhere(start)
+        self.kernel.inputs[address] = self._broadcast(start)
         stride = padded.shape[2] * 8 // element.bits
         self.kernel.steps.append(_build_move(form, group, address, stride))
 
@@ -225,12 +226,12 @@ def _serves(move: Form, multiply: Form, role: OperandRole) -> bool:
     )
 
 
-def _size(operand: Operand) -> tuple[int, int]:
+def _measure_fragment(operand: Operand) -> tuple[int, int]:
     return (operand.fragment.rows, operand.fragment.cols) if operand.fragment else (0, 0)
 
 
-def _settings(form: Form) -> Iterator[dict[str, int]]:
-    """A few settings of the constants, which between them give each its every value."""
+def _choose_constants(form: Form) -> Iterator[dict[str, int]]:
+    """Yield a few settings of the constants, which between them give each its every value."""
     legal = {each.name: each.values for each in form.operands if each.values}
     for each in form.operands:
         legal |= {
@@ -251,8 +252,14 @@ class Planner:
         self.opaque_multiplies = [form for form in opaque if form.role is FamilyRole.MULTIPLY]
         self.opaque_moves = [f for f in opaque if any(o.space == "shared" for o in f.operands)]
 
-    def _direct(self, form: Form, constants: dict[str, int], order: str = "") -> Trial | None:
-        """With `order`, A and B come from plain matrices in memory wherever a tile load fits."""
+    def _plan_by_layouts(
+        self, form: Form, constants: dict[str, int], order: str = ""
+    ) -> Trial | None:
+        """Return a trial that puts each matrix where its layout says.
+
+        With `order`, A and B come from plain matrices in memory wherever a tile load fits, and
+        there is no trial if none does.
+        """
         trial = Trial(form, constants, order and f"loaded from {order.replace('_', '-')} memory")
         for operand in form.operands:
             may_load = order and operand.role in ORDER_OF and operand.name in form.layouts
@@ -260,15 +267,15 @@ class Planner:
             loads = lowering.loads if lowering else {}
             usable = [o for o in (order, *ORDERS) if o in loads and loads[o].form.id in self.forms]
             if usable:
-                trial.by_tile_load(operand, usable[0], loads[usable[0]])
+                trial.put_through_tile_load(operand, usable[0], loads[usable[0]])
             elif operand.space:
-                trial.by_rows(operand, next(each for each in form.operands if each.fragment))
+                trial.scatter_rows(operand, next(each for each in form.operands if each.fragment))
             elif operand.matrix:
-                trial.by_descriptor(operand, operand.matrix)
+                trial.put_behind_descriptor(operand, operand.matrix)
             elif operand.name in form.layouts and (operand.updated or not operand.result):
-                trial.in_registers(operand)
+                trial.put_in_registers(operand)
             if operand.result:
-                trial.result_in_registers(operand)
+                trial.read_from_registers(operand)
         if order and not trial.kernel.steps:
             return None
         steps = [Step(form, {}, constants)]
@@ -290,7 +297,7 @@ class Planner:
                 each for each in (form, *self.opaque_moves) if _serves(each, multiply, role)
             )
             (group,) = (each.name for each in multiply.operands if each.role is role)
-            trial.through_memory(move, role, group)
+            trial.add_move(move, role, group)
         return trial
 
     def _plan_opaque_copy(self, form: Form) -> Trial:
@@ -300,10 +307,10 @@ class Planner:
         for role in (OperandRole.C, OperandRole.D):
             wanted = role.value, shape, element
             move = next(f for f in (form, *self.opaque_moves) if _describe_move(f)[:3] == wanted)
-            trial.through_memory(move, role, "c")
+            trial.add_move(move, role, "c")
         return trial
 
-    def _opaque(self, form: Form) -> Trial:
+    def _plan_opaque(self, form: Form) -> Trial:
         """Return a trial for a form whose layout is unknown, which only a multiply can test."""
         if form.role is FamilyRole.MULTIPLY:
             return self._plan_opaque_multiply(form, form)
@@ -312,15 +319,15 @@ class Planner:
                 return self._plan_opaque_multiply(form, multiply)
         return self._plan_opaque_copy(form)
 
-    def trials(self, form: Form) -> list[Trial]:
-        """None for a form whose matrices lie where this harness cannot put them."""
+    def plan_trials(self, form: Form) -> list[Trial]:
+        """Return no trials for a form whose matrices lie where this harness cannot put them."""
         if form.definition.no_layout:
-            return [self._opaque(form)]
+            return [self._plan_opaque(form)]
         if not form.layouts:
             return []
-        settings = list(_settings(form))
-        found = [self._direct(form, constants) for constants in settings]
+        settings = list(_choose_constants(form))
+        found = [self._plan_by_layouts(form, constants) for constants in settings]
         b = form.find_operand(OperandRole.B)
         if b and b.name in form.layouts:
-            found += [self._direct(form, settings[0], order) for order in ORDERS]
+            found += [self._plan_by_layouts(form, settings[0], order) for order in ORDERS]
         return list(filter(None, found))
