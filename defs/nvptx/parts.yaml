@@ -76,7 +76,7 @@ requirements:
   - {id: kind, when: kind, targets: blackwell_specific, ptx: ">=8.6"}
   - {id: fp6-fp4, when: below_fp8, targets: sm_120f+, ptx: ">=8.7"}
 ---
-part: emulated-fp8  # run on an H100 with ptxas 12.9 to 13.5; elsewhere, read in the machine code
+part: emulated-fp8  # run on an H100 with ptxas 12.4 to 13.5; elsewhere, read in the machine code
 overlaps:
   - id: emulated-fp8
     when: a in fp8
