@@ -27,6 +27,7 @@ ROUNDS = 7
 GROWTH = 10
 MAX_MEGABYTES = 200
 EXPLAINED = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+EXPLAINED_FOR_AMD = "v_mfma_f32_16x16x16f16"
 PAIR = ("sm_90a", "8.7")
 LONG_KERNEL = "family == ldmatrix or family == mma and m == 16 and a in [f16, bf16, tf32, s8, u8]"
 MMAGEN = str(Path(sys.executable).with_name("mmagen"))
@@ -93,6 +94,7 @@ def main() -> int:
             "three tables": [MMAGEN, "generate", "--emit", "intrinsics,instructions,declarations"],
             "all outputs": [MMAGEN, "generate"],
             "explain": [MMAGEN, "explain", EXPLAINED],
+            "explain, AMD": [MMAGEN, "explain", EXPLAINED_FOR_AMD],
             "check": [MMAGEN, "check", f"{folder}/long.ptx"],
             "ptxas, parsing only": [assembler, "-arch=compute_90a", f"{folder}/long.ptx"],
             "ten times the forms": [MMAGEN, "generate", "--defs", f"{folder}/copies.yaml"],
@@ -110,6 +112,7 @@ def main() -> int:
         ("all outputs / llvm-tblgen", seconds["all outputs"] / seconds["llvm-tblgen"], 4.0),
         ("all outputs, MB", megabytes["all outputs"], MAX_MEGABYTES),
         ("explain / llvm-tblgen", seconds["explain"] / seconds["llvm-tblgen"], 0.6),
+        ("explain, AMD / llvm-tblgen", seconds["explain, AMD"] / seconds["llvm-tblgen"], 0.6),
         ("check / ptxas, parsing only", seconds["check"] / seconds["ptxas, parsing only"], 1.0),
         ("growth in time", seconds["ten times the forms"] / seconds["all outputs"], GROWTH),
         ("growth in memory", megabytes["ten times the forms"] / megabytes["all outputs"], GROWTH),

@@ -74,7 +74,8 @@ def list_all_stems(catalog: Catalog) -> set[str]:
 
 def list_stems_in(catalog: Catalog, text: str) -> set[str]:
     """Return those of `list_all_stems` that a short text has, without expanding every family."""
-    written = set(re.findall(WORD_START + STEM, text, re.IGNORECASE))
+    # Matches must be able to overlap, as a word may start both before and after the `t` of `\t`.
+    written = set(re.findall(f"{WORD_START}(?=({STEM}))", text, re.IGNORECASE))
     others = _keep_other_dialects(catalog)
     forms = [form for stem in written for form in others.find_by_start(stem.lower())]
     return _list_stems(name for form in forms for name in form.aliases)

@@ -15,7 +15,8 @@ from intrinsics.model.isa import Pair
 FOLDER = "amdgpu"
 MODIFIER = re.compile(r"\b(\w+)\s*:\s*(\[[^\[\]]*\]|\w+)(?![\w\s]*\])")
 OPERAND = re.compile(r"(?:[^,\[]|\[[^\[\]]*\])+")
-REGISTERS = re.compile(r"(?:v|a|acc)(?:\d+|\[(\d{1,9})(?::(\d{1,9}))?\])")
+REGISTER_NUMBERS = r"(?:\d+|\[(\d{1,9})(?::(\d{1,9}))?\])"
+ACCUMULATOR_PREFIXES = ("a", "acc")  # of the register file that may stand in for the vector one
 
 
 @cache_on_first_argument
@@ -50,9 +51,11 @@ def find_operand_faults(form: Form, text: str) -> list[str]:
     if len(written) != len(wanted):
         names = ", ".join(each.name for each in wanted)
         return [f"expected {len(wanted)} operands ({names}), not {len(written)}"]
+    own = [each.prefix for each in form.isa.registers.values()]
+    prefixes = "|".join(map(re.escape, [*own, *ACCUMULATOR_PREFIXES]))
     faults = []
     for operand, item in zip(wanted, written, strict=True):
-        if found := REGISTERS.search(item.replace(" ", "")):
+        if found := re.search(f"(?:{prefixes}){REGISTER_NUMBERS}", item.replace(" ", "")):
             count = int(found[2]) - int(found[1]) + 1 if found[2] else item.count(",") + 1
             if count != operand.count:
                 needed = format_count(operand.count, "register")

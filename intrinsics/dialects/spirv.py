@@ -5,7 +5,7 @@ from __future__ import annotations
 from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Pair
-from intrinsics.model.roles import OperandRole
+from intrinsics.model.roles import FamilyRole, OperandRole
 
 FOLDER = "spirv"
 EXTENSIONS = ("SPV_KHR_cooperative_matrix", "SPV_KHR_bfloat16", "SPV_INTEL_joint_matrix")
@@ -48,6 +48,8 @@ def list_mask_operands(form: Form) -> list[str]:
 
 
 def format_asm(form: Form) -> str:
+    if form.role is not FamilyRole.MULTIPLY:
+        return " ".join([form.opcode, *(f"${each.name}" for each in form.operands)])
     mask = "|".join(list_mask_operands(form))
     return f"$d = OpCooperativeMatrixMulAddKHR $d_type $a $b $c {mask}".rstrip()
 

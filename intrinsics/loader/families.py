@@ -21,7 +21,7 @@ from intrinsics.loader.names import drop_duplicates, look_up, require_distinct
 from intrinsics.loader.operand_rules import build_constant_rule, build_overlap_rule
 from intrinsics.loader.operands import build_operands
 from intrinsics.loader.requirements import build_requirement
-from intrinsics.loader.roles import choose_family_role, choose_meanings
+from intrinsics.loader.roles import choose_family_role, choose_meanings, find_operand_types
 from intrinsics.loader.variables import Variables, write_out_sizes
 from intrinsics.model.family import Family, Quirk, Rule
 from intrinsics.model.isa import Isa
@@ -91,6 +91,7 @@ def build_family(
         manual=unfold(record.manual),
         role=choose_family_role(record, problems, overlaid=overlaid),
         meanings=choose_meanings(record, scope, problems),
+        operand_types=find_operand_types(record, scope),
         isa=isa,
         scope=scope,
         axes={name: name.at for name in record.axes},

@@ -56,6 +56,10 @@ def _list_instruction_properties(properties: tuple[str, ...], overlaps: bool) ->
     return tuple(found)
 
 
+def _list_differences(form: Form, other: Form) -> list[str]:
+    return [name for name, value in form.attributes.items() if other.attributes[name] != value]
+
+
 @cache_on_first_argument
 def _outline_signature(signature: Signature) -> list[list[str]]:
     """Return what the overloads of an intrinsic must have in common."""
@@ -205,7 +209,7 @@ class Expander:
         first = self._by_id.setdefault(form.id, form)
         if first is form:
             return
-        differ = [k for k, value in form.attributes.items() if first.attributes[k] != value]
+        differ = _list_differences(form, first)
         message = f"two forms have the id {form.id}"
         if first.at == form.at and differ and differ[0] in form.definition.axes:
             message += f", as the opcode does not show the axis '{differ[0]}'"
@@ -220,6 +224,8 @@ class Expander:
             for other in equivalents:
                 if form.needs_records or other.availability & form.availability:
                     message = f"{binding.name} stands for both {other.id} and {form.id}"
+                    if differ := _list_differences(form, other):
+                        message += f"; 'llvm.name' must show '{differ[0]}'"
                     raise Problem(form.at, message)
             equivalents.append(form)
             first, usual = self._by_intrinsic.setdefault(binding.name, (form, binding))

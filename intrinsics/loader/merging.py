@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.base.nodes import Items, Record
-from intrinsics.schema.family import FamilyRecord, RemovalRecord, ReplaceableRecord
+from intrinsics.schema.family import FamilyRecord, LlvmRecord, RemovalRecord, ReplaceableRecord
 from intrinsics.schema.keys import Fields
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -52,7 +52,10 @@ def merge_rejecting_conflicts(base: AnyRecord, addition: Record, problems: Probl
         elif isinstance(old, Items):
             result[key] = _list_items([*old, *value], value.at)
         elif old != value:
-            problems.add(Problem(value.at, f"'{key}' conflicts with its definition at {old.at}"))
+            message = f"'{key}' conflicts with its definition at {old.at}"
+            if isinstance(base, FamilyRecord | LlvmRecord):
+                message += "; to change it, put it under 'replace'"
+            problems.add(Problem(value.at, message))
     return result
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.base.wording import join_words
 from intrinsics.language.values import ELEMENT_TYPE, Base, Kind, Scope
-from intrinsics.model.roles import USUAL_VARIABLES, FamilyRole, Meaning, OperandRole
+from intrinsics.model.roles import MATRICES, USUAL_VARIABLES, FamilyRole, Meaning, OperandRole
 from intrinsics.schema.family import FamilyRecord, OperandRecord
 
 NEEDED_OPERANDS = {
@@ -65,9 +65,24 @@ def _require_distinct_roles(record: FamilyRecord, problems: Problems) -> None:
                 problems.add(Problem(operand.role.at, message))
 
 
+def _require_fitting_roles(record: FamilyRecord, problems: Problems) -> None:
+    for operand in record.operands:
+        if not operand.role:
+            continue
+        role = OperandRole(operand.role)
+        if operand.immediate and role in (*MATRICES, OperandRole.DATA, OperandRole.ADDRESS):
+            problems.add(
+                Problem(operand.role.at, f"an immediate cannot have the role '{role.value}'")
+            )
+        elif role is OperandRole.D and not (operand.result or operand.updated or operand.address):
+            message = "the role 'd' is for what is written: add 'result: true' or 'updated: true'"
+            problems.add(Problem(operand.role.at, message))
+
+
 def choose_family_role(record: FamilyRecord, problems: Problems, *, overlaid: bool) -> FamilyRole:
     """Return the declared role, or else the one that the operands suggest."""
     _require_distinct_roles(record, problems)
+    _require_fitting_roles(record, problems)
     roles = set(map(choose_operand_role, record.operands))
     if not record.role:
         return _guess_family_role(record, roles)
@@ -80,6 +95,16 @@ def choose_family_role(record: FamilyRecord, problems: Problems, *, overlaid: bo
         message = f"a {role.value} needs an operand with the role {join_words(lacking, 'and')}"
         problems.add(Problem(record.role.at, message, missing="operands"))
     return _guess_family_role(record, roles)
+
+
+def find_operand_types(record: FamilyRecord, scope: Scope) -> dict[OperandRole, str]:
+    """Return, for each matrix whose element type is just a variable, that variable."""
+    found = {}
+    for operand in record.operands:
+        matrix = operand.fragment or operand.matrix
+        if matrix and matrix.type in scope.names:
+            found[choose_operand_role(operand)] = str(matrix.type)
+    return found
 
 
 def _find_misfit(meaning: Meaning, kind: Kind) -> str | None:

@@ -19,7 +19,7 @@ from intrinsics.model.layout import LayoutRule
 from intrinsics.model.operand import Operand
 from intrinsics.model.overlap import OverlapRule
 from intrinsics.model.requirement import Requirement, Spelling
-from intrinsics.model.roles import FamilyRole, Meaning
+from intrinsics.model.roles import FamilyRole, Meaning, OperandRole
 
 
 @lru_cache(maxsize=4096)
@@ -84,6 +84,7 @@ class Family:
     manual: str
     role: FamilyRole
     meanings: Mapping[Meaning, str]  # the variable that has each
+    operand_types: Mapping[OperandRole, str]  # the variable that gives a matrix its element type
     isa: Isa
     scope: Scope
     axes: Mapping[str, Location]
@@ -125,6 +126,15 @@ class Family:
     def typed(self) -> tuple[str, ...]:
         """The variables that hold element types."""
         return tuple(n for n in self.domains if self.scope.names[n].kind.noun == ELEMENT_TYPE)
+
+    @cached_property
+    def summary_types(self) -> tuple[str, ...]:
+        """The type variables that a summary shows: for a multiply, those of A, B and the sum."""
+        sums = {self.operand_types.get(OperandRole.C), self.operand_types.get(OperandRole.D)}
+        names = [self.operand_types.get(OperandRole.A), self.operand_types.get(OperandRole.B)]
+        names.append(next((name for name in self.typed if name in sums), None))
+        found = tuple(name for name in names if name)
+        return found if len(found) == len(names) else self.typed
 
     def list_candidates(
         self, rules: Sequence[Expression] = ()

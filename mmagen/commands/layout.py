@@ -16,6 +16,7 @@ from intrinsics.audit.scan.ptx import find_statements, share_registers
 from intrinsics.audit.verdict import Verdict
 from intrinsics.base.errors import describe_unknown
 from intrinsics.model.form import NO_MATRIX
+from intrinsics.model.roles import OperandRole
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.question import build_auditor, read_question
 from mmagen.emitters.common import tables
@@ -63,13 +64,17 @@ def _read_pasted_constants(text: str, form: Form, auditor: Auditor) -> dict[str,
     """Return the immediates of a pasted PTX instruction, among which may be its selector."""
     found = next(find_statements(text, auditor.judge.heads, share_registers()), None)
     written = operands.split_operands(found.operands or "") if found else None
-    return operands.read_constants(form, written or [])
+    constants = operands.read_constants(form, written or [])
+    selector = form.find_operand(OperandRole.SELECTOR)
+    if selector and selector.name in constants:
+        constants["selector"] = constants[selector.name]
+    return constants
 
 
 def _parse_position(text: str) -> tuple[str | None, int, int]:
     """Return the operand, the row and the column of A[3][7], A[3,7] or 3,7."""
-    pattern = rf"([a-z_]+)?[\[(]?{NUMBER}(?:,|\]\[){NUMBER}[\])]?"
-    match = re.fullmatch(pattern, "".join(text.lower().split()))
+    pattern = rf"([A-Za-z_]+)?[\[(]?{NUMBER}(?:,|\]\[){NUMBER}[\])]?"
+    match = re.fullmatch(pattern, "".join(text.split()))
     if not match:
         raise Error(f"--element takes a position such as 'A[3][7]' or 3,7, not {text!r}")
     return match[1], int(match[2]), int(match[3])
@@ -93,8 +98,18 @@ def _explain_absence(verdict: Verdict) -> str:
     return verdict.unchecked
 
 
-def _choose_operands(asked: list[str], form: Form, catalog: Catalog) -> list[str]:
+def _find_operand_name(word: str, form: Form) -> str:
+    """Return the name of the operand that a user means: by its name, its role, or in any case."""
+    names = [each.name for each in form.operands]
+    matching = [name for name in names if name == word]
+    matching += [name for name in names if name.lower() == word.lower()]
+    matching += [each.name for each in form.operands if each.role.value == word.lower()]
+    return matching[0] if matching else word.lower()
+
+
+def _choose_operands(words: list[str], form: Form, catalog: Catalog) -> list[str]:
     """Return the operands that were asked for, or else all that have a layout."""
+    asked = [_find_operand_name(word, form) for word in words]
     for name in asked:
         if name not in form.layouts:
             message = describe_unknown("operand with a layout", name, form.layouts)
@@ -137,7 +152,7 @@ def run(arguments: Namespace) -> int:
     if verdict.errors or not form or not form.layouts:
         print(make_printable(f"no layout: {_explain_absence(verdict)}"), file=sys.stderr)
         return 1
-    asked = [name.strip() for each in arguments.operand for name in each.lower().split(",")]
+    asked = [name.strip() for each in arguments.operand for name in each.split(",")]
     position = None
     if arguments.element:
         operand, row, col = _parse_position(arguments.element)

@@ -20,12 +20,12 @@ from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import Tool, ToolError, execute
 from mmagen.verify.findings import Disagreement, Outcome
 
-LOCAL = "--mlir-print-local-scope"
-PASS = "--pass-pipeline=builtin.module(func.func(convert-vector-to-gpu{use-nvgpu=true}))"
-SHARED = ", #gpu.address_space<workgroup>"
-SCOPE = Scope({}, {}, {name: variable(name, INTEGER) for name in ("d0", "d1")})
+PRINT_MAPS_INLINE = "--mlir-print-local-scope"
+CONVERT_TO_GPU = "--pass-pipeline=builtin.module(func.func(convert-vector-to-gpu{use-nvgpu=true}))"
+SHARED_MEMORY = ", #gpu.address_space<workgroup>"
+MAP_DIMENSIONS = Scope({}, {}, {name: variable(name, INTEGER) for name in ("d0", "d1")})
 # Where A and B lie, and whether B is stored k x n.
-SETTINGS = (("", False), (SHARED, False), (SHARED, True))
+PLACEMENTS = (("", False), (SHARED_MEMORY, False), (SHARED_MEMORY, True))
 
 Map = Callable[[int, int], tuple[int, ...]]
 
@@ -33,7 +33,10 @@ Map = Callable[[int, int], tuple[int, ...]]
 def parse_affine_map(results: str) -> Map:
     """Return a map as a function. MLIR's expressions are ours, with other words for operators."""
     text = results.replace("floordiv", "//").replace("mod", "%").replace("s0", "d0")
-    parts = [compile_expression(Text.from_argument(each, "map"), SCOPE) for each in text.split(",")]
+    parts = [
+        compile_expression(Text.from_argument(each, "map"), MAP_DIMENSIONS)
+        for each in text.split(",")
+    ]
     return lambda d0, d1: tuple(each.evaluate({"d0": d0, "d1": d1}) for each in parts)
 
 
@@ -52,22 +55,22 @@ def format_contraction(form: Form, combination: Combination, memory: str, transp
     types = form.definition.scope.types
     elements = {name: types[each] for name, each in zip("abc", combination.types, strict=False)}
     scalar = {name: each.names.get("mlir", f"i{each.bits}") for name, each in elements.items()}
-    vector = {"a": f"{m}x{k}", "b": f"{n}x{k}", "c": f"{m}x{n}"}
-    stored = vector | ({"b": f"{k}x{n}"} if transposed else {})
+    sizes = {"a": f"{m}x{k}", "b": f"{n}x{k}", "c": f"{m}x{n}"}
+    stored = sizes | ({"b": f"{k}x{n}"} if transposed else {})
     space = {"a": memory, "b": memory, "c": ""}
     memref = {x: f"memref<{stored[x]}x{scalar[x]}{space[x]}>" for x in "abc"}
-    vector = {x: f"vector<{vector[x]}x{scalar[x]}>" for x in "abc"}
+    vector = {x: f"vector<{sizes[x]}x{scalar[x]}>" for x in "abc"}
     lines = [f"func.func @f({', '.join(f'%p{x}: {memref[x]}' for x in 'abc')}) {{"]
     lines.append("%z = arith.constant 0 : index")
     for x in "abc":
-        turn = ""
+        permutation = ""
         if transposed and x == "b":
-            turn = ", permutation_map = affine_map<(k, n) -> (n, k)>"
+            permutation = ", permutation_map = affine_map<(k, n) -> (n, k)>"
         zero = "0.0" if elements[x].encoding is Encoding.FLOAT else "0"
         lines += [
             f"%pad{x} = arith.constant {zero} : {scalar[x]}",
             f"%{x} = vector.transfer_read %p{x}[%z, %z], %pad{x} "
-            f"{{in_bounds = [true, true]{turn}}} : {memref[x]}, {vector[x]}",
+            f"{{in_bounds = [true, true]{permutation}}} : {memref[x]}, {vector[x]}",
         ]
     maps = ", ".join(f"affine_map<(m, n, k) -> ({each})>" for each in ("m, k", "n, k", "m, n"))
     lines += [
@@ -85,40 +88,59 @@ def _read_map(text: str, key: str) -> Map:
     return parse_affine_map(found[1]) if found else lambda d0, d1: ()
 
 
+def _agrees_on_ldmatrix(attribute: str, order: str, addresses: Map, rest: str) -> bool:
+    """Return whether our attribute names the ldmatrix that MLIR chose, at the same addresses."""
+    load = attribute.partition(f"ldmatrix_{order} = ")[2].partition("}")[0]
+    tiles, transpose = re.findall(r"numTiles = (\d+) : i32, transpose = (\w+)", rest)[0]
+    if f"numTiles = {tiles} : i64, transpose = {transpose}" not in load:
+        return False
+    ours = _read_map(load, "laneMap")
+    # Eight lanes give the addresses of each tile's rows.
+    return all(ours(lane, 0) == addresses(lane, 0) for lane in range(8 * int(tiles)))
+
+
+def _agrees_on_registers(attribute: str, accesses: list[tuple[Map, str]]) -> bool:
+    """Return whether our attribute has the elements that MLIR moves, with one access a register."""
+    register_type = accesses[0][1]
+    if f"numRegisters = {len(accesses)} : i64, registerType = {register_type}" not in attribute:
+        return False
+    ours = _read_map(attribute, "map")
+    per_register = int(re.findall(r"\d+", register_type)[0])
+    for register, (first_element, _) in enumerate(accesses):
+        for lane, step in product(range(32), range(per_register)):
+            row, col = first_element(lane, 0)
+            if ours(lane, register * per_register + step) != (row, col + step):
+                return False
+    return True
+
+
 def _compare_maps(
     output: str, ours: dict[str, str], transposed: bool
 ) -> Iterator[tuple[str, bool]]:
-    """Yield what was compared, and whether it agrees. `ours` is each operand's attribute."""
+    """Yield what was compared, and whether it agrees. `ours` is each operand's attribute.
+
+    MLIR prints no lane map as such. Each load and store in `output` has indexes that it computes
+    from the lane, and those are its map.
+    """
     indexes = dict(re.findall(r"(%\w+) = affine.apply affine_map<.*? -> \((.*)\)>", output))
-    accesses = r"(vector.load|nvgpu.ldmatrix|vector.store %\w+,) %arg(\d)\[(%\w+), (%\w+)\](.*)"
+    access = r"(vector.load|nvgpu.ldmatrix|vector.store %\w+,) %arg(\d)\[(%\w+), (%\w+)\](.*)"
     registers: dict[str, list[tuple[Map, str]]] = {}
-    for operation, number, row, col, rest in re.findall(accesses, output):
-        name = "d" if "store" in operation else "abc"[int(number)]
+    for operation, argument, row, col, rest in re.findall(access, output):
+        name = "d" if "store" in operation else "abc"[int(argument)]
         theirs = parse_affine_map(f"{indexes.get(row, 0)},{indexes.get(col, 0)}")
-        if operation != "nvgpu.ldmatrix":
+        if operation == "nvgpu.ldmatrix":
+            order = "col_major" if name == "b" and not transposed else "row_major"
+            yield f"ldmatrix of {name}", _agrees_on_ldmatrix(ours[name], order, theirs, rest)
+        else:
             registers.setdefault(name, []).append((theirs, rest.rpartition(", ")[2]))
-            continue
-        order = "col_major" if name == "b" and not transposed else "row_major"
-        load = ours[name].partition(f"ldmatrix_{order} = ")[2].partition("}")[0]
-        tiles, turned = re.findall(r"numTiles = (\d+) : i32, transpose = (\w+)", rest)[0]
-        same = f"numTiles = {tiles} : i64, transpose = {turned}" in load
-        mine, lanes = _read_map(load, "laneMap"), range(8 * int(tiles))
-        yield f"ldmatrix of {name}", same and all(mine(n, 0) == theirs(n, 0) for n in lanes)
-    if transposed:
-        return
-    for name, loads in registers.items():
-        mine, kind = _read_map(ours[name], "map"), loads[0][1]
-        run = int(re.findall(r"\d+", kind)[0])
-        same = f"numRegisters = {len(loads)} : i64, registerType = {kind}" in ours[name]
-        for lane, (index, (theirs, _)), step in product(range(32), enumerate(loads), range(run)):
-            row, col = theirs(lane, 0)
-            same = same and mine(lane, index * run + step) == (row, col + step)
-        yield f"map of {name}", same
+    if not transposed:  # the other placements have compared these
+        for name, accesses in registers.items():
+            yield f"map of {name}", _agrees_on_registers(ours[name], accesses)
 
 
 def verify(tool: Tool, job: Job, pool: Pool, timeout: float) -> Outcome:
     outcome = Outcome(tool, "instruction", job.isa)
-    done = execute([tool.path, LOCAL], mlir.emit(job)[mlir.PATH], timeout)
+    done = execute([tool.path, PRINT_MAPS_INLINE], mlir.emit(job)[mlir.PATH], timeout)
     if done.returncode:
         raise ToolError(f"{tool} does not parse {mlir.PATH}: {done.stderr[:400]}")
     parsed = {
@@ -129,15 +151,15 @@ def verify(tool: Tool, job: Job, pool: Pool, timeout: float) -> Outcome:
 
     def compare(form: Form) -> tuple[int, list[Disagreement]]:
         count, found = 0, []
-        for memory, transposed in SETTINGS:
+        for memory, transposed in PLACEMENTS:
             source = format_contraction(form, combinations[form], memory, transposed)
-            done = execute([tool.path, PASS, LOCAL], source, timeout)
+            done = execute([tool.path, CONVERT_TO_GPU, PRINT_MAPS_INLINE], source, timeout)
             results = [("crash", False)] if done.returncode not in (0, 1) else []
             if "nvgpu.mma.sync" in done.stdout:
                 ours = {form.operand(n).role.value: text for n, text in parsed[form.id].items()}
                 results += _compare_maps(done.stdout, ours, transposed)
             count += len(results)
-            command = shlex.join([str(tool.path), PASS, LOCAL, "case.mlir"])
+            command = shlex.join([str(tool.path), CONVERT_TO_GPU, PRINT_MAPS_INLINE, "case.mlir"])
             pair = list(form.availability or job.pairs)[-1]
             found += [
                 Disagreement(f"MLIR has another {what}", form.id, pair, command, source)

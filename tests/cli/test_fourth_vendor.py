@@ -42,7 +42,7 @@ def test_list(acme):
 
     assert list_ids("--target", "Anvil") == [SMALL, "boom.m8n8k16.s32.s8", LARGE]
     assert LARGE not in list_ids("--target", "rocket2", "--ptx", "1.9")
-    assert "m16n16k16" in acme("list", "--summary", "--target", "Anvil").out
+    assert "f16 -> f32  m8n8k16 m16n16k16" in acme("list", "--summary", "--target", "Anvil").out
     (shared,) = json.loads(acme("list", "--target=Anvil", "--target=A100", "--format=json").out)[:1]
     assert shared["Anvil"] == LARGE
     assert shared["A100"].startswith("wmma.mma.")
@@ -65,8 +65,9 @@ def test_the_nearest_form_is_found_across_vendors_by_roles(acme):
     assert json.loads(answer.out)[0]["nearest"] == [LARGE, SMALL]
 
 
-def test_layout(acme):
-    answer = acme("layout", SMALL, "--element", "left[3][9]", "--format", "json")
+@pytest.mark.parametrize("operand", ["left", "LEFT", "A"])
+def test_layout(acme, operand):
+    answer = acme("layout", SMALL, "--element", f"{operand}[3][9]", "--format", "json")
     (place,) = json.loads(answer.out)["left"]
     assert (place["lane"], place["register"], place["bit"]) == (3, 1, 16)
 

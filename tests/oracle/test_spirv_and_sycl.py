@@ -48,7 +48,7 @@ def test_every_combination_lowers_validates_and_makes_the_round_trip(tools):
 )
 def test_a_wrong_kernel_is_found(tools, monkeypatch, old, new, cause):
     real = spirv.render_module
-    monkeypatch.setattr(spirv, "module", lambda *a, **k: real(*a, **k).replace(old, new))
+    monkeypatch.setattr(spirv, "render_module", lambda *a, **k: real(*a, **k).replace(old, new))
     where = "shape == m16n16k16 and a == f16 and c == f32 and d == f32"
     (group,) = verified(*tools, "--target", "PVC", "--where", where)
     assert cause in group["cause"]
@@ -82,7 +82,9 @@ def test_tf32_says_so_and_a_stride_counts_bytes(llvm, tmp_path):
 
 def test_a_lost_operand_is_found(tools, monkeypatch):
     real = spirv.render_module
-    monkeypatch.setattr(spirv, "module", lambda *a, **k: real(*a, **k).replace("i32 32)", "i32 0)"))
+    monkeypatch.setattr(
+        spirv, "render_module", lambda *a, **k: real(*a, **k).replace("i32 32)", "i32 0)")
+    )
     (group,) = verified(*tools, "--target", "PVC", "--where", "a == tf32")
     assert group["cause"] == "the multiply has the operand mask 0x0, not 0x20"
 

@@ -90,7 +90,7 @@ def test_llvm_22_has_71_faulty_warp_level_intrinsics(llvm, warp_level):
     groups = verified("llvm", "--llc", llvm.bin, "--quick", "--where", WARP_LEVEL)
     assert sorted(len(group["names"]) for group in groups) == [2, 4, 4, 4, 9, 48]
     # Those that llc gets wrong are just those that the release's record says.
-    release = warp_level.release(22)
+    release = warp_level.find_release(22)
     recorded = {
         name
         for name, (form, *_) in warp_level.by_intrinsic.items()

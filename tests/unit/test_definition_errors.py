@@ -68,7 +68,7 @@ FAULTS = [
         "quote a range",
     ),
     ("a == f16\n", "a == fp8\n", 11, 26, "did you mean 'in'?"),
-    ("nvvm.toy.{shape}", "nvvm.toy", 6, 5, "llvm.nvvm.toy.f16 stands for both"),
+    ("nvvm.toy.{shape}", "nvvm.toy", 6, 5, "and toy.m16n8.f16; 'llvm.name' must show 'shape'"),
     ('"toy.{shape}[', '"toy.{shape}[[', 18, 22, "unbalanced '['"),
     ('"toy.{shape}', '"toy\\";.{shape}', 18, 9, "is not a valid opcode"),
     ("axes:", "let: {x: y + 1, y: x}\naxes:", 7, 7, "defined in a circle: x, y"),

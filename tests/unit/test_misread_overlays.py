@@ -24,7 +24,7 @@ def test_a_cuda_release_or_a_gpu_keeps_its_first_meaning(tmp_path):
         'isa: ptx\nversions: {"9.6": {cuda: "12.8"}}\ngpus: {sm_80: [h-100], sm_121a: [A100]}\n'
         "---\nisa: amdgpu\ngpus: {gfx942/w64: [T4]}\n",
     )
-    assert catalog.version(None, "12.8") == "8.7"
+    assert catalog.select(None, None, "12.8").version == "8.7"
     for gpu, target in {"H100": "sm_90a", "A100": "sm_80", "T4": "sm_75"}.items():
         assert catalog.select(gpu, None, None).target == target
     assert sorted(each.at.line for each in catalog.warnings) == [2, 3, 3, 6]

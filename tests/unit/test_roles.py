@@ -57,3 +57,9 @@ def test_false_declarations_are_errors_at_their_lines(tmp_path):
         (23, "to mean 'order', 'fast' must hold a word"),
         (23, "unknown name 'b'"),
     ]
+
+
+def test_an_input_cannot_have_the_role_of_a_result(tmp_path):
+    text = planted(TOY_FAMILY, "{name: x,", "{name: x, role: d,")
+    with pytest.raises(intrinsics.DefinitionError, match="the role 'd' is for what is written"):
+        intrinsics.load(written(tmp_path / "toy.yaml", text))

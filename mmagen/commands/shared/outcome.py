@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from intrinsics.base.wording import format_count
 from mmagen.io.console import warn
 from mmagen.io.output_folder import Changes
 from mmagen.io.ownership import SHOWN_FILES
@@ -15,7 +16,7 @@ from mmagen.io.ownership import SHOWN_FILES
 def report_written(place: str, changes: Changes, size: str) -> int:
     warn(*changes.warnings)
 
-    done = f"{len(changes.written)} files written, {len(changes.removed)} removed"
+    done = f"{format_count(len(changes.written), 'file')} written, {len(changes.removed)} removed"
     print(f"{place}: {size}; {done if changes else 'up to date'}", file=sys.stderr)
     return 0
 

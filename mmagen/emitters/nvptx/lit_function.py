@@ -1,7 +1,14 @@
 """The IR function that tests one form, with its FileCheck lines.
 
 Inline asm comments show which register holds each argument and result. The checks capture the
-registers there and demand the same ones, in order, in the instruction.
+registers there and demand the same ones, in order, in the instruction. For example:
+
+    ; CHECK: // in: [[A:%r[0-9]+]];
+      call void asm sideeffect "// in: $0;", "r"(i32 %a)
+    ; CHECK: movmatrix.sync.aligned.m8n8.trans.b16 [[D:%r[0-9]+]], [[A]];
+      %d = call i32 @llvm.nvvm.movmatrix.sync.aligned.m8n8.trans.b16(i32 %a)
+    ; CHECK: // out: [[D]];
+      call void asm sideeffect "// out: $0;", "r"(i32 %d)
 """
 
 from __future__ import annotations
@@ -30,11 +37,11 @@ class Variant(NamedTuple):
 
     name: str
     parameters: str
-    before: str
-    call: str
+    before: str  # the lines that mark the inputs and build the arguments
+    call: str  # up to the callee
     arguments: str
-    operands: str
-    after: str
+    operands: str  # the FileCheck pattern for the instruction's operands
+    after: str  # the lines that take the result apart and mark it
 
 
 class Function(NamedTuple):
@@ -103,16 +110,16 @@ def _format_packing(slot: Slot) -> str:
     )
 
 
-def _format_results(found: Signature) -> tuple[str, str]:
+def _format_results(signature: Signature) -> tuple[str, str]:
     """Return the start of the call, and the lines that take its result apart."""
-    call, lines = f"call {found.return_type}", []
-    if len(found.results) < 2:
-        call = "".join(f"%{slot.name} = " for slot in found.results) + call
+    call, lines = f"call {signature.return_type}", []
+    if len(signature.results) < 2:
+        call = "".join(f"%{slot.name} = " for slot in signature.results) + call
     else:
         call = f"%.all = {call}"
-        for index, slot in enumerate(found.results):
-            lines.append(f"  %{slot.name} = extractvalue {found.return_type} %.all, {index}\n")
-    for slot in found.results:
+        for index, slot in enumerate(signature.results):
+            lines.append(f"  %{slot.name} = extractvalue {signature.return_type} %.all, {index}\n")
+    for slot in signature.results:
         if slot.registers == 1:
             continue
         for index, each in enumerate(_list_values(slot)):
@@ -123,37 +130,37 @@ def _format_results(found: Signature) -> tuple[str, str]:
 
 @cache_on_first_argument
 def _build_variant(
-    family: Family, operands: tuple[Operand, ...], found: Signature, offset: bool
+    family: Family, operands: tuple[Operand, ...], signature: Signature, with_offset: bool
 ) -> Variant:
     """Return it with a `${name}` for each immediate, since many calls differ in those alone."""
-    registers = [slot for slot in found.arguments if slot not in found.immediates]
+    registers = [slot for slot in signature.arguments if slot not in signature.immediates]
     inputs = [each for slot in registers for each in _list_values(slot)]
     values = {slot.name: f"%{slot.name}" for slot in registers}
-    values |= {slot.name: f"${{{slot.name}}}" for slot in found.immediates}
+    values |= {slot.name: f"${{{slot.name}}}" for slot in signature.immediates}
     before = _format_marker("in", inputs, defines=True)
-    moved = found.pointers if offset else []
+    moved = signature.pointers if with_offset else []
     for slot in moved:
         values[slot.name] = f"%{slot.name}.moved"
         pointer = f"{slot.ir_type} %{slot.name}"
         before += f"  %{slot.name}.moved = getelementptr i8, {pointer}, i32 {OFFSET}\n"
 
-    def check(operand: Operand) -> str:
+    def format_check(operand: Operand) -> str:
         if operand.is_immediate:
             return values[operand.name]
         text = _format_capture(operand) if operand.result else f"[[{operand.name.upper()}]]"
         if operand.is_address:
-            return f"[{text}+{OFFSET}]" if offset else f"[{text}]"
+            return f"[{text}+{OFFSET}]" if with_offset else f"[{text}]"
         return f"{{{text}}}" if operand.is_vector else text
 
-    call, unpacking = _format_results(found)
-    checks = format_operands(family, operands, check)
-    outputs = [each for slot in found.results for each in _list_values(slot)]
+    call, unpacking = _format_results(signature)
+    checks = format_operands(family, operands, format_check)
+    outputs = [each for slot in signature.results for each in _list_values(slot)]
     return Variant(
-        name="_offset" if offset else "",
+        name="_offset" if with_offset else "",
         parameters=_format_values(inputs),
         before=before + "".join(_format_packing(slot) for slot in registers if slot.registers > 1),
         call=call,
-        arguments=", ".join(f"{slot.ir_type} {values[slot.name]}" for slot in found.arguments),
+        arguments=", ".join(f"{slot.ir_type} {values[slot.name]}" for slot in signature.arguments),
         operands=re.sub(r"[ \t]+", " ", re.sub(r"\s*\n\s*", "\n; CHECK-NEXT: ", checks)),
         after=unpacking + _format_marker("out", outputs, defines=False),
     )
@@ -161,11 +168,11 @@ def _build_variant(
 
 def build_function(form: Form, binding: Binding, opcode: str) -> Function:
     """Return a call for each legal immediate, without and with an offset that llc must fold."""
-    found, variants = binding.signature, []
-    offsets = (False, True) if found.pointers and form.needs_records else (False,)
+    signature, variants = binding.signature, []
+    offsets = (False, True) if signature.pointers and form.needs_records else (False,)
     for constants in list_legal_constants(binding):
-        for offset in offsets:
-            variant = _build_variant(form.definition, form.operands, found, offset)
+        for with_offset in offsets:
+            variant = _build_variant(form.definition, form.operands, signature, with_offset)
             arguments, operands = variant.arguments, variant.operands
             for name, value in constants.items():
                 arguments = arguments.replace(f"${{{name}}}", str(value))

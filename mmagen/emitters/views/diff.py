@@ -11,7 +11,6 @@ from intrinsics import Catalog
 from intrinsics.audit.compare import SAFEGUARDS, Change, ChangeKind, Snapshot, find_renames
 from intrinsics.base.wording import format_count, format_value, join_words
 from intrinsics.model.isa import Pair
-from intrinsics.model.roles import USUAL_VARIABLES
 from mmagen.emitters.common.tables import escape_markdown
 from mmagen.emitters.views import summary
 
@@ -87,10 +86,7 @@ def _summarise_group(
             if value is None or value is False
         }
         forms = [change.entry.attributes for change in group if change.entry.family == family]
-        # A saved catalog may have a family that the definitions lack.
-        known = catalog.families.get(family)
-        meanings = known.meanings if known else USUAL_VARIABLES
-        for row in summary.build_rows(forms, catalog.scope, meanings):
+        for row in summary.build_rows(forms, catalog.scope, catalog.families.get(family)):
             what = " at ".join(filter(None, [row.types, row.shapes]))
             size = format_count(len(row.members), "form")
             subject = f"{family}: {what}" if what else family

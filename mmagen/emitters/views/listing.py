@@ -41,7 +41,7 @@ def tabulate_summary(catalog: Catalog) -> Table:
     """Return one line for each family and set of shapes."""
     lines: dict[tuple[str, str], list[str]] = {}
     for family, members in group_by_family(catalog).items():
-        rows = summary.build_rows(map(list_own_attributes, members), catalog.scope, family.meanings)
+        rows = summary.build_rows(map(list_own_attributes, members), catalog.scope, family)
         if len(family.typed) == 1 and rows[1:]:  # loads and stores follow from the multiplies
             held = dict.fromkeys(str(form.attributes[family.typed[0]]) for form in members)
             shapes = fold_shapes(shape for row in rows for shape in row.shapes.split())

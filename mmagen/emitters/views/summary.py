@@ -9,7 +9,8 @@ from typing import NamedTuple
 from intrinsics import Form
 from intrinsics.analysis.describe import fold_shapes
 from intrinsics.language.values import Scope, Value
-from intrinsics.model.roles import Meaning
+from intrinsics.model.family import Family
+from intrinsics.model.roles import USUAL_VARIABLES, Meaning
 
 SHOWN_TYPES = 3  # A, B and C tell a multiply apart; D and the scales follow from them
 
@@ -74,17 +75,26 @@ def fold_ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
     return named
 
 
-def build_rows(
-    forms: Iterable[Attributes], scope: Scope, meanings: Mapping[Meaning, str]
-) -> list[Row]:
-    """Return the forms of one family as rows, each with every mix of its types and shapes."""
+def _list_types(attributes: Attributes, scope: Scope, family: Family | None) -> list[Value]:
+    if family:
+        return [attributes[name] for name in family.summary_types if attributes.get(name)]
+    # A class of types, such as `.kind::f16`, may have the name of one type.
+    type_class = USUAL_VARIABLES[Meaning.TYPE_CLASS]
+    return [each for name, each in attributes.items() if name != type_class and each in scope.types]
+
+
+def build_rows(forms: Iterable[Attributes], scope: Scope, family: Family | None) -> list[Row]:
+    """Return the forms of one family as rows, each with every mix of its types and shapes.
+
+    `family` is None for one that only a saved catalog has.
+    """
+    meanings = family.meanings if family else USUAL_VARIABLES
     type_class = meanings.get(Meaning.TYPE_CLASS, "")
     access_shape = meanings.get(Meaning.ACCESS_SHAPE, "")
     singles: dict[Product, list[Attributes]] = {}
     for attributes in forms:
-        # A class of types, such as `.kind::f16`, may have the name of one type.
-        types = [v for name, v in attributes.items() if name != type_class and v in scope.types]
-        types = types[:SHOWN_TYPES] or [attributes.get(type_class) or ""]
+        types = _list_types(attributes, scope, family)[:SHOWN_TYPES]
+        types = types or [attributes.get(type_class) or ""]
         shape = attributes.get("shape") or attributes.get(access_shape) or ""
         key = tuple((value,) for value in [*types, shape])
         singles.setdefault(key, []).append(attributes)

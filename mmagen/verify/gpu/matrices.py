@@ -9,15 +9,16 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from intrinsics import Error, Form, Layout
+from intrinsics import Error, Form, Layout, Place
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.roles import FamilyRole, Meaning, OperandRole
 
 Array = NDArray[Any]
-# For a chunk of four, each pair of positions that may be stored. The first is in the low bits.
-PAIRS = [first | second << 2 for second in range(4) for first in range(second)]
-HALVES = [0b0100, 0b1110]  # the same for a chunk of two
+# Sparse metadata has four bits for each chunk of a row of A. They hold the positions of the two
+# stored elements, the first one in the low bits. These are the legal values.
+CODES_FOR_TWO_OF_FOUR = [first | (second << 2) for second in range(4) for first in range(second)]
+CODES_FOR_ONE_OF_TWO = [0b0100, 0b1110]  # a 32-bit element takes two neighbouring positions
 
 
 def _find_dtype(element: ElementType) -> Any:
@@ -39,27 +40,29 @@ def decode(codes: Array, element: ElementType) -> Array:
         dtype = _find_dtype(element)
         with np.errstate(invalid="ignore"):
             return np.asarray(codes.astype(f"u{dtype.itemsize}").view(dtype), dtype=np.float64)
-    negative = (
-        codes >> np.uint64(element.bits - 1) if element.encoding is Encoding.SIGNED else 0 * codes
-    )
-    values: Array = codes.astype(np.float64) - negative * 2.0**element.bits
+    values: Array = codes.astype(np.float64)
+    if element.encoding is Encoding.SIGNED:
+        sign_bits = codes >> np.uint64(element.bits - 1)
+        values -= sign_bits * 2.0**element.bits
     return values
 
 
 def draw_values(chance: np.random.Generator, shape: tuple[int, ...], element: ElementType) -> Array:
     """Return random values whose sums of products are exact in every accumulator."""
     bits = min(element.packed_bits or element.bits, 16)
-    low, high = (
-        (-1 << bits - 1, 1 << bits - 1) if element.encoding is Encoding.SIGNED else (0, 1 << bits)
-    )
     if element.encoding is Encoding.FLOAT:
         low, high = -3, 4
+    elif element.encoding is Encoding.SIGNED:
+        low, high = -(2 ** (bits - 1)), 2 ** (bits - 1)
+    else:
+        low, high = 0, 2**bits
     return chance.integers(low, high, shape).astype(np.float64)
 
 
 @cache_on_first_argument
 def _split_places(layout: Layout) -> Array:
-    return np.array(layout.places, dtype=np.int64).reshape(-1, 7).T
+    """Return an array for each field of Place."""
+    return np.array(layout.places, dtype=np.int64).reshape(-1, len(Place._fields)).T
 
 
 def pack(codes: Array, layout: Layout, noise: Array) -> Array:
@@ -76,13 +79,13 @@ def unpack(words: Array, layout: Layout) -> Array:
     lane, _, register, bit, row, col, block = _split_places(layout)
     codes = np.zeros((layout.blocks, layout.rows, layout.cols), dtype=np.uint64)
     mask = np.uint64((1 << layout.bits) - 1)
-    codes[block, row, col] = words[lane, register] >> bit.astype(np.uint64) & mask
+    codes[block, row, col] = (words[lane, register] >> bit.astype(np.uint64)) & mask
     return codes
 
 
 def to_bytes(codes: Array, bits: int) -> Array:
     """Return the codes packed along the last axis, with the first element in the lowest bits."""
-    spread = codes[..., None] >> np.arange(bits, dtype=np.uint64) & np.uint64(1)
+    spread = (codes[..., None] >> np.arange(bits, dtype=np.uint64)) & np.uint64(1)
     flat = spread.astype(np.uint8).reshape(*codes.shape[:-1], -1)
     return np.packbits(flat, axis=-1, bitorder="little")
 
@@ -94,12 +97,15 @@ def from_bytes(data: Array, bits: int) -> Array:
 
 
 def _expand_sparse(stored: Array, metadata: Array) -> Array:
+    """Return the whole A: the stored elements where the metadata puts them, and zeros between."""
     blocks, rows, chunks = metadata.shape
-    kept = stored.shape[2] // chunks
+    kept = stored.shape[2] // chunks  # elements of each chunk
     index = metadata.astype(np.int64)
-    positions = (
-        np.stack([index & 3, index >> 2], axis=-1) if kept > 1 else (index & 3)[..., None] // 2
-    )
+    if kept > 1:
+        positions = np.stack([index & 3, index >> 2], axis=-1)
+    else:
+        positions = (index & 3)[..., None] // 2
+    # With 4-bit types, a position names a group of two elements.
     groups = positions.shape[-1]
     dense = np.zeros((blocks, rows, chunks, 2 * groups, kept // groups))
     values = stored.reshape(blocks, rows, chunks, groups, -1)
@@ -107,10 +113,10 @@ def _expand_sparse(stored: Array, metadata: Array) -> Array:
     return dense.reshape(blocks, rows, -1)
 
 
-def find_constant(form: Form, role: OperandRole, constants: Mapping[str, int], usual: int) -> int:
-    """Return the constant that the operand with this role is given, or `usual` if there is none."""
+def find_constant(form: Form, role: OperandRole, constants: Mapping[str, int], default: int) -> int:
+    """Return the constant that the operand with this role is given, or else `default`."""
     operand = form.find_operand(role)
-    return constants.get(operand.name, usual) if operand else usual
+    return constants.get(operand.name, default) if operand else default
 
 
 def compute_result(
@@ -124,8 +130,8 @@ def compute_result(
         a = _expand_sparse(a, inputs[OperandRole.METADATA])
     if OperandRole.SCALE_A in inputs:
         scale_a, scale_b = inputs[OperandRole.SCALE_A], inputs[OperandRole.SCALE_B]
-        block = a.shape[2] // scale_a.shape[2]
-        a, b = a * scale_a.repeat(block, 2), b * scale_b.repeat(block, 1)
+        span = a.shape[2] // scale_a.shape[2]  # how many elements along K share a factor
+        a, b = a * scale_a.repeat(span, 2), b * scale_b.repeat(span, 1)
     a = a * find_constant(form, OperandRole.SIGN_A, constants, 1)
     b = b * find_constant(form, OperandRole.SIGN_B, constants, 1)
     total = a @ b

@@ -98,7 +98,8 @@ class Trial:
         if role is OperandRole.METADATA:
             stored = self.form.find_matrix(OperandRole.A)
             halves = stored and stored.cols == shape[2]
-            values = self.chance.choice(matrices.HALVES if halves else matrices.PAIRS, shape)
+            legal = matrices.CODES_FOR_ONE_OF_TWO if halves else matrices.CODES_FOR_TWO_OF_FOUR
+            values = self.chance.choice(legal, shape)
         elif role in SCALES:
             values = self.chance.choice([0.5, 1.0, 2.0], shape)
         self.matrices[role] = values
