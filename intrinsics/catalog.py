@@ -17,7 +17,7 @@ from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import BOOLEAN, Scope, Values
 from intrinsics.model.family import Family
 from intrinsics.model.form import Form
-from intrinsics.model.intrinsic import Binding
+from intrinsics.model.intrinsic import Binding, Tables
 from intrinsics.model.isa import Isa
 from intrinsics.model.release import Release
 from intrinsics.model.roles import FamilyRole
@@ -31,7 +31,7 @@ class Section(Protocol):
     name: str
     isa: Isa
     has_intrinsics: bool
-    needs_records: bool  # the TableGen records of its intrinsics are ours to write
+    tables: Tables
 
     @property
     def opcode_start(self) -> str:
@@ -90,6 +90,8 @@ class Catalog:
     releases: Mapping[int, Release]
     definitions: Definitions  # as they were written, for lint and for drafting overlays
     scope: Scope  # of `where`: the variables of all families
+    # For each release, the families whose intrinsics it declares in another way.
+    changed_sections: Mapping[int, Mapping[str, Section]]
     inputs: tuple[Path, ...] = ()  # the files and folders that were read
     warnings: tuple[Caution, ...] = ()  # about the overlays
     chosen: tuple[Form, ...] | None = None  # what a filter left; None means all of the sections
@@ -194,9 +196,22 @@ class Catalog:
             result = self.keep_forms(form for form in result if holds(form.attributes))
         return result
 
+    def for_release(self, release: Release) -> Catalog:
+        """Return the same forms, with their intrinsics declared as this release declares them."""
+        changed = self.changed_sections[release.number]
+        if not changed:
+            return self
+        sections = tuple(changed.get(each.name, each) for each in self.sections)
+        whole = replace(self, sections=sections, chosen=None)
+        if self.chosen is None:
+            return whole
+        by_id = {form.id: form for section in changed.values() for form in section.forms}
+        return whole.keep_forms(by_id.get(form.id, form) for form in self.chosen)
+
     def as_shipped(self, release: Release) -> Catalog:
         """Return what an LLVM release has, with its own requirements and properties."""
-        forms = self.forms if release.originals is None else release.originals.values()
+        originals = release.originals
+        forms = self.for_release(release).forms if originals is None else originals.values()
         bound = {section.isa for section in self.sections if section.has_intrinsics}
         candidates = [form for form in (*forms, *release.invalid_forms) if form.isa in bound]
         shipped = filter(None, map(release.as_shipped, candidates))

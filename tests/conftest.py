@@ -11,9 +11,9 @@ from support import WARP_LEVEL, Llvm, missing, mmagen, program
 import intrinsics
 from intrinsics.loader import files, pipeline
 from mmagen.toolchain.assembler import Assembler
-from mmagen.toolchain.tools import ToolError, find_llc, find_ptxas
+from mmagen.toolchain.tools import ToolError, find_llc, find_program, find_ptxas
 
-TOOL_FIXTURES = {"llvm", "assembler_for", "browser"}
+TOOL_FIXTURES = {"llvm", "clang_23", "assembler_for", "browser"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -94,7 +94,7 @@ def stock(tmp_path_factory):
 @pytest.fixture(scope="session")
 def llvm():
     try:
-        found = Llvm(find_llc(22).path.parent)
+        found = Llvm(find_llc([22]).path.parent)
     except ToolError as error:
         missing(str(error))
     needed = [found.bin / name for name in ("llvm-tblgen", "FileCheck", "not", "lit", "opt")]
@@ -107,6 +107,11 @@ def llvm():
 @pytest.fixture(scope="session")
 def clang(llvm):
     return program(llvm.bin / "clang++")
+
+
+@pytest.fixture(scope="session")
+def clang_23():
+    return find_program("clang-23", "clang-23") or missing("no clang-23; run 'make tools'")
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-# AMD's targets. Support is not cumulative, so none of these extends another; one in an overlay may.
+# AMD's targets. Support is not cumulative, so a target extends another only if it has all its forms and layouts.
 version: 1
 isa: amdgpu
 vendor: AMD
@@ -10,33 +10,45 @@ targets:  # the first wave size of a chip is its default
   gfx90a/w64: {}
   gfx942/w64: {}
   gfx950/w64: {}
+  gfx9-4-generic/w64: {}  # what gfx942 and gfx950 have in common
   gfx1100/w32: {}
   gfx1100/w64: {}
+  gfx1170/w32: {}
+  gfx1170/w64: {}
   gfx1200/w32: {}
   gfx1200/w64: {}
+  gfx12-5-generic/w32: {}
   gfx1250/w32: {}
+  gfx1251/w32: {extends: gfx1250/w32}
 groups:
   rdna3: [gfx1100/w32+, gfx1100/w64+]
   rdna4: [gfx1200/w32+, gfx1200/w64+]
+  with_rdna4_forms: [rdna4, gfx1170/w32+, gfx1170/w64+]
+  with_cdna3_syntax: [gfx942/w64+, gfx950/w64+, gfx9-4-generic/w64+]
 gpus:
   gfx908/w64: [MI100]
   gfx90a/w64: [MI210, MI250, MI250X]
   gfx942/w64: [MI300, MI300A, MI300X, MI325X]
   gfx950/w64: [MI350X, MI355X]
-  gfx1100/w32: [RX 7900 XTX, RX 7900 XT, gfx1101, gfx1102, gfx1103, gfx1150, gfx1151, gfx1152, gfx1153]
-  gfx1200/w32: [RX 9060 XT, RX 9070 XT, gfx1201]
-  gfx1250/w32: [gfx1251]
+  gfx1100/w32: [RX 7900 XTX, RX 7900 XT, gfx1101, gfx1102, gfx1103, gfx1150, gfx1151, gfx1152, gfx1153,
+                gfx1154, gfx11-generic]
+  gfx1170/w32: [gfx1171, gfx1172, gfx11-7-generic]
+  gfx1200/w32: [RX 9060 XT, RX 9070 XT, gfx1201, gfx12-generic]
 registers:
   vgpr: {bits: 32, llvm: i32, prefix: v}
   agpr: {bits: 32, llvm: i32, prefix: a}
 layout_evidence:
   - says: equal to those of AMD's Matrix Instruction Calculator, and not run on hardware
+    targets: [gfx908/w64+, gfx90a/w64+, with_cdna3_syntax, rdna3, rdna4]
 ---
 types:  # gfx942's FP8 has another bias, and no negative zero
   e4m3fnuz: {bits: 8, encoding: float}
   e5m2fnuz: {bits: 8, encoding: float}
 sets:
   fnuz: [e4m3fnuz, e5m2fnuz]
+  # The same types as fp8 and f8f6f4 today. One that NVIDIA adds to those does not reach AMD's chips.
+  ocp8: [e4m3, e5m2]
+  ocp_narrow: [ocp8, e3m2, e2m3, e2m1]
 names:
   amd:
     {f64: f64, f32: f32, tf32: xf32, f16: f16, bf16: bf16, s32: i32, s8: iu8, u8: iu8, s4: iu4, u4: iu4,
@@ -47,7 +59,7 @@ names:
 part: amd-multiply  # D = A * B + C
 isa: amdgpu
 role: multiply
-manual: as LLVM 22's AMDGPU back end selects and assembles it
+manual: as LLVM's AMDGPU back end selects and assembles it
 types: [a, b, d]
 let:
   stored_k: k

@@ -1,4 +1,4 @@
-# gfx1250 has WMMA and SWMMAC instructions of its own, and none of gfx1200's.
+# gfx1250 has WMMA and SWMMAC instructions of its own. Of gfx1200's, it has only the sparse ones.
 version: 1
 part: gfx1250
 let:
@@ -7,7 +7,7 @@ let:
   negatable: a.bits >= 16
   reusable: "true"
 requirements:
-  - {id: gfx1250, targets: gfx1250/w32+}
+  - {id: gfx1250, targets: [gfx1250/w32+, gfx12-5-generic/w32+]}
 no_layout: no layout is known for gfx1250
 operands:
   - {name: neg_a, when: negatable, immediate: range(2), llvm: i1}
@@ -22,16 +22,19 @@ uses: [amd-multiply, amd-wmma, gfx1250]
 types: [c]
 geometries:
   - {shape: m16n16k4, a: f32, b: f32, c: f32, d: f32}
+  - {shape: m16n16k4, a: f64, b: f64, c: f64, d: f64}
   - {shape: m16n16k32, a: [f16, bf16], b: [f16, bf16], c: [f32, f16, bf16], d: [f32, f16, bf16]}
   - {shape: m16n16k64, a: int8, b: int8, c: s32, d: s32}
 let:
-  word_carrier: "'f32' if a == f32 else 'i32'"
+  word_carrier: "'f64' if a == f64 else 'f32' if a == f32 else 'i32'"
   output: d.amd if c == d else 'bf16f32'
   portable: "true"
 rules:
   - id: accumulator-type
     require: c == d or (c == f32 and d == bf16)
     because: "C must have D's type, or be f32 where D is bf16"
+requirements:
+  - {id: f64, when: a == f64, targets: gfx1251/w32+}
 operands:
   - name: c
     fragment: {rows: m, cols: n, type: c, lanes: wave}
@@ -48,8 +51,8 @@ llvm:
 family: wmma.gfx1250.narrow
 uses: [amd-multiply, amd-dense, amd-formats, gfx1250]
 geometries:
-  - {shape: [m16n16k64, m16n16k128], a: fp8, b: fp8, d: [f32, f16], format: none, scales: none}
-  - {shape: m16n16k128, a: f8f6f4, b: f8f6f4, d: f32, format: f8f6f4}
+  - {shape: [m16n16k64, m16n16k128], a: ocp8, b: ocp8, d: [f32, f16], format: none, scales: none}
+  - {shape: m16n16k128, a: ocp_narrow, b: ocp_narrow, d: f32, format: f8f6f4}
   - {shape: m32n16k128, a: e2m1, b: e2m1, d: f32, format: f4}
 axes:
   format: [none, f8f6f4, f4]
@@ -91,7 +94,7 @@ family: swmmac.gfx1250
 uses: [amd-multiply, amd-sparse, amd-wmma, gfx1250]
 geometries:
   - {shape: m16n16k64, a: [f16, bf16], b: [f16, bf16], d: [f32, f16, bf16]}
-  - {shape: m16n16k128, a: fp8, b: fp8, d: [f32, f16]}
+  - {shape: m16n16k128, a: ocp8, b: ocp8, d: [f32, f16]}
   - {shape: m16n16k128, a: int8, b: int8, d: s32}
 axes:
   narrowing: [false, true]  # D is read as f32 and written as bf16
@@ -108,8 +111,3 @@ llvm:
   operands: [{name: metadata, register: vgpr, overloaded: true}]  # clang passes 32 bits even for K = 128
   order: [d, metadata]
   properties: IntrNoCreateUndefOrPoison
----
-release: 21
-like: 22
-lacks:
-  - {id: gfx1250, when: "family in [wmma.gfx1250, wmma.gfx1250.narrow, swmmac.gfx1250]"}

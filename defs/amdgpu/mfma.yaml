@@ -6,7 +6,7 @@ let:
   input: "'i8' if a == s8 else a.amd"
   inputs: "[input, b.amd] if byte_floats else [input]"
   bf16_carrier: "'bf16' if lane_bits == 128 else 'i16'"
-  gfx950_only: lane_bits == 128 or a in fp8
+  gfx950_only: lane_bits == 128 or a in ocp8
 requirements:
   - {id: fnuz, when: "a in fnuz or a == tf32", targets: gfx942/w64+}
   - {id: cdna4, when: gfx950_only, targets: gfx950/w64+}
@@ -49,7 +49,7 @@ geometries:  # lane_bits is how much of A one lane holds
   - {shape: [m32n32k4, m16n16k8], a: tf32, b: tf32, d: f32, lane_bits: 64}
   - {shape: &depth8 [m32n32k16, m16n16k32], a: s8, b: s8, d: s32, lane_bits: 64}
   - {shape: *depth8, a: fnuz, b: fnuz, d: f32, lane_bits: 64}
-  - {shape: *depth8, a: fp8, b: fp8, d: f32, lane_bits: 64}
+  - {shape: *depth8, a: ocp8, b: ocp8, d: f32, lane_bits: 64}
   - {shape: *depth8, a: [f16, bf16], b: [f16, bf16], d: f32, lane_bits: 128}
   - {shape: [m32n32k32, m16n16k64], a: s8, b: s8, d: s32, lane_bits: 128}
 axes:
@@ -76,8 +76,8 @@ rules:
 renamed: syntax == cdna1  # later assemblers still take these names
 requirements:
   - {id: cdna1-syntax, when: syntax == cdna1, targets: [gfx908/w64+, gfx90a/w64+]}
-  - {id: cdna3-syntax, when: syntax == cdna3, targets: [gfx942/w64+, gfx950/w64+]}
-  - {id: cdna2, when: one_k or a == f64, targets: [gfx90a/w64+, gfx942/w64+, gfx950/w64+]}
+  - {id: cdna3-syntax, when: syntax == cdna3, targets: with_cdna3_syntax}
+  - {id: cdna2, when: one_k or a == f64, targets: [gfx90a/w64+, with_cdna3_syntax]}
 operands:
   - {name: cbsz, immediate: range(log2(broadcast_blocks) + 1)}
   - {name: abid, immediate: range(broadcast_blocks)}
@@ -96,7 +96,7 @@ llvm:
 family: mfma.scale
 uses: [amd-multiply, amd-dense, amd-formats]
 geometries:
-  - {shape: [m32n32k64, m16n16k128], a: f8f6f4, b: f8f6f4, d: f32}
+  - {shape: [m32n32k64, m16n16k128], a: ocp_narrow, b: ocp_narrow, d: f32}
 axes:
   scaled: [true, false]
 let:
@@ -132,7 +132,7 @@ uses: [amd-multiply, amd-sparse, cdna]
 geometries:
   - {shape: [m32n32k16, m16n16k32, m32n32k32, m16n16k64], a: [f16, bf16], b: [f16, bf16], d: f32}
   - {shape: &bytes [m32n32k32, m16n16k64, m32n32k64, m16n16k128], a: s8, b: s8, d: s32}
-  - {shape: *bytes, a: fp8, b: fp8, d: f32}
+  - {shape: *bytes, a: ocp8, b: ocp8, d: f32}
   - {shape: [m32n32k32, m16n16k64], a: fnuz, b: fnuz, d: f32}
 let:
   lane_bits: m * stored_k * a.bits / 64
@@ -142,7 +142,7 @@ rules:
     require: a == b or byte_floats
     because: "A and B need one type, not {a} and {b}"
 requirements:
-  - {id: sparse, targets: [gfx942/w64+, gfx950/w64+]}
+  - {id: sparse, targets: with_cdna3_syntax}
 operands:
   - {name: cbsz, immediate: range(4)}
   - {name: abid, immediate: range(index_sets)}

@@ -30,9 +30,8 @@ let:
   run: min(128 / a.bits if stored_k < k else 64 / a.bits, k / 2) if a.bits > 4 else k / 2
   a_copies: wave / 16 if chip != rdna4 else 2 if m * stored_k * a.bits < 32 * wave else 1
 requirements:
-  - {id: rdna4, when: chip == rdna4, targets: rdna4}
-  - {id: wave32, when: wave == 32, targets: [gfx1100/w32+, gfx1200/w32+]}
-  - {id: wave64, when: wave == 64, targets: [gfx1100/w64+, gfx1200/w64+]}
+  - {id: wave32, when: wave == 32, targets: [gfx1100/w32+, gfx1170/w32+, gfx1200/w32+, gfx1250/w32+]}
+  - {id: wave64, when: wave == 64, targets: [gfx1100/w64+, gfx1170/w64+, gfx1200/w64+]}
 layouts:
   - id: a
     when: chip == rdna4
@@ -63,7 +62,7 @@ geometries:
   - {shape: m16n16k16, a: int8, b: int8, d: s32}
   - {shape: m16n16k16, a: int4, b: int4, d: s32}
   - {shape: m16n16k32, a: int4, b: int4, d: s32, chip: rdna4}
-  - {shape: m16n16k16, a: fp8, b: fp8, d: f32, chip: rdna4}
+  - {shape: m16n16k16, a: ocp8, b: ocp8, d: f32, chip: rdna4}
 axes:
   chip: [rdna3, rdna4]
   tied: [false, true]  # the other half of each register of D keeps its value
@@ -77,6 +76,7 @@ rules:
     because: "only gfx1100's 16-bit results leave half of a register unused"
 requirements:
   - {id: rdna3, when: chip == rdna3, targets: rdna3}
+  - {id: rdna4, when: chip == rdna4, targets: with_rdna4_forms}
 operands:
   - {name: opsel, when: d.bits == 16, immediate: range(d_bits / 16), llvm: i1}
   - {name: clamp, when: a.integer, immediate: range(2), llvm: i1}
@@ -102,11 +102,13 @@ family: swmmac
 uses: [amd-multiply, amd-sparse, amd-wmma, rdna]
 geometries:
   - {shape: m16n16k32, a: [f16, bf16], b: [f16, bf16], d: [f32, f16, bf16]}
-  - {shape: m16n16k32, a: fp8, b: fp8, d: f32}
+  - {shape: m16n16k32, a: ocp8, b: ocp8, d: f32}
   - {shape: m16n16k32, a: int8, b: int8, d: s32}
   - {shape: [m16n16k32, m16n16k64], a: int4, b: int4, d: s32}
 axes:
   chip: [rdna4]
+requirements:
+  - {id: rdna4, targets: [with_rdna4_forms, gfx1250/w32+]}
 operands:
   - {name: clamp, when: a.integer, immediate: range(2), llvm: i1}
 layouts:

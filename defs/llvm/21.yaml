@@ -9,6 +9,8 @@ lacks:
   - {id: large-f64, when: family == mma and a == f64 and m == 16}
   - {id: stmatrix, when: family == stmatrix}
   - {id: tensor-multiply, when: "family in [tcgen05.mma, tcgen05.mma.block_scale, tcgen05.mma.ws]"}
+  - {id: gfx1250, when: "family in [wmma.gfx1250, wmma.gfx1250.narrow, swmmac.gfx1250]"}
+  - {id: gfx1251, targets: gfx1251/w32}
 faults:
   - id: byte-tiles-refused-on-families
     when: family == ldmatrix and type != b16
@@ -32,3 +34,4 @@ faults:
     when: family in [tcgen05.ld, tcgen05.st]
     ignores: tcgen05
     because: "emits it on any target and in any version"
+attributes: {ArgInfo: ""}  # it has no such class

@@ -10,6 +10,9 @@ lacks:
   - {id: 4x-ue8m0, when: scale_vec == 4 and scale == ue8m0}
   - {id: movmatrix, when: family == movmatrix}
   - {id: widen-s4, when: type == s8.s4}
+  - {id: reducing-load, when: family == tcgen05.ld.red}
+  - {id: f64-wmma, when: family == wmma.gfx1250 and a == f64}
+  - {id: amd-targets-of-23, targets: [gfx1170/w32, gfx1170/w64, gfx12-5-generic/w32]}
 faults:
   - id: float-satfinite-kept
     when: family == wmma.mma and satfinite and a == f16
@@ -40,6 +43,10 @@ faults:
     when: family == tcgen05.mma.block_scale and sparse and kind != mxf8f6f4 and scaling
     ignores: block-size
     because: "emits .block16 and .block32 on sparse FP4 before PTX 8.8"
+  - id: rdna4-sparse-refused-on-gfx1250
+    when: family == swmmac and wave == 32
+    targets: with_rdna4_forms
+    because: "refuses it on gfx1250 and gfx1251, for which LLVM 23 selects and assembles it"
   - id: not-convergent
     when: family in [mma, mma.sp, mma.block_scale, mma.sp.block_scale, wmma.mma, wmma.load, wmma.store]
     drops: IntrConvergent
@@ -55,14 +62,30 @@ faults:
     because: >-
       may give a result the register of an input, which ptxas turns into wrong numbers; call the
       function in wrappers.ll instead, or run 'mmagen check' on the PTX
-# C++ conditions on the subtarget. `sm` is 90 for sm_90a, whose `full` is 903.
+
+# How its source spells things. `sm` is 90 for sm_90a, whose `full` is 903; `sms` is {100, 103}.
+helpers: {sm_at_least: "hasSM<{sm}>", ptx_at_least: "hasPTX<{ptx}>"}
 predicates:
   sm_at_least: "Subtarget->getSmVersion() >= {sm}"
   sm_is: "Subtarget->getFullSmVersion() == {full}"
   ptx_at_least: "Subtarget->getPTXVersion() >= {ptx}"
   ptx_at_most: "Subtarget->getPTXVersion() <= {ptx}"
-# What LLVM's own matrix tables define. `splice` refuses to remove anything else. The first list is
-# from IntrinsicsNVVM.td. The second is from the NVPTXIntrinsics.td of 21.1 and of a tree after 22.
+  family_among: "Subtarget->hasFamilySpecificFeatures() && is_contained({sms}, Subtarget->getSmVersion())"
+  specific_among: "Subtarget->hasArchAccelFeatures() && is_contained({sms}, Subtarget->getSmVersion())"
+case_ending: return true;
+regions:
+  matrix:
+    markers: [WMMA_REGS, WMMA_INSTR, movmatrix]
+    intrinsics_at: NVVM_WMMA_LD
+    instructions_at: MMA_PAT
+    cases: [nvvm_wmma_, nvvm_ldmatrix_, nvvm_stmatrix_]
+  async:
+    markers: [tcgen05, wgmma]
+    intrinsics_at: NVVM_TCGEN05_LD
+    instructions_at: TCGEN05_LD_INST
+    cases: [nvvm_tcgen05_]
+# What those regions define. `splice` refuses to remove anything else. The first two lists are from
+# IntrinsicsNVVM.td. The others are from the NVPTXIntrinsics.td of 21.1 and of a tree after 22.
 hand_written: [
   WMMA_REGS, WMMA_NAME, WMMA_NAME_LDST, MMA_SIGNATURE, MMA_NAME, MMA_BLOCK_SCALE_NAME, MMA_SP_NAME,
   MMA_SP_BLOCK_SCALE_NAME, LDMATRIX_NAME, STMATRIX_NAME, MMA_OPS, MMA_LDST_OPS, LDMATRIX_OPS,
@@ -72,6 +95,34 @@ hand_written: [
   NVVM_WMMA_ST, NVVM_MMA, NVVM_MMA_BLOCK_SCALE, NVVM_MMA_SP, NVVM_MMA_SP_BLOCK_SCALE, NVVM_LDMATRIX,
   NVVM_STMATRIX,
 
+  NVVM_TCGEN05_LDST_ACCESS_SIZE, NVVM_TCGEN05_MMA_BASE, NVVM_TCGEN05_MMA,
+  NVVM_TCGEN05_MMA_BLOCKSCALE, NVVM_TCGEN05_MMA_WS, NVVM_TCGEN05_MMA_DISABLE_OUTPUT_LANE,
+  NVVM_TCGEN05_MMA_BLOCKSCALE_SUPPORTED, int_nvvm_wgmma_fence_sync_aligned,
+  int_nvvm_wgmma_commit_group_sync_aligned, int_nvvm_wgmma_wait_group_sync_aligned,
+  "int_nvvm_tcgen05_alloc_ # cta_group", "int_nvvm_tcgen05_alloc_shared_ # cta_group",
+  "int_nvvm_tcgen05_commit_ # cta_group", "int_nvvm_tcgen05_commit_mc_ # cta_group",
+  "int_nvvm_tcgen05_commit_mc_shared_ # cta_group", "int_nvvm_tcgen05_commit_shared_ # cta_group",
+  "int_nvvm_tcgen05_dealloc_ # cta_group", "int_nvvm_tcgen05_relinq_alloc_permit_ # cta_group",
+  "int_nvvm_tcgen05_shift_down_ # cta_group", int_nvvm_tcgen05_wait_ld, int_nvvm_tcgen05_wait_st,
+  int_nvvm_tcgen05_fence_before_thread_sync, int_nvvm_tcgen05_fence_after_thread_sync,
+  intrinsic_name, NVVM_TCGEN05_LD, NVVM_TCGEN05_ST, "int_nvvm_tcgen05_ld_ # shape # _x # shl",
+  "int_nvvm_tcgen05_st_ # shape # _x # shl", mma, "int_nvvm_tcgen05_cp_ # intr_suffix",
+
   WMMA_REGINFO, WMMA_INSTR, WMMA_LOAD, WMMA_STORE_D, MMA_LDSTs, MMA_OP_PREDICATES, WMMA_MMA, WMMAs,
   MMA, MMAs, MMA_BLOCK_SCALE, MMA_BLOCK_SCALEs, MMA_SP, MMA_SPs, MMA_SP_BLOCK_SCALE,
-  MMA_SP_BLOCK_SCALEs, LDMATRIX, LDMATRIXs, STMATRIX, STMATRIXs, MMA_PAT]
+  MMA_SP_BLOCK_SCALEs, LDMATRIX, LDMATRIXs, STMATRIX, STMATRIXs, MMA_PAT,
+
+  INT_NVVM_WGMMA_COMMIT_GROUP_SYNC_ALIGNED, INT_NVVM_WGMMA_FENCE_SYNC_ALIGNED,
+  INT_NVVM_WGMMA_WAIT_GROUP_SYNC_ALIGNED, TCGEN05_ALLOC_CG1, TCGEN05_ALLOC_CG2, TCGEN05_ALLOC_INTR,
+  TCGEN05_ALLOC_S64_CG1, TCGEN05_ALLOC_S64_CG2, TCGEN05_COMMIT_CG1, TCGEN05_COMMIT_CG2,
+  TCGEN05_COMMIT_INTR, TCGEN05_COMMIT_S64_CG1, TCGEN05_COMMIT_S64_CG2,
+  "TCGEN05_CP_128x128b # src_fmt", "TCGEN05_CP_128x256b # src_fmt", "TCGEN05_CP_32x128 # src_fmt",
+  "TCGEN05_CP_4x256b # src_fmt", "TCGEN05_CP_64x128_1 # src_fmt", "TCGEN05_CP_64x128_2 # src_fmt",
+  TCGEN05_CP_INTR, TCGEN05_DEALLOC_CG1, TCGEN05_DEALLOC_CG2, TCGEN05_DEALLOC_INTR,
+  TCGEN05_RELINQ_CG1, TCGEN05_RELINQ_CG2, TCGEN05_RELINQ_PERMIT_INTR, TCGEN05_SHIFT_CG1,
+  TCGEN05_SHIFT_CG2, TCGEN05_SHIFT_INTR, _MC, _cg1, _cg2, tcgen05_wait_ld, tcgen05_wait_st,
+  tcgen05_fence_after_thread_sync, tcgen05_fence_before_thread_sync, TCGEN05_LDST_INST_NAME,
+  TCGEN05_LDST_REGINFO, TCGEN05_LD_INST, TCGEN05_ST_INST, WGMMA_FENCE_SYNC_ALIGNED,
+  WGMMA_COMMIT_GROUP_SYNC_ALIGNED, WGMMA_WAIT_GROUP_SYNC_ALIGNED, Tcgen05MMABase, Tcgen05MMAInst,
+  Tcgen05MMADisableOutputLaneTypeProfile, Tcgen05MMADisableOutputLaneSDNode,
+  Tcgen05MMADisableOutputLaneInst, Tcgen05MMABlockScaleInst, Tcgen05MMAWSInst]

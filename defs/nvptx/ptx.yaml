@@ -106,7 +106,7 @@ small_spaces: shared  # its addresses may also be given in 32 bits, which is che
 # How strictly ptxas reads an instruction.
 syntax:
   # Qualifiers may come in any order, except among the types and within each of these lists.
-  ordered: {layouts: [row, col], operations: [xor, and, popc], types: [b2]}
+  ordered: {layouts: [row, col], operations: [xor, and, popc], types: [b2, b4]}
   repeatable: [sync, satfinite, NaN]
 
 layout_evidence:

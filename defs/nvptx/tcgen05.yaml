@@ -5,7 +5,7 @@ isa: ptx
 requirements:
   - {id: tcgen05, targets: tensor_memory, ptx: ">=8.6"}
 fixed_words: 2
-llvm: {upstream: true, vectors: true}
+llvm: {asynchronous: true, vectors: true}
 ---
 part: cta-group
 axes:
@@ -89,6 +89,18 @@ operands:
 fixed_words: 4 if red and spcompress else 3
 opcode: "tcgen05.ld[.{red}][.{spcompress}].sync.aligned.{pattern}.x{repeat}.{keep}{'.sp::2:4' if spcompress}\
   [.{abs}][.{NaN}].{type}{'.b2' if spcompress}"
+llvm:  # its i32 compares without sign
+  when: type != s32 and not spcompress
+  name: "llvm.nvvm.tcgen05.ld.red.{pattern}.x{repeat}.{'f32' if type.float else 'i32'}"
+  properties: [IntrNoCallback, IntrNoFree, IntrNoSync, IntrWillReturn]
+  unchecked_immediates: true
+  operands:
+    - {name: r, when: type.float, register: f32, count: count, braces: always, result: true}
+    - {name: reduced, when: type.float, register: f32, result: true}
+    - {name: offset, when: halves, immediate: any, llvm: i64}
+    - {name: operation, immediate: range(2), value: "index(keep, ['min', 'max'])"}
+    - {name: abs, when: type.float, immediate: range(2), llvm: i1, value: abs}
+    - {name: nan, when: type.float, immediate: range(2), llvm: i1, value: NaN}
 ---
 family: tcgen05.cp
 role: copy

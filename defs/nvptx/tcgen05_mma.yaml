@@ -81,6 +81,8 @@ llvm:
   prints: "tcgen05.mma{'.sp' if sparse}.cta_group::{cta_group}.kind::{kind}{'.ashift' if ashift and lane_mask}\
     .collector::a::{collector_a}{'.ashift' if ashift and not lane_mask}"
   order: [scale_d, disabled]
+  labels_when: a_from == tmem and not (sparse or scale_d or lane_mask or ashift)
+  printers: {kind: printTcgen05MMAKind, collector: printTcgen05CollectorUsageOp}
   operands:
     - {name: kind, immediate: range(2 if scale_d else 4), value: "index(kind, [f16, tf32, f8f6f4, i8])"}
     - {name: cta_group, when: not lane_mask, immediate: "[1, 2]", value: cta_group}

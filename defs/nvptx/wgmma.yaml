@@ -81,7 +81,7 @@ operands:
   - {name: pending, when: step == wait_group, immediate: range(1024), llvm: i64}
 opcode: "wgmma.{step}.sync.aligned"
 llvm:
-  upstream: true
+  asynchronous: true
   name: "llvm.nvvm.wgmma.{step}.sync.aligned"
   unchecked_immediates: true
   properties: [IntrConvergent]

@@ -32,6 +32,12 @@ class _Piece:
         )
         self.render = memoise(self.reads, self._render)
 
+    @property
+    def shown_names(self) -> list[str]:
+        """The names that its holes mention."""
+        sources = [item[1] for item in self.items if not isinstance(item, str)]
+        return re.findall(r"\w+", re.sub(r"'[^']*'", "", " ".join(sources)))
+
     def _render(self, values: Values) -> str:
         text = ""
         for item in self.items:
@@ -42,6 +48,12 @@ class _Piece:
                 value = ".".join(str(each) for each in value if is_true(each))
             text += item[1] if value is True else str(value)
         return text
+
+
+class _RespeltPiece(_Piece):
+    def __init__(self, piece: _Piece, pattern: str, replacement: str) -> None:
+        super().__init__(piece.items)
+        self.render = lambda values: re.sub(pattern, replacement, piece.render(values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +69,22 @@ class Template:
     @property
     def reads(self) -> frozenset[str]:
         return frozenset(name for piece in self.pieces for name in piece.reads)
+
+    @property
+    def shown_names(self) -> list[str]:
+        return list(dict.fromkeys(name for piece in self.pieces for name in piece.shown_names))
+
+    def insert(self, other: Template, after: str | None) -> Template:
+        """Return it with `other` after the last qualifier that shows a name, or else at its end."""
+        runs = self.split(".")
+        showing = [index for index, run in enumerate(runs) if after in run.shown_names]
+        runs.insert(showing[-1] + 1 if showing else len(runs), other)
+        return Template(self.text, tuple(piece for run in runs for piece in run.pieces))
+
+    def respell(self, pattern: str, replacement: str) -> Template:
+        """Return a template that gives the same text, with each match of `pattern` replaced."""
+        pieces = (_RespeltPiece(piece, pattern, replacement) for piece in self.pieces)
+        return Template(self.text, tuple(pieces))
 
     def split(self, mark: str) -> list[Template]:
         """Return shorter templates that give the same text. All but the first start at a mark."""

@@ -11,18 +11,28 @@ from types import MappingProxyType
 
 from intrinsics.base.errors import Problem, Problems, Text, report_unknown
 from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import Base, Expression, Scope, Values, memoise, variable
+from intrinsics.language.template import Template
+from intrinsics.language.values import NEVER, Base, Expression, Scope, Values, memoise, variable
 from intrinsics.loader.clauses import check_condition, check_optional_template, check_template
 from intrinsics.loader.operands import build_operands
+from intrinsics.loader.qualifiers import add_to_name, add_to_opcode
 from intrinsics.loader.variables import read_axis
 from intrinsics.model.family import IntrinsicPattern
-from intrinsics.model.intrinsic import CONVERGENT, Access, Signature, Slot, find_access
+from intrinsics.model.intrinsic import CONVERGENT, Access, Signature, Slot, Tables, find_access
 from intrinsics.model.isa import Isa
 from intrinsics.model.operand import Operand
-from intrinsics.schema.family import ArgumentRecord, LlvmRecord
+from intrinsics.schema.family import ArgumentRecord, LlvmRecord, QualifierRecord
 
 MAX_VARIANTS = 16
 USUAL_POINTERS = {Access.READ: ("ReadOnly", "NoCapture"), Access.WRITE: ("WriteOnly", "NoCapture")}
+
+
+def find_tables(record: LlvmRecord | None) -> Tables:
+    if not (record and record.name):
+        return Tables.UPSTREAM
+    if record.asynchronous:
+        return Tables.ASYNC
+    return Tables.UPSTREAM if record.upstream else Tables.MATRIX
 
 
 class _SignatureBuilder:
@@ -41,12 +51,15 @@ class _SignatureBuilder:
             if record.pointers is not None:
                 marks = tuple(map(str, record["pointers"].get(name, ())))
             space = self.isa.spaces[operand.space]
-            return [Slot(name, operand, space, marks, overloaded=not record.upstream)]
+            any_space = find_tables(record) is Tables.MATRIX
+            return [Slot(name, operand, space, marks, overloaded=any_space)]
         if operand.is_immediate:
             bounded = bool(operand.values) and operand.llvm != "i1"
             return [Slot(name, operand, ranged=bounded and not record.unchecked_immediates)]
         if record.vectors:
-            return [Slot(name, operand, registers=operand.count, overloaded=operand.overloaded)]
+            packed = operand.count > 1 or (record.vectors_of_one and operand.is_vector)
+            slot = Slot(name, operand, registers=operand.count, packed=packed)
+            return [replace(slot, overloaded=operand.overloaded)]
         return [Slot(each, operand) for each in operand.slots]
 
     def _build(self, operands: tuple[Operand, ...], extras: tuple[Operand, ...]) -> Signature:
@@ -93,22 +106,24 @@ def _compile_flags(
 
 
 def _check_keys(record: LlvmRecord, operand_names: list[str], problems: Problems) -> None:
-    """Report the operands that do not exist, and the keys that only an upstream intrinsic takes."""
+    """Report unknown operands, and the keys that the warp-level tables cannot take."""
     known = ["each", *operand_names, *(each.name for each in record.operands)]
     # A part's `order` may also name operands that only some of its families have.
     last_in_order = record.order[-1:]
-    for name in (*record.spacing, *last_in_order, *(record.pointers or ()), *record.builtin_omits):
+    named = (*record.spacing, *(record.pointers or ()), *record.builtin_omits, *record.printers)
+    for name in (*named, *last_in_order):
         if name not in known:
             problems.add(report_unknown("operand", name, known, name.at))
     for key in ("operands", "order", "axes", "vectors"):
-        if key in record and not record.upstream:
-            message = f"'{key}' needs 'upstream: true', as no TableGen is written for it"
+        if key in record and find_tables(record) is Tables.MATRIX:
+            message = f"'{key}' needs 'asynchronous: true' or 'upstream: true'"
             problems.add(Problem(record.find_key(key).at, message))
 
 
 def build_pattern(
     record: LlvmRecord,
     name: Text,
+    qualifiers: Sequence[QualifierRecord],
     operands: Expression,
     operand_names: list[str],
     isa: Isa,
@@ -138,24 +153,36 @@ def build_pattern(
     def check_conditions(texts: Mapping[Text, Text]) -> dict[str, Expression]:
         return {str(key): check_condition(text, scope, problems) for key, text in texts.items()}
 
-    template, optional = (
-        check_template(name, scope, problems),
-        check_conditions(record.properties_when),
-    )
+    def check_names(text: Text, separator: str = ".") -> Template:
+        template = check_template(text, scope, problems)
+        return add_to_name(template, qualifiers, separator, scope, problems)
+
+    flags = _compile_flags(record.operands, scope, problems)
+    labelled = check_condition(record.labels_when, scope, problems) if record.labels_when else NEVER
+
+    def list_labels(values: Values) -> tuple[tuple[str, str], ...]:
+        if not labelled.evaluate(values):
+            return ()
+        printers = {str(flag): str(printer) for flag, printer in record.printers.items()}
+        return tuple((flag, printers.get(flag, "")) for flag in flags(values))
+
+    template, optional = check_names(name), check_conditions(record.properties_when)
+    prints = check_optional_template(record.prints, scope, problems)
     reads = template.reads.union(*(each.reads for each in (operands, extras, *optional.values())))
     return IntrinsicPattern(
         reads=reads,
         variants=tuple(dict(zip(axes, each, strict=True)) for each in product(*axes.values())),
         when=check_condition(record.when, scope, problems),
         name=template,
-        record=check_optional_template(record.record, scope, problems),
+        record=check_names(record.record, "_") if record.record else None,
         builtin_suffix=check_optional_template(record.builtin_suffix, scope, problems),
         builtin_omits=check_conditions(record.builtin_omits),
-        prints=check_optional_template(record.prints, scope, problems),
+        prints=add_to_opcode(prints, qualifiers, scope, problems) if prints else None,
         properties=properties,
         properties_when=optional,
         signature=build_signature,
-        flags=_compile_flags(record.operands, scope, problems),
-        upstream=record.upstream,
+        flags=flags,
+        labels=list_labels,
+        tables=find_tables(record),
         spacing={each: spacing.get(each, spacing.get("each", " ")) for each in operand_names},
     )

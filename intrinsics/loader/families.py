@@ -20,6 +20,7 @@ from intrinsics.loader.merging import apply_remove_and_replace, merge_overriding
 from intrinsics.loader.names import drop_duplicates, look_up, require_distinct
 from intrinsics.loader.operand_rules import build_constant_rule, build_overlap_rule
 from intrinsics.loader.operands import build_operands
+from intrinsics.loader.qualifiers import add_to_opcode
 from intrinsics.loader.requirements import build_requirement
 from intrinsics.loader.roles import choose_family_role, choose_meanings, find_operand_types
 from intrinsics.loader.variables import Variables, write_out_sizes
@@ -76,9 +77,12 @@ def build_family(
     require_distinct((each.name for each in record.operands if not each.when), problems)
     operands = build_operands(record.operands, isa, scope, problems)
     names = [str(each.name) for each in record.operands]
+    qualifiers = drop_duplicates(record.qualifiers, problems)
     llvm = None
     if record.llvm and record.llvm.name:
-        llvm = build_pattern(record.llvm, record.llvm.name, operands, names, isa, scope, problems)
+        llvm = build_pattern(
+            record.llvm, record.llvm.name, qualifiers, operands, names, isa, scope, problems
+        )
     for name in record.uniform:
         with problems:
             look_up("axis", name, variables.axes)
@@ -145,5 +149,8 @@ def build_family(
         llvm=llvm,
         at=record.family.at,
         overlaid=overlaid,
-        opcode=check_template(record.opcode, scope, problems),  # last, as its absence raises
+        # This comes last, as the absence of an opcode raises.
+        opcode=add_to_opcode(
+            check_template(record.opcode, scope, problems), qualifiers, scope, problems
+        ),
     )

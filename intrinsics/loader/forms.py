@@ -21,6 +21,7 @@ from intrinsics.model.intrinsic import (
     EARLY_CLOBBER,
     Binding,
     Signature,
+    Tables,
 )
 from intrinsics.model.release import Release
 from intrinsics.model.requirement import intersect_requirements
@@ -192,7 +193,9 @@ class Expander:
         for optional, when in llvm.properties_when.items():
             if when.evaluate(values):
                 properties += (optional,)
-        marks = () if llvm.upstream else _list_instruction_properties(properties, overlaps)
+        marks: tuple[str, ...] = ()
+        if llvm.tables is not Tables.UPSTREAM:
+            marks = _list_instruction_properties(properties, overlaps)
         having = [r for r in self.releases if r.has(id, values, overlaid=family.overlaid)]
         return Binding(
             name=name,
@@ -203,6 +206,7 @@ class Expander:
             signature=llvm.signature(values),
             builtin=builtin,
             instruction_properties=marks,
+            labels=llvm.labels(values),
         )
 
     def _require_own_id(self, form: Form) -> None:
@@ -213,6 +217,7 @@ class Expander:
         message = f"two forms have the id {form.id}"
         if first.at == form.at and differ and differ[0] in form.definition.axes:
             message += f", as the opcode does not show the axis '{differ[0]}'"
+            message += f"; to show it, add 'qualifiers: [{{id: {differ[0]}}}]'"
             raise Problem(form.definition.axes[differ[0]], message)
         cause = f"; they differ in '{differ[0]}'" if differ else ""
         raise Problem(form.at, f"{message}; the other comes from {first.at}{cause}")
@@ -222,7 +227,7 @@ class Expander:
         for binding in form.intrinsics:
             equivalents = self._by_call.setdefault(binding.key, [])
             for other in equivalents:
-                if form.needs_records or other.availability & form.availability:
+                if form.tables is Tables.MATRIX or other.availability & form.availability:
                     message = f"{binding.name} stands for both {other.id} and {form.id}"
                     if differ := _list_differences(form, other):
                         message += f"; 'llvm.name' must show '{differ[0]}'"

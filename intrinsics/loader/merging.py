@@ -84,6 +84,14 @@ def _edit_list(
     return [item for item in edited if item is not None]
 
 
+def replace_llvm_keys(base: LlvmRecord, replacements: LlvmRecord) -> LlvmRecord:
+    """Return both as one. New properties take the place of the old ones, and other lists grow."""
+    kept = copy_record(base)
+    if "properties" in replacements:
+        kept.pop("properties", None)
+    return merge_overriding(kept, replacements)
+
+
 def apply_remove_and_replace(record: FamilyRecord, problems: Problems) -> FamilyRecord:
     """Return the record with its `remove` and `replace` carried out."""
     result = copy_record(record)
@@ -94,8 +102,6 @@ def apply_remove_and_replace(record: FamilyRecord, problems: Problems) -> Family
         if removed or new_items:
             items = _edit_list(key, result.get(key, ()), removed, new_items, problems)
             result[key] = _list_items(items, record.at)
-    # Merging would add the new properties to the old ones.
-    if result.llvm and replacements.llvm and "properties" in replacements.llvm:
-        result["llvm"] = copy_record(result.llvm)
-        result["llvm"].pop("properties", None)
+    if result.llvm and replacements.llvm:
+        result["llvm"] = replace_llvm_keys(result.llvm, replacements.pop("llvm"))
     return merge_overriding(result, replacements)

@@ -103,11 +103,26 @@ def _build_releases(
     for number in numbers:
         with problems:
             record = merge_like(definitions.releases[number], definitions.releases)
-            isa = look_up("instruction set", record.isa, isas)
-            release = build_release(record, isa, scope, families, problems)
+            release = build_release(record, isas, scope, families, problems)
             find = partial(_find_invalid_forms, release, sections, expander)
             releases.append(replace(release, find_invalid_forms=find))
     return releases
+
+
+def _change_sections(
+    release: Release, definitions: Definitions, sections: Sequence[LazySection], expander: Expander
+) -> dict[str, LazySection]:
+    """Return, by name, the sections that a release's `changes` give other intrinsics."""
+    record = merge_like(definitions.releases[str(release.number)], definitions.releases)
+    # The forms keep their ids, so they must not be held against those of the usual sections.
+    own = Expander(expander.problems)
+    own.releases = expander.releases
+    changed = {}
+    for section in sections:
+        changes = [each.llvm for each in record.changes if section.name in each.families]
+        if changes and section.has_intrinsics:
+            changed[section.name] = section.change_intrinsics(changes, own)
+    return changed
 
 
 def _build_shipped_releases(
@@ -122,15 +137,34 @@ def _build_shipped_releases(
     scope = replace(types, names=CommonNames([each.variables for each in sections]))
     releases = _build_releases(shipped.releases, overlaid, isas, scope, sections, expander)
     expander.releases = sorted(releases, key=lambda release: release.number)
-    originals = BoundForms(sections)
     pinned = []
     for release in releases:
+        changed = _change_sections(release, overlaid, sections, expander)
+        originals = BoundForms([changed.get(each.name, each) for each in sections])
         isa = release.known.isa
         known = isa.select_pairs(
             shipped.isas[isa.name].targets, shipped.isas[isa.name].versions or None
         )
         pinned.append(replace(release, known=release.known & known, originals=originals))
     return pinned
+
+
+def _expand_all(
+    sections: Sequence[LazySection],
+    changed: Mapping[int, Mapping[str, LazySection]],
+    problems: Problems,
+    *,
+    overlaid: bool,
+) -> None:
+    # Once the load is bound to fail, the families that no overlay touches would only delay it.
+    failed = overlaid and problems.count > 0
+    for section in sections:
+        if section.overlaid or not failed:
+            section.try_forms()
+    if not problems.count:  # else these would repeat the errors of their families
+        for of_release in changed.values():
+            for section in of_release.values():
+                section.try_forms()
 
 
 def _build_catalog(
@@ -163,12 +197,12 @@ def _build_catalog(
         numbers = [number for number in definitions.releases if int(number) not in built]
         releases += _build_releases(numbers, definitions, isas, scope, sections, expander)
     expander.releases = sorted(releases, key=lambda release: release.number)
+    changed = {
+        release.number: _change_sections(release, definitions, sections, expander)
+        for release in expander.releases
+    }
     if not lazy:
-        # Once the load is bound to fail, the families that no overlay touches would only delay it.
-        failed = bool(overlays) and problems.count > 0
-        for section in sections:
-            if section.overlaid or not failed:
-                section.try_forms()
+        _expand_all(sections, changed, problems, overlaid=bool(overlays))
     problems.raise_any()
     return Catalog(
         sections=tuple(sections),
@@ -177,6 +211,7 @@ def _build_catalog(
         releases={release.number: release for release in expander.releases},
         definitions=definitions,
         scope=scope,
+        changed_sections=changed,
     )
 
 

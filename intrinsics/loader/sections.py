@@ -8,14 +8,16 @@ from functools import cached_property
 
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Problems
+from intrinsics.loader.bindings import find_tables
 from intrinsics.loader.families import build_family
 from intrinsics.loader.forms import Expander, respell_intrinsic
+from intrinsics.loader.merging import copy_record, replace_llvm_keys
 from intrinsics.loader.variables import Variables
 from intrinsics.model.family import Family
 from intrinsics.model.form import Form
-from intrinsics.model.intrinsic import Binding
+from intrinsics.model.intrinsic import Binding, Tables
 from intrinsics.model.isa import Isa
-from intrinsics.schema.family import FamilyRecord
+from intrinsics.schema.family import FamilyRecord, LlvmRecord
 
 
 def _list_literal_words(template: str) -> list[str]:
@@ -46,7 +48,16 @@ class LazySection:
         self.overlaid, self.sound = overlaid, sound
         self.problems: Problems = expander.problems
         self.has_intrinsics = bool(record.llvm and record.llvm.name)
-        self.needs_records = bool(record.llvm and record.llvm.name and not record.llvm.upstream)
+        self.tables = find_tables(record.llvm)
+
+    def change_intrinsics(self, changes: Sequence[LlvmRecord], expander: Expander) -> LazySection:
+        """Return a section of the same forms, with these keys of its `llvm` record replaced."""
+        record = copy_record(self.record)
+        for change in changes:
+            record["llvm"] = replace_llvm_keys(record["llvm"], change)
+        return LazySection(
+            record, self.isa, self.variables, expander, overlaid=self.overlaid, sound=self.sound
+        )
 
     def _fill_in_family(self, template: str) -> str:
         return template.replace("{family}", self.name)
@@ -134,7 +145,7 @@ class LazySection:
     @cached_property
     def bindings(self) -> list[Binding]:
         llvm = self.family.llvm
-        if not (llvm and llvm.upstream):  # each form has an intrinsic to itself
+        if not llvm or llvm.tables is Tables.MATRIX:  # each form has an intrinsic to itself
             return [binding for form in self.forms for binding in form.intrinsics]
         with self.problems:
             return self.expander.list_bindings(self.family, llvm)

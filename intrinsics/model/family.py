@@ -13,7 +13,7 @@ from intrinsics.base.errors import Location
 from intrinsics.language.template import Template
 from intrinsics.language.values import ELEMENT_TYPE, Candidate, Expression, Scope, Value, Values
 from intrinsics.model.constant_rule import ConstantRule
-from intrinsics.model.intrinsic import Signature
+from intrinsics.model.intrinsic import Signature, Tables
 from intrinsics.model.isa import Isa
 from intrinsics.model.layout import LayoutRule
 from intrinsics.model.operand import Operand
@@ -73,7 +73,8 @@ class IntrinsicPattern:
     properties_when: Mapping[str, Expression]
     signature: Callable[[Values], Signature]
     flags: Callable[[Values], Mapping[str, int]]
-    upstream: bool  # LLVM keeps its own TableGen records
+    labels: Callable[[Values], tuple[tuple[str, str], ...]]
+    tables: Tables
     spacing: Mapping[str, str]  # the white space before an operand
     reads: frozenset[str]  # the variables on which the names, signatures and properties depend
 

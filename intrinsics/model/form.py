@@ -17,7 +17,7 @@ from intrinsics.base.errors import (
 from intrinsics.language.values import Value, Values
 from intrinsics.model.constant_rule import ConstantRule
 from intrinsics.model.family import Family, Quirk
-from intrinsics.model.intrinsic import Binding
+from intrinsics.model.intrinsic import Binding, Tables
 from intrinsics.model.isa import Availability, Isa, Pair
 from intrinsics.model.layout import Layout, LayoutRule
 from intrinsics.model.operand import Fragment, Operand
@@ -127,10 +127,10 @@ class Form:
         return bool(self.attributes["portable"])
 
     @property
-    def needs_records(self) -> bool:
-        """Whether its intrinsic's TableGen records are ours to write."""
+    def tables(self) -> Tables:
+        """The generated tables that hold its records. A form without an intrinsic is in none."""
         llvm = self.definition.llvm
-        return bool(self.intrinsics and llvm and not llvm.upstream)
+        return llvm.tables if llvm and self.intrinsics else Tables.UPSTREAM
 
     @property
     def asm(self) -> str:
@@ -183,11 +183,18 @@ class Form:
     @property
     def layout_evidence(self) -> str:
         """How the layouts are known, or why there are none. Empty if no matrix is in registers."""
+        return self.find_layout_evidence(self.availability)
+
+    def find_layout_evidence(self, pairs: Availability) -> str:
+        """Return the best evidence for the layouts on those of `pairs` that have the form, or on any."""
         if not self.layout_rules:
             return self.definition.no_layout
         if self.definition.overlaid:
             return "not checked, as an overlay adds or changes this family"
-        targets, evidence = {t for t, _ in self.availability}, self.isa.layout_evidence
+        targets, evidence = (
+            {t for t, _ in pairs & self.availability or self.availability},
+            self.isa.layout_evidence,
+        )
         return next((says for says, where in evidence.items() if where & targets), "not checked")
 
     @property

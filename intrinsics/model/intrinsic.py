@@ -20,6 +20,14 @@ class Access(Enum):
     READ_WRITE = "readwrite"
 
 
+class Tables(Enum):
+    """The generated TableGen tables that an intrinsic's records are in."""
+
+    UPSTREAM = "upstream"  # none: LLVM keeps its own records
+    MATRIX = "matrix"
+    ASYNC = "async"
+
+
 FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 POINTER_ATTRIBUTES = {
     "ReadOnly": "readonly",
@@ -60,8 +68,8 @@ def split_vector(value_type: str) -> tuple[int, str]:
 def format_ir_type(value_type: str) -> str:
     """Return `<2 x half>` for v2f16."""
     count, scalar = split_vector(value_type)
-    scalar = FLOATS.get(scalar, scalar)
-    return scalar if count == 1 else f"<{count} x {scalar}>"
+    name = FLOATS.get(scalar, scalar)
+    return name if scalar == value_type else f"<{count} x {name}>"
 
 
 def format_pointer_type(address_space: int) -> str:
@@ -84,6 +92,7 @@ class Slot:
     address_space: int | None = None
     pointer_properties: tuple[str, ...] = ()
     registers: int = 1  # more where one vector carries the whole operand
+    packed: bool = False  # its registers are the elements of a vector, even if there is only one
     ranged: bool = False  # LLVM's verifier knows its bounds
     overloaded: bool = False
 
@@ -95,7 +104,7 @@ class Slot:
             return self.operand.llvm or "i32"
         scalar = self.operand.llvm or split_vector(self.operand.register.llvm)[1]
         count = self.registers * self.operand.bits // int(scalar.lstrip("ibf"))
-        return f"v{count}{scalar}" if count > 1 else scalar
+        return f"v{count}{scalar}" if count > 1 or self.packed else scalar
 
     @cached_property
     def ir_type(self) -> str:
@@ -106,8 +115,14 @@ class Slot:
     @cached_property
     def tablegen_type(self) -> str:
         if self.address_space is not None:
-            return "llvm_anyptr_ty"
+            return (
+                "llvm_anyptr_ty"
+                if self.overloaded
+                else f"LLVMQualPointerType<{self.address_space}>"
+            )
         name = self.value_type
+        if self.packed:  # LLVM has no llvm_..._ty for the longest vectors
+            return f"LLVMType<{name}>"
         return f"llvm_{name if name == 'f16' or name not in FLOATS else FLOATS[name]}_ty"
 
     @property
@@ -139,6 +154,11 @@ class Signature:
         return [slot for slot in self.arguments if slot.operand.is_immediate]
 
     @cached_property
+    def has_vectors(self) -> bool:
+        """Whether some operand's registers are passed or returned as one vector."""
+        return any(slot.packed for slot in (*self.results, *self.arguments))
+
+    @cached_property
     def overload(self) -> str:
         slots = (*self.results, *self.arguments)
         return "".join(f".{slot.value_type}" for slot in slots if slot.overloaded)
@@ -168,10 +188,17 @@ class Binding:
     signature: Signature
     builtin: str  # clang's, where it follows from the name
     instruction_properties: tuple[str, ...] = ()  # of its instruction's record, if that is ours
+    # The flags that printed IR shows by name, each with the function that spells its value, if any.
+    labels: tuple[tuple[str, str], ...] = ()
 
     @property
     def callee(self) -> str:
         return self.name + self.signature.overload
+
+    @property
+    def enumerator(self) -> str:
+        """Its name in LLVM's C++, after `Intrinsic::`."""
+        return self.record.removeprefix("int_")
 
     @property
     def key(self) -> tuple[object, ...]:

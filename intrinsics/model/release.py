@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from intrinsics.base.errors import Location, Text
-from intrinsics.language.template import Template
 from intrinsics.language.values import Expression, Values, memoise
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding
 from intrinsics.model.isa import Availability, Isa
 from intrinsics.model.requirement import Requirement, intersect_requirements
+from intrinsics.model.source_tree import SourceTree
+
+DEFAULT_RELEASE = 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Fault:
     def affects(self, form: Form) -> bool:
         """Return whether it applies. One that only drops properties needs the form to have one."""
         if not self.when.evaluate(form.attributes):
+            return False
+        if self.adds and self.adds.availability.isa is not form.isa:
             return False
         if self.ignores or self.adds or self.admits or not self.drops:
             return True
@@ -54,11 +58,11 @@ def _drop_properties(binding: Binding, dropped: set[str]) -> Binding:
 @dataclass(frozen=True, eq=False, repr=False)
 class Release:
     number: int
-    known: Availability  # the pairs that its llc can be asked for
+    known: Availability  # the pairs of the record's own `isa` that its llc can be asked for
+    unknown_targets: frozenset[str]  # of any vendor
     lacks: Mapping[Text, Expression]
     faults: tuple[Fault, ...]
-    predicates: Mapping[str, Template]
-    hand_written: frozenset[str]  # the TableGen names in the tables that splicing replaces
+    tree: SourceTree
     find_invalid_forms: Callable[[], tuple[Form, ...]] = tuple
     # The forms before any overlay, which cannot change what was released.
     originals: Mapping[str, Form] | None = None
@@ -75,7 +79,8 @@ class Release:
         return memoise(reads, lambda values: any(lack.evaluate(values) for lack in lacks))
 
     def list_known_pairs(self, isa: Isa) -> Availability:
-        return self.known if isa.name == self.known.isa.name else isa.select_pairs()
+        pairs = self.known if isa.name == self.known.isa.name else isa.select_pairs()
+        return pairs - isa.select_pairs(self.unknown_targets)
 
     def has(self, id: str, values: Values, *, overlaid: bool) -> bool:
         """Return whether it has the intrinsic of a form. `overlaid` is its family's."""

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from intrinsics.base.nodes import Record
 from intrinsics.language.values import Encoding
-from intrinsics.model.intrinsic import INSTRUCTION_PROPERTIES, PROPERTIES
+from intrinsics.model.intrinsic import INSTRUCTION_PROPERTIES, PROPERTIES, Tables
 from intrinsics.model.isa import DialectName
 from intrinsics.schema.family import (
     Clause,
     FamilyRecord,
     LimitsRecord,
+    LlvmRecord,
     PartRecord,
     RequirementRecord,
 )
@@ -19,6 +20,7 @@ from intrinsics.schema.keys import Fields, many, needed, optional, required, tab
 from intrinsics.schema.scalars import (
     EXPRESSION,
     ID,
+    NAME_OR_NOTHING,
     NUMBER,
     POSITIVE,
     TARGET,
@@ -33,6 +35,7 @@ from intrinsics.schema.scalars import (
 from intrinsics.schema.validators import Choice, Many, Table
 
 FORMAT_VERSION = 1
+GENERATED = (Tables.MATRIX, Tables.ASYNC)
 
 
 class ElementTypeRecord(Record):
@@ -96,7 +99,13 @@ class IsaRecord(Record):
 
 
 class LackRecord(Clause):
-    when = required(EXPRESSION)
+    when = optional(EXPRESSION)
+    targets = many(TARGET_TERM)
+
+
+class ChangeRecord(Clause):
+    families = required(Many(ID))
+    llvm = required(Fields(LlvmRecord))
 
 
 class FaultRecord(RequirementRecord):
@@ -111,6 +120,20 @@ class PredicatesRecord(Record):
     sm_is = required(TEXT)
     ptx_at_least = required(TEXT)
     ptx_at_most = required(TEXT)
+    family_among = optional(TEXT)
+    specific_among = optional(TEXT)
+
+
+class HelpersRecord(Record):
+    sm_at_least = optional(TEXT)
+    ptx_at_least = optional(TEXT)
+
+
+class RegionRecord(Record):
+    markers = many(VARIABLE)
+    intrinsics_at = needed(VARIABLE)
+    instructions_at = needed(VARIABLE)
+    cases = many(VARIABLE)
 
 
 class ReleaseRecord(LimitsRecord):
@@ -120,7 +143,13 @@ class ReleaseRecord(LimitsRecord):
     like = optional(POSITIVE)
     lacks = many(Fields(LackRecord))
     faults = many(Fields(FaultRecord))
-    hand_written = many(VARIABLE)
+    changes = many(Fields(ChangeRecord))
+    fixes = many(ID)
+    hand_written = many(TEXT)
+    helpers = optional(Fields(HelpersRecord))
+    attributes = table(VARIABLE, NAME_OR_NOTHING)
+    case_ending = needed(TEXT)
+    regions = needed(Table(choose_among("set of tables", GENERATED), Fields(RegionRecord)))
     predicates = needed(Fields(PredicatesRecord))
 
 

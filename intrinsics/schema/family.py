@@ -141,6 +141,11 @@ class ConstantRuleRecord(RuleRecord):
     except_ = many(TARGET_TERM)
 
 
+class QualifierRecord(Clause):
+    text = optional(TEXT)
+    after = optional(VARIABLE)
+
+
 class LlvmRecord(Record):
     when = optional(EXPRESSION)
     name = optional(TEXT)
@@ -152,10 +157,14 @@ class LlvmRecord(Record):
     convergent_instruction = flag()
     properties_when = table(PROPERTY, EXPRESSION)
     upstream = flag()
+    asynchronous = flag()
     axes = table(VARIABLE, Many(WORD))
     operands = many(Fields(ArgumentRecord))
     order = many(VARIABLE)
     vectors = flag()
+    vectors_of_one = flag()
+    labels_when = optional(EXPRESSION)
+    printers = table(VARIABLE, VARIABLE)
     pointers = optional(Table(VARIABLE, Many(Choice("property", tuple(POINTER_ATTRIBUTES)))))
     unchecked_immediates = flag()
     spacing = table(VARIABLE, WHITE_SPACE)
@@ -178,6 +187,7 @@ class ReplaceableRecord(Record):
     overlaps = many(Fields(OverlapRecord))
     layouts = many(Fields(LayoutRecord))
     opcode = needed(TEXT)
+    qualifiers = many(Fields(QualifierRecord))
     suffix = optional(TEXT)
     llvm = optional(Fields(LlvmRecord))
 
@@ -194,6 +204,7 @@ class RemovalRecord(Record):
     constant_rules = many(ID)
     overlaps = many(ID)
     operands = many(ID)
+    qualifiers = many(ID)
 
 
 class FamilyBody(ReplaceableRecord):

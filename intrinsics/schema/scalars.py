@@ -9,6 +9,7 @@ from intrinsics.schema.validators import Choice, Scalar
 
 # Names end up in TableGen, C++, IR and shell lines, so their alphabet is small.
 VARIABLE = Scalar("a name of letters, digits and '_'", r"[A-Za-z_]\w*")
+NAME_OR_NOTHING = Scalar('a name, or ""', r"([A-Za-z_]\w*)?")
 WORD = Scalar("a word of letters, digits, '_', '.' and ':'", r"[\w.:]+")
 ID = Scalar("a name of letters, digits, '_', '.' and '-'", r"\w[\w.-]*")
 CAPITAL = Scalar("a capital letter", "[A-Z]")
@@ -17,8 +18,8 @@ POSITIVE = Scalar("a positive number", r"[1-9][0-9]{0,5}")
 VERSION = Scalar("a version such as 8.7", r"[0-9]{1,3}\.[0-9]{1,3}")
 _BOUND = r"(>=|<=|>|<|==) *[0-9]{1,3}\.[0-9]{1,3}"
 VERSION_RANGE = Scalar('a range such as ">=7.1" or ">=6.3, <6.5"', rf"{_BOUND}( *, *{_BOUND})*")
-TARGET = Scalar("a target such as sm_90a or gfx1100/w32", r"[A-Za-z_]\w*(/\w+)?")
-TARGET_TERM = Scalar("a target, a target with '+' or a group", r"\w+(/\w+)?\+?")
+TARGET = Scalar("a target such as sm_90a or gfx1100/w32", r"[A-Za-z_][\w-]*(/\w+)?")
+TARGET_TERM = Scalar("a target, a target with '+' or a group", r"\w[\w-]*(/\w+)?\+?")
 EXPRESSION = Scalar("an expression (quote one that starts with '[')", r"\s*\S[\s\S]*")
 TEXT = Scalar("text (quote text that starts with '{' or '[')", r"\s*\S[\s\S]*")
 QUALIFIER = Scalar("a qualifier such as .shared", r"(\.[\w:]+)*")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import intrinsics
 from intrinsics.base.wording import format_count
+from intrinsics.model.release import DEFAULT_RELEASE
 from mmagen import emitters
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import build_job, load_catalog
@@ -32,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=[],
         metavar="A,B",
         help="some of intrinsics, instructions, declarations, requirements, tests, catalog "
-        "(the default), wrappers, cuda, mlir, amdgpu, spirv, joint-matrix-intel, sycl "
+        "(the default), async, wrappers, cuda, mlir, amdgpu, spirv, joint-matrix-intel, sycl "
         "and joint-matrix",
     )
     parser.add_argument(
@@ -42,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="render your own Jinja template into DIR; may be repeated",
     )
-    flags.add_release(parser, flags.DEFAULT_LLVM)
+    flags.add_release(parser, DEFAULT_RELEASE)
     flags.add_force(parser)
     flags.add_target(parser)
     flags.add_where(parser)

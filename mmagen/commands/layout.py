@@ -177,5 +177,8 @@ def run(arguments: Namespace) -> int:
     # A grid's title tells what it is for. Other answers would hide what was assumed.
     if is_question or arguments.format in ("json", "csv"):
         _note_assumptions(verdict, form, names, chosen)
+    evidence = form.find_layout_evidence(auditor.selection.pairs)
+    if evidence != form.layout_evidence:
+        print(f"note: on {auditor.selection.target}, the layouts are {evidence}", file=sys.stderr)
     print(output, end="")
     return 0

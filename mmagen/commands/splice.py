@@ -6,6 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from intrinsics import Error
+from intrinsics.model.intrinsic import Tables
 from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
@@ -16,8 +18,9 @@ from mmagen.io.files import differs, is_stream, keep_copy, lock_folder
 from mmagen.io.manifest import MANIFEST
 from mmagen.io.output_folder import OutputFolder
 from mmagen.io.ownership import GENERATED, is_foreign, refuse_foreign
+from mmagen.splice.gaps import describe_gaps
 from mmagen.splice.rescue import DIGESTS, find_irreplaceable, format_digests
-from mmagen.splice.tree import HOSTS, TESTS, Tree
+from mmagen.splice.tree import TESTS, Plan, StrangeTree, Tree
 
 REPLACED = (
     "the hand-written matrix tables are gone, with any changes of your own inside them; "
@@ -30,17 +33,44 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("tree", metavar="LLVM_TREE", help="llvm-project, or its llvm folder")
     flags.add_release(parser, None)
     flags.add_force(parser)
+    parser.add_argument(
+        "--keep-async", action="store_true", help="leave the hand-written tcgen05 and wgmma tables"
+    )
+
+
+def _plan_files(tree: Tree, job: Job, arguments: Namespace) -> tuple[Plan, list[str]]:
+    """Return the plan, and what to say about it."""
+    plan = Plan(tree, job, force=arguments.force)
+    spliced_before = tree.has(Tables.ASYNC)
+    if arguments.keep_async and spliced_before:
+        raise Error(f"{tree.root} no longer has the hand-written tables that --keep-async keeps")
+    try:
+        plan.add_matrix_tables()
+        if not arguments.keep_async:
+            plan.add_async_tables()
+    except StrangeTree as error:
+        # The hand-written asynchronous tables work beside our warp-level ones.
+        if spliced_before or not plan.spliced:
+            raise Error(f"{error}; the tree is unchanged") from None
+        return plan, [f"the tcgen05 and wgmma tables stay hand-written, because of {error}"]
+    return plan, []
 
 
 def run(arguments: Namespace) -> int:
     tree = Tree.find(Path(arguments.tree))
     catalog = load_catalog(arguments)
     release = catalog.find_release(arguments.llvm or tree.read_version())
-    job = Job(catalog.keep_isa(catalog.isa), release, Selection(catalog.isa), stock=arguments.stock)
+    job = Job(
+        catalog.for_release(release).keep_isa(catalog.isa),
+        release,
+        Selection(catalog.isa),
+        stock=arguments.stock,
+    )
     with lock_folder(tree.root):
-        files = tree.plan_files(job, force=arguments.force)
-        tables = {path: files[path] for path in tree.locate_tables().values()}
-        suite_files = tests.emit_for_tree(job)
+        plan, notes = _plan_files(tree, job, arguments)
+        # The tables come before the files that include them, so that no include ever dangles.
+        tables, files = plan.tables, plan.tables | plan.edited
+        suite_files = tests.emit_for_tree(job, plan.spliced)
         ours = {path.name: data for path, data in tables.items()}
         ours |= {name: text.encode() for name, text in suite_files.items()}
         outputs = {"tests": suite_files, "digests": {DIGESTS: format_digests(job.banner, ours)}}
@@ -58,9 +88,10 @@ def run(arguments: Namespace) -> int:
         for path in find_irreplaceable(at_risk, suite.root / DIGESTS):
             copies |= keep_copy(path)
         changes = suite.update({**copies, **fresh}).with_others(fresh, foreign)
-    if any(tree.root / name in fresh for name in HOSTS):
-        print(f"note: {REPLACED}", file=sys.stderr)
-    for copy in copies:
-        print(f"note: git could not restore the earlier text, so it is in {copy}", file=sys.stderr)
+    if fresh.keys() & plan.edited.keys():
+        notes.append(REPLACED)
+    notes += [f"git could not restore the earlier text, so it is in {copy}" for copy in copies]
+    for note in [*notes, *describe_gaps(job, plan.spliced)]:
+        print(f"note: {note}", file=sys.stderr)
     place = f"{tree.root} (LLVM {release.number})"
     return report_written(place, changes, f"{len(job.catalog):,} forms")

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 import intrinsics
 from intrinsics import Catalog
+from intrinsics.model.release import DEFAULT_RELEASE
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog, read_selection
 from mmagen.emitters.common.job import Job
@@ -17,6 +19,7 @@ from mmagen.toolchain.assembler import Assembler
 from mmagen.toolchain.compiler import Compiler
 from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import (
+    Tool,
     ToolError,
     find_beside_llc,
     find_llc,
@@ -40,7 +43,9 @@ FLAGS = {
 def add_arguments(parser: ArgumentParser) -> None:
     flags.add_defs(parser)
     parser.add_argument("tool", choices=("llvm", "ptxas", "mlir", "spirv", "gpu"))
-    parser.add_argument("--llc", action="append", default=[], metavar="BIN", help="may be repeated")
+    parser.add_argument(
+        "--llc", action="append", default=[], metavar="BIN", help="may be repeated; llvm: or clang"
+    )
     parser.add_argument(
         "--ptxas", action="append", default=[], metavar="BIN", help="may be repeated"
     )
@@ -78,7 +83,8 @@ class _Verification:
         self.pairs = self.selection.pairs if self.selection.version else self.selection.all_pairs
         self.wanted = catalog.compile_where("true" if arguments.where is None else arguments.where)
         self.pool, self.timeout = Pool(arguments.jobs), arguments.timeout
-        self.release = catalog.find_release(max(catalog.releases))
+        # With several at hand, the default release comes first, and then the newest.
+        self.numbers = sorted(catalog.releases, key=lambda each: (each != DEFAULT_RELEASE, -each))
 
     def find_assemblers(self) -> list[Assembler]:
         paths = (_find_in_folder(path, "ptxas") for path in self.arguments.ptxas)
@@ -87,11 +93,23 @@ class _Verification:
 
     def find_compilers(self) -> list[Compiler]:
         paths = (_find_in_folder(path, "llc") for path in self.arguments.llc)
-        tools = [identify(path, "LLVM version", "llc", self.timeout) for path in paths]
-        return [Compiler(tool, self.timeout) for tool in tools or [find_llc(self.release.number)]]
+        tools = [
+            identify(path, "LLVM version|clang version", "llc", self.timeout) for path in paths
+        ]
+        return [Compiler(tool, self.timeout) for tool in tools or [find_llc(self.numbers)]]
 
-    def build_job(self, isa: str) -> Job:
-        return Job(self.catalog, self.release, self.selection, self.arguments.where).keep_isa(isa)
+    def build_job(self, isa: str, tool: Tool | None = None) -> Job:
+        """Return a job for the release that the tool is from, if it has a record."""
+        number = tool.version[0] if tool and tool.version[0] in self.numbers else DEFAULT_RELEASE
+        release = self.catalog.find_release(number)
+        catalog = self.catalog.for_release(release)
+        return Job(catalog, release, self.selection, self.arguments.where).keep_isa(isa)
+
+    def find_llc_for_gpu(self) -> Tool | None:
+        """Return None if there is none, as the runs that need no llc can still be made."""
+        with suppress(ToolError):
+            return self.find_compilers()[0].tool
+        return None
 
     def verify_ptxas(self) -> list[Outcome]:
         choice = self.build_job("ptx").full_catalog, self.pairs, self.wanted, self.pool
@@ -133,8 +151,8 @@ class _Verification:
     def verify_mlir(self) -> list[Outcome]:
         arguments = self.arguments
         given = arguments.mlir_opt and _find_in_folder(arguments.mlir_opt, "mlir-opt")
-        tool = find_beside_llc("mlir-opt", given, self.release.number)
-        return [mlir.verify(tool, self.build_job("ptx"), self.pool, self.timeout)]
+        tool = find_beside_llc("mlir-opt", given, self.numbers)
+        return [mlir.verify(tool, self.build_job("ptx", tool), self.pool, self.timeout)]
 
     def verify_spirv(self) -> list[Outcome]:
         arguments = self.arguments
@@ -152,9 +170,12 @@ class _Verification:
             raise ToolError("found no spirv-val; pass --spirv-val or run 'make tools'")
         if not (job := self.build_job("spirv")).catalog:
             raise intrinsics.Error("no form matches")
+        compilers = self.find_compilers()
+        if any(each.tool.is_clang for each in compilers):
+            raise ToolError("clang stands in for llc only in 'verify llvm'")
         return [
             spirv.verify(each.tool, validator, translator, job, self.pool, self.timeout)
-            for each in self.find_compilers()
+            for each in compilers
         ]
 
     def verify_gpu(self) -> list[Outcome]:
@@ -178,7 +199,8 @@ class _Verification:
             llc=_find_in_folder(arguments.llc[0], "llc") if arguments.llc else None,
             stock=arguments.stock,
         )
-        choice = self.find_assemblers()[0], self.build_job("ptx"), self.wanted, self.pool
+        job = self.build_job("ptx", self.find_llc_for_gpu())
+        choice = self.find_assemblers()[0], job, self.wanted, self.pool
         return [verify(device, *choice, record=arguments.record, compilers=compilers)]
 
 

@@ -24,6 +24,7 @@ OUTPUTS = (
     Output("declarations", "ptx", "common.declarations.emit"),
     Output("requirements", "ptx", "nvptx.requirements.emit"),
     Output("tests", "ptx", "nvptx.tests.emit"),
+    Output("async", "ptx", "nvptx.instructions.emit_async", default=False),
     Output("wrappers", "ptx", "nvptx.wrappers.emit", default=False),
     Output("cuda", "ptx", "nvptx.cuda.emit", default=False),
     Output("mlir", "ptx", "nvptx.mlir.emit", default=False),
@@ -38,7 +39,7 @@ OUTPUTS = (
     Output("sycl", None, "portable.sycl.emit", default=False),
     Output("joint-matrix", None, "portable.joint_matrix.emit", default=False),
 )
-OF_INTRINSICS = {"intrinsics", "instructions", "declarations"}  # these read no other form
+OF_INTRINSICS = {"intrinsics", "instructions", "async", "declarations"}  # these read no other form
 
 
 def choose_outputs(names: Sequence[str], isa: str) -> list[Output]:

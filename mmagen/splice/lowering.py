@@ -1,49 +1,95 @@
-"""Swaps the matrix cases of getTgtMemIntrinsic for an include."""
+"""Swaps the back end's hand-written C++ for the matrix intrinsics for includes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from intrinsics.base.comments import C_COMMENT, blank_out
+from intrinsics.model.source_tree import Region
+from mmagen.emitters.nvptx import vectors
+from mmagen.splice import cxx
 from mmagen.splice.tablegen import Unrecognised
 
-FUNCTION = re.compile(r"::getTgtMemIntrinsic\s*\(.*?^\}", re.DOTALL | re.MULTILINE)
-
-LABEL = re.compile(r"case\s+Intrinsic::\s*(\w+)\s*:")
-LABELS = re.compile(rf"^[ \t]*(?:{LABEL.pattern}\s*)+", re.MULTILINE)
-_ASSIGNMENTS = r"(?:\s*Info\.[^;{}]*;)+\s*return true;"
-BODY = re.compile(rf"(?:\{{{_ASSIGNMENTS}\s*\}}|{_ASSIGNMENTS})(?:[ \t\r]*\n)+")
-MATRIX_NAME = re.compile(r"nvvm_(wmma|ldmatrix|stmatrix)_")
+COMBINE = "PerformDAGCombine"
+REGISTRATION = re.compile(r"^  setTargetDAGCombine\(", re.MULTILINE)
 
 
-def splice_cases(text: str, covered: Collection[str], include: str, newline: str) -> str:
-    """Return the text with the include. `covered` are the intrinsics that it has a case for."""
-    code = blank_out(text, C_COMMENT)
-    function = FUNCTION.search(code)
-    if not function:
-        raise Unrecognised(0, "found no function getTgtMemIntrinsic")
-    spans = []
-    for labels in LABELS.finditer(code, *function.span()):
-        names = LABEL.findall(labels[0])
-        if not any(MATRIX_NAME.match(name) for name in names):
-            continue
-        if strangers := [name for name in names if name not in covered]:
-            raise Unrecognised(labels.start(), f"the generated cases do not cover {strangers[0]}")
-        body = BODY.match(code, labels.end())
-        if not body:
-            raise Unrecognised(labels.end(), "this case does more than fill in Info and return")
-        # Blank lines go with the case. A comment, which `code` shows as blank, stays.
-        last = labels.end() + len(body[0].rstrip())
-        blank = re.compile(r"(?:[ \t\r]*\n)*").match(text, last)
-        spans.append((labels.start(), blank.end() if blank else last))
+def _require_covered(cases: Iterable[cxx.Case], covered: Collection[str]) -> None:
+    for case in cases:
+        if strangers := [name for name in case.intrinsics if name not in covered]:
+            raise Unrecognised(case.start, f"the generated cases do not cover {strangers[0]}")
+
+
+def splice_memory_cases(
+    text: str,
+    region: Region,
+    covered: Collection[str],
+    ending: Iterable[str],
+    include: str,
+    newline: str,
+) -> str:
+    """Return the text with an include, which has the cases `covered`, in getTgtMemIntrinsic."""
+    code = cxx.read_code(text)
+    function = cxx.find_function(code, "getTgtMemIntrinsic")
+    cases = list(cxx.find_cases(code, region.cases, function.span()))
+    _require_covered(cases, covered)
+    statements = r"(?:Info\.[^;{}]*;)+" + re.escape("".join("".join(ending).split()))
+    for case in cases:
+        body = "".join(code[case.body_start : case.end].split())
+        if not re.fullmatch(rf"{statements}|\{{{statements}\}}", body):
+            raise Unrecognised(case.body_start, "this case does more than fill in Info and return")
     line = f'#include "{include}"'
-    if line in function[0]:
-        if spans:
-            raise Unrecognised(spans[0][0], f"hand-written matrix cases stand beside {line}")
+    if line in text[slice(*function.span())]:
+        if cases:
+            raise Unrecognised(cases[0].start, f"hand-written matrix cases stand beside {line}")
         return text
-    if not spans:
+    if not cases:
         raise Unrecognised(function.start(), f"found neither a matrix case nor {line}")
-    for start, end in reversed(spans):
-        text = text[:start] + (line + newline * 2 if start == spans[0][0] else "") + text[end:]
+    return cxx.cut(text, [(case.start, case.end) for case in cases], line + newline * 2)
+
+
+def _find_start_with_comments(text: str, start: int) -> int:
+    """Return where the `//` lines that stand right above `start` begin."""
+    while start and text.startswith("//", above := text.rfind("\n", 0, start - 1) + 1):
+        start = above
+    return start
+
+
+def remove_hand_written(text: str, region: Region, covered: Collection[str]) -> str:
+    """Return the text without the region's cases, and without what is named with its markers."""
+    code = cxx.read_code(text)
+    marked = rf"\b(?!has)\w*(?:{'|'.join(region.markers)})\w*"  # the subtarget's tests stay
+    cases = list(cxx.find_cases(code, region.cases, (0, len(code))))
+    _require_covered(cases, covered)
+    functions = (
+        each for each in cxx.FUNCTION.finditer(code) if re.match(marked, each["name"], re.I)
+    )
+    macros_and_declarations = rf"^#define {marked}(?:.*\\\r?\n)*.*|^  \w+ {marked}\([^;{{}}]*\);"
+    others = re.finditer(macros_and_declarations, code, re.I | re.M)
+    spans = [(_find_start_with_comments(text, e.start()), e.end()) for e in (*functions, *others)]
+    spans += [(case.start, case.end) for case in cases]
+    for use in re.finditer(marked, code, re.I):
+        if not any(start <= use.start() < end for start, end in spans):
+            raise Unrecognised(use.start(), f"{use[0]} is used in a way that mmagen does not know")
+    return cxx.cut(text, spans)
+
+
+def add_vector_splitting(text: str, include: str, newline: str) -> str:
+    """Return the text with the generated function, and with the two statements that run it."""
+    line = f'#include "{include}"'
+    if line in text:
+        return text
+    code = cxx.read_code(text)
+    function, registration = cxx.find_function(code, COMBINE), REGISTRATION.search(code)
+    if not registration:
+        raise Unrecognised(0, "found no call of setTargetDAGCombine")
+    call = ["", f"  if (SDValue Split = {vectors.FUNCTION}(N, DCI))", "    return Split;"]
+    opcodes = "  setTargetDAGCombine({ISD::INTRINSIC_W_CHAIN, ISD::INTRINSIC_VOID});"
+    additions = {
+        _find_start_with_comments(text, function.start()): line + newline * 2,
+        code.index("{", function.start()) + 1: newline.join(call),
+        registration.start(): opcodes + newline,
+    }
+    for offset in sorted(additions, reverse=True):
+        text = text[:offset] + additions[offset] + text[offset:]
     return text

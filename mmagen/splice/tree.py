@@ -9,19 +9,28 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from intrinsics import Error
-from mmagen.emitters.common.job import Job
-from mmagen.emitters.nvptx import instructions, intrinsics
-from mmagen.emitters.nvptx.instructions import MEMORY_PATH, RECORDS_PATH
-from mmagen.emitters.nvptx.intrinsics import PATH as INTRINSICS_PATH
-from mmagen.splice import lowering, tablegen
+from intrinsics.model.intrinsic import Tables
+from mmagen.emitters.common.job import Files, Job
+from mmagen.emitters.nvptx import instructions, intrinsics, memory_cases, vectors
+from mmagen.emitters.nvptx.tablegen import list_forms
+from mmagen.splice import cxx, lowering, tablegen
 
 INTRINSICS = "include/llvm/IR/IntrinsicsNVVM.td"
 INSTRUCTIONS = "lib/Target/NVPTX/NVPTXIntrinsics.td"
 LOWERING = "lib/Target/NVPTX/NVPTXISelLowering.cpp"
-HOSTS = (INTRINSICS, INSTRUCTIONS, LOWERING)
-TABLE_HOSTS = {INTRINSICS_PATH: INTRINSICS, RECORDS_PATH: INSTRUCTIONS, MEMORY_PATH: LOWERING}
+HOSTS = (INTRINSICS, INSTRUCTIONS, LOWERING)  # these include the generated files
+SELECTION = ("lib/Target/NVPTX/NVPTXISelDAGToDAG.cpp", "lib/Target/NVPTX/NVPTXISelDAGToDAG.h")
+# Each set's generated files, in the order of their hosts.
+GENERATED = {
+    tables: (intrinsics.PATHS[tables], instructions.PATHS[tables], code)
+    for tables, code in {Tables.MATRIX: memory_cases.PATH, Tables.ASYNC: vectors.PATH}.items()
+}
 TESTS = "test/CodeGen/NVPTX/mmagen"
 VERSION_FILES = ("../cmake/Modules/LLVMVersion.cmake", "CMakeLists.txt")
+
+
+class StrangeTree(Error):
+    """The tree is not laid out as its release's record says."""
 
 
 @dataclass(frozen=True)
@@ -46,38 +55,95 @@ class Tree:
                     return int(found[1])
         raise Error(f"cannot tell which LLVM version {self.root} is; say it with --llvm N")
 
-    def _edit_file(self, name: str, edit: Callable[[str, str], str]) -> dict[Path, bytes]:
-        path = self.root / name
-        text = path.read_bytes().decode("latin-1")  # any bytes survive the round trip
-        try:
-            return {path: edit(text, "\r\n" if "\r\n" in text else "\n").encode("latin-1")}
-        except tablegen.Unrecognised as error:
-            line = text.count("\n", 0, error.offset) + 1
-            raise Error(f"{path}:{line}: {error}; the tree is unchanged") from None
+    def has(self, tables: Tables) -> bool:
+        """Return whether an earlier run has spliced these tables."""
+        return (
+            _name_file(intrinsics.PATHS[tables]).encode() in (self.root / INTRINSICS).read_bytes()
+        )
 
-    def locate_tables(self) -> dict[str, Path]:
-        """Return where each generated table goes: beside the file that includes it."""
-        return {
-            table: (self.root / host).with_name(PurePosixPath(table).name)
-            for table, host in TABLE_HOSTS.items()
-        }
 
-    def plan_files(self, job: Job, *, force: bool) -> dict[Path, bytes]:
-        """Return the tables, and then the files that include them, so that no include dangles."""
-        tables, paths = intrinsics.emit(job) | instructions.emit(job), self.locate_tables()
-        covered = set(lowering.LABEL.findall(tables[MEMORY_PATH]))
+def _name_file(path: str) -> str:
+    return PurePosixPath(path).name
 
-        def edit_records(anchor: str, include: str, text: str, newline: str) -> str:
-            edited = tablegen.splice_records(text, anchor, include, newline)
-            if not force:
-                tablegen.require_upstream_only(text, job.release.hand_written)
-            return edited
 
-        def edit_cases(text: str, newline: str) -> str:
-            return lowering.splice_cases(text, covered, paths[MEMORY_PATH].name, newline)
+class Plan:
+    """The files that splicing would write. A step that fails adds nothing."""
 
-        header, records = f"llvm/IR/{paths[INTRINSICS_PATH].name}", paths[RECORDS_PATH].name
-        files = {path: tables[table].encode() for table, path in paths.items()}
-        files |= self._edit_file(INTRINSICS, partial(edit_records, "NVVM_WMMA_LD", header))
-        files |= self._edit_file(INSTRUCTIONS, partial(edit_records, "MMA_PAT", records))
-        return files | self._edit_file(LOWERING, edit_cases)
+    def __init__(self, tree: Tree, job: Job, *, force: bool) -> None:
+        self.tree, self.job, self.force = tree, job, force
+        self.spliced: list[Tables] = []
+        self.tables: dict[Path, bytes] = {}
+        self.edited: dict[Path, bytes] = {}
+
+    def _edit(self, name: str, edit: Callable[[str], str], steps: dict[Path, bytes]) -> None:
+        """Put the edited file into `steps`."""
+        path = self.tree.root / name
+        if not path.is_file():
+            raise StrangeTree(f"{path}: this file is missing")
+        stored = path.read_bytes().decode("latin-1")  # any bytes survive the round trip
+        text = self.edited[path].decode("latin-1") if path in self.edited else stored
+        # The stored text is tried first, so that an error cites a line that the user can find.
+        for current in dict.fromkeys([stored, text]):
+            try:
+                steps[path] = edit(current).encode("latin-1")
+            except tablegen.Unrecognised as error:
+                line = current.count("\n", 0, error.offset) + 1
+                raise StrangeTree(f"{path}:{line}: {error}") from None
+
+    def _splice_records(self, tables: Tables, anchor: str, include: str, text: str) -> str:
+        source = self.job.release.tree
+        region = source.regions[tables]
+        edited = tablegen.splice_records(text, region, anchor, include, _find_newline(text))
+        if not self.force:
+            tablegen.require_upstream_only(text, region, source.hand_written)
+        return edited
+
+    def _add(self, tables: Tables, files: Files, edits: dict[str, Callable[[str], str]]) -> None:
+        region = self.job.release.tree.regions[tables]
+        header, records, _ = map(_name_file, GENERATED[tables])
+        splice = partial(self._splice_records, tables)
+        steps: dict[Path, bytes] = {}
+        self._edit(INTRINSICS, partial(splice, region.intrinsics_at, f"llvm/IR/{header}"), steps)
+        self._edit(INSTRUCTIONS, partial(splice, region.instructions_at, records), steps)
+        for name, edit in edits.items():
+            self._edit(name, edit, steps)
+        self.edited |= steps
+        self.spliced.append(tables)
+        for host, path in zip(HOSTS, GENERATED[tables], strict=True):
+            self.tables[(self.tree.root / host).with_name(_name_file(path))] = files[path].encode()
+
+    def add_matrix_tables(self) -> None:
+        source = self.job.release.tree
+        files = intrinsics.emit(self.job) | instructions.emit(self.job)
+        covered = set(cxx.LABEL.findall(files[memory_cases.PATH]))
+
+        def edit_cases(text: str) -> str:
+            return lowering.splice_memory_cases(
+                text,
+                source.regions[Tables.MATRIX],
+                covered,
+                source.case_ending,
+                _name_file(memory_cases.PATH),
+                _find_newline(text),
+            )
+
+        self._add(Tables.MATRIX, files, {LOWERING: edit_cases})
+
+    def add_async_tables(self) -> None:
+        region = self.job.release.tree.regions[Tables.ASYNC]
+        forms = list_forms(self.job, Tables.ASYNC)
+        covered = {binding.enumerator for form in forms for binding in form.intrinsics}
+        remove = partial(lowering.remove_hand_written, region=region, covered=covered)
+
+        def edit_lowering(text: str) -> str:
+            include = _name_file(vectors.PATH)
+            return lowering.add_vector_splitting(remove(text), include, _find_newline(text))
+
+        edits: dict[str, Callable[[str], str]] = dict.fromkeys(SELECTION, remove)
+        self._add(
+            Tables.ASYNC, instructions.emit_async(self.job), edits | {LOWERING: edit_lowering}
+        )
+
+
+def _find_newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

@@ -15,6 +15,9 @@ from intrinsics.model.isa import Isa, Pair
 from mmagen.emitters.common.calls import build_plain_call, build_refusal_pattern
 from mmagen.toolchain.tools import Tool, ToolError, execute
 
+# Some releases come with clang and no llc. With these flags, it runs the back end alone.
+CLANG_AS_LLC = "-cc1 -w -S -O2 -disable-llvm-passes -x ir -o -"
+CLANG_FLAGS = {"-mtriple=": "-triple", "-mcpu=": "-target-cpu", "-mattr=": "-target-feature"}
 RETRIES = 3  # of a batch that llc aborts, before each call gets a run of its own
 
 
@@ -48,12 +51,20 @@ class Compiler:
     tool: Tool
     timeout: float
 
+    def build_command(self, flags: str) -> list[str]:
+        """Return the command that compiles IR from stdin, given llc's flags."""
+        if not self.tool.is_clang:
+            return [str(self.tool.path), *flags.split()]
+        for own, clangs in CLANG_FLAGS.items():
+            flags = flags.replace(own, f"{clangs} ")
+        return [str(self.tool.path), *CLANG_AS_LLC.split(), *flags.split()]
+
     def list_known_pairs(self, isa: Isa) -> list[Pair]:
-        command = [str(self.tool.path), f"-mtriple={isa.triple}", "-mattr=help"]
-        done = execute(command, timeout=self.timeout)
-        words = set(re.findall(r"\w+", done.stdout + done.stderr))
+        ask = "-mattr=+help" if self.tool.is_clang else "-mattr=help"
+        done = execute(self.build_command(f"-mtriple={isa.triple} {ask}"), timeout=self.timeout)
+        words = set(re.findall(r"[\w-]+", done.stdout + done.stderr))
         names = {
-            p: re.findall(r"-m(?:cpu=|attr=\+)(\w+)", find_dialect(isa.dialect).format_llc_flags(p))
+            p: re.findall(r"-m(?:cpu=|attr=\+)(\S+)", find_dialect(isa.dialect).format_llc_flags(p))
             for p in isa.bits
         }
         return [pair for pair, needed in names.items() if words.issuperset(needed)]
@@ -66,7 +77,7 @@ class Compiler:
         for _ in range(RETRIES):
             if not batch:
                 return results
-            done = execute([self.tool.path, *flags.split()], format_module(batch), self.timeout)
+            done = execute(self.build_command(flags), format_module(batch), self.timeout)
             if done.returncode == 0:
                 return results | _read_results(batch, done.stdout)
             said = done.stderr.strip().partition("\n")[0]
@@ -95,7 +106,7 @@ class Compiler:
             f"declare i1 @{name}()\ndefine void @f{index}() {{\n call i1 @{name}()\n ret void\n}}\n"
             for index, name in enumerate([*names, real])
         )
-        done = execute([self.tool.path], text, self.timeout)
+        done = execute(self.build_command(""), text, self.timeout)
         named = set(re.findall(r"@(llvm\.[\w.]+)", done.stderr))
         if done.returncode != 1 or real not in named:
             raise ToolError(f"{self.tool} does not refuse a call of {real} with a wrong signature")

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from intrinsics import Error
+from intrinsics.base.wording import join_words
 
 DEFAULT_TIMEOUT = 300.0
 CHECKOUT_TOOLS = Path(__file__).resolve().parents[2] / ".tools"
@@ -65,6 +66,7 @@ def _kill(process: subprocess.Popen[str]) -> None:
 class Tool:
     path: Path
     version: tuple[int, int]
+    is_clang: bool = False
 
     @property
     def release(self) -> str:
@@ -75,29 +77,35 @@ class Tool:
 
 
 def identify(path: str | Path, banner: str, name: str, timeout: float = 30) -> Tool:
-    found = re.search(
-        banner + r" (\d+)\.(\d+)", execute([path, "--version"], timeout=timeout).stdout
-    )
+    said = execute([path, "--version"], timeout=timeout).stdout
+    found = re.search(rf"(?:{banner}) (\d+)\.(\d+)", said)
     if not found:
         raise ToolError(f"{path} does not answer like {name}")
-    return Tool(Path(shutil.which(path) or path).absolute(), (int(found[1]), int(found[2])))
+    version, is_clang = (int(found[1]), int(found[2])), found[0].startswith("clang")
+    return Tool(Path(shutil.which(path) or path).absolute(), version, is_clang)
 
 
-def find_llc(number: int) -> Tool:
-    """Return the llc of this LLVM release, from $MMAGEN_LLVM_BIN or else PATH."""
+def find_llc(numbers: Sequence[int]) -> Tool:
+    """Return an llc of one of these LLVM releases, from $MMAGEN_LLVM_BIN or else PATH.
+
+    The releases are tried in this order, and a plain `llc` counts for the one that it is from.
+    """
     if folder := os.environ.get("MMAGEN_LLVM_BIN"):
         paths = [Path(folder, "llc")]
     else:
-        names = (f"llc-{number}", "llc")
+        names = [*(f"llc-{number}" for number in numbers), "llc"]
         paths = [Path(found).resolve() for found in map(shutil.which, names) if found]
-    for path in paths:
-        if (llc := identify(path, "LLVM version", "llc")).version[0] == number:
-            return llc
-    raise ToolError(f"found no llc of LLVM {number}; set MMAGEN_LLVM_BIN or run 'make tools'")
+    tools = [identify(path, "LLVM version", "llc") for path in dict.fromkeys(paths)]
+    for number in numbers:
+        for tool in tools:
+            if tool.version[0] == number:
+                return tool
+    wanted = join_words(map(str, numbers), "or")
+    raise ToolError(f"found no llc of LLVM {wanted}; set MMAGEN_LLVM_BIN or run 'make tools'")
 
 
-def find_beside_llc(name: str, given: str | None, number: int) -> Tool:
-    return identify(given or find_llc(number).path.with_name(name), "LLVM version", name)
+def find_beside_llc(name: str, given: str | None, numbers: Sequence[int]) -> Tool:
+    return identify(given or find_llc(numbers).path.with_name(name), "LLVM version", name)
 
 
 def find_program(name: str, package: str) -> Path | None:

@@ -128,6 +128,7 @@ def verify(
     isa, number = catalog.isa, compiler.tool.version[0]
     recorded = number in catalog.releases
     release = catalog.find_release(number if recorded or stock else max(catalog.releases))
+    catalog = catalog.for_release(release)
     known = pairs & isa.select_exactly(*compiler.list_known_pairs(isa))
     if not known:
         raise ToolError(f"{compiler.tool} knows none of these targets and versions")
@@ -154,7 +155,7 @@ def verify(
             expected = (release.as_shipped(form) if stock else None) or form
             if cause := _describe_disagreement(form, pair, result, expected):
                 flags = form.dialect.format_llc_flags(pair)
-                command = f"{shlex.quote(str(compiler.tool.path))} {flags} case.ll"
+                command = shlex.join([*compiler.build_command(flags), "case.ll"])
                 name = call.binding.name
                 found.append(
                     Disagreement(
@@ -175,7 +176,7 @@ def verify(
             source = (
                 f"declare i1 @{name}()\ndefine void @f() {{\n  call i1 @{name}()\n  ret void\n}}"
             )
-            command = f"{shlex.quote(str(compiler.tool.path))} -mtriple={isa.triple} case.ll"
+            command = shlex.join([*compiler.build_command(f"-mtriple={isa.triple}"), "case.ll"])
             cause = "llc has an intrinsic for a candidate that a rule rejects"
             outcome.disagreements.append(Disagreement(cause, name, newest, command, source))
     cells = sum(len(batch) for _, batch in tasks)

@@ -34,7 +34,7 @@ def build_job(catalog: Catalog, arguments: Namespace, *, stock: bool = False) ->
         version = selection.version and f"PTX {selection.version}"
         choice = " with ".join(filter(None, [selection.target, version]))
         raise Error(f"stock LLVM {release.number} does not know {choice}")
-    job = Job(catalog, release, selection, arguments.where, stock)
+    job = Job(catalog.for_release(release), release, selection, arguments.where, stock)
     if not job.catalog:
         warn("no form matches")
     return job

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Action, ArgumentParser, Namespace
 
-DEFAULT_LLVM = 22
+from intrinsics.model.release import DEFAULT_RELEASE
 
 
 class _Once(Action):
@@ -56,7 +56,7 @@ def add_format(parser: ArgumentParser, *formats: str) -> None:
     parser.add_argument("--format", type=name, choices=formats, default=formats[0])
 
 
-def add_llvm(parser: ArgumentParser, default: int | None = DEFAULT_LLVM) -> None:
+def add_llvm(parser: ArgumentParser, default: int | None = DEFAULT_RELEASE) -> None:
     text = f"the LLVM release; default: {default or 'that of the tree'}"
     parser.add_argument("--llvm", type=int, default=default, metavar="N", help=text)
 

@@ -14,7 +14,8 @@ from mmagen.io.console import read_stdin
 
 def build_auditor(arguments: Namespace) -> Auditor:
     catalog = load_catalog(arguments, lazily=True)
-    judge = Judge(catalog, catalog.find_release(arguments.llvm))
+    release = catalog.find_release(arguments.llvm)
+    judge = Judge(catalog.for_release(release), release)
     return Auditor(judge, read_selection(catalog, arguments))
 
 

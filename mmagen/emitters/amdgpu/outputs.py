@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from operator import attrgetter
 
 from intrinsics import Form
-from intrinsics.dialects.amdgpu import FOLDER, format_llc_flags
+from intrinsics.dialects.amdgpu import FOLDER, find_chip, format_llc_flags
 from mmagen.emitters.common.calls import build_plain_call, build_refusal_pattern
 from mmagen.emitters.common.job import Files, Job
 from mmagen.emitters.common.lit import emit_configuration
@@ -28,11 +29,19 @@ def emit_tests(job: Job) -> Files:
     """Return a test of what each target selects, and of the targets that refuse each intrinsic."""
     files, forms = {}, [form for form in job.catalog if job.release.ships(form)]
     for pair in job.pairs:
+        # A target that the release does not know is tested as it should be, by a later llc.
+        known = pair in job.release.list_known_pairs(job.isa)
+        find_pairs = job.release.find_selecting_pairs if known else attrgetter("availability")
         if calls := [
-            (f, build_plain_call(f.intrinsics[0])) for f in forms if pair in f.availability
+            (f, build_plain_call(f.intrinsics[0])) for f in forms if pair in find_pairs(f)
         ]:
-            text = render("amdgpu_select.ll.jinja", job, flags=format_llc_flags(pair), calls=calls)
-            files[f"tests/{FOLDER}/{pair[0].replace('/', '-')}.ll"] = text
+            files[f"tests/{FOLDER}/{pair[0].replace('/', '-')}.ll"] = render(
+                "amdgpu_select.ll.jinja",
+                job,
+                features=[] if known else [f"llc-{find_chip(pair[0])}"],
+                flags=format_llc_flags(pair),
+                calls=calls,
+            )
     # The limits lie on other targets than a chosen one.
     if not job.target:
         files |= _emit_limit_tests(job, forms)
@@ -42,12 +51,7 @@ def emit_tests(job: Job) -> Files:
 def _emit_limit_tests(job: Job, forms: list[Form]) -> Files:
     files = {}
     known = job.isa.select_exactly(
-        *(
-            pair
-            for form in job.full_catalog
-            if job.release.ships(form)
-            for pair in form.availability
-        )
+        *(pair for form in job.full_catalog for pair in job.release.find_selecting_pairs(form))
     )
     examples: dict[object, Form] = {}
     for form in forms:

@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from intrinsics import Binding, Form
+from intrinsics.model.intrinsic import Tables
 
 MAX_VALUES = 4  # of an immediate with more, only the first and the last are tried
 ANY_VALUES = (2,)
@@ -57,7 +58,7 @@ def build_plain_call(binding: Binding, **changed: int) -> PlainCall:
 def build_refusal_pattern(form: Form, binding: Binding) -> str:
     """Return a regular expression for how llc says that the target lacks an intrinsic."""
     ways = [f"Cannot select: intrinsic %{binding.name.replace('.', '[.]')}$"]
-    if not form.needs_records:  # upstream lowers some in C++, to nodes of their own
+    if form.tables is not Tables.MATRIX:  # upstream lowers some in C++, to nodes of their own
         words = binding.name.split(".")[2:]
         ways.append(f"Cannot select: .*ISD::{'_'.join(words).upper()}<")
         ways.append(f"{'[.]'.join(words[:2])} is not supported")

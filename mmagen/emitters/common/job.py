@@ -26,9 +26,13 @@ def cite(form: Form) -> str:
     return f"{sanitise_path(form.at.source.label)}:{form.at.line}"
 
 
+def make_word(text: str) -> str:
+    """Return the text as a name for C++, TableGen or IR."""
+    return re.sub(r"\W+", "_", text)
+
+
 def make_identifier(form: Form) -> str:
-    """Return the form's id as a name for C++, TableGen or IR."""
-    return re.sub(r"\W+", "_", form.id)
+    return make_word(form.id)
 
 
 def group_by_family(forms: Iterable[Form]) -> dict[Family, list[Form]]:

@@ -1,63 +1,91 @@
-"""The intrinsic records, which take the place of the WMMA section of IntrinsicsNVVM.td."""
+"""The intrinsic records, which take the place of hand-written sections of IntrinsicsNVVM.td."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby
 
 from intrinsics import Form
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.model.intrinsic import Signature, Slot
+from intrinsics.model.intrinsic import Signature, Tables
+from intrinsics.model.source_tree import SourceTree
 from mmagen.emitters.common.job import Files, Job, group_by_family
 from mmagen.emitters.common.render import render
+from mmagen.emitters.nvptx import tablegen
 
-PATH = "nvptx/IntrinsicsNVVMMatrix.td"
-
-
-def _format_types(slots: tuple[Slot, ...]) -> str:
-    """Return a TableGen list of types, with one piece for each operand."""
-    pieces = []
-    for _, group in groupby(slots, lambda slot: slot.operand):
-        types = [slot.tablegen_type for slot in group]
-        pieces.append(f"!listsplat({types[0]}, {len(types)})" if types[1:] else f"[{types[0]}]")
-    if len(pieces) > 1:
-        return f"!listconcat({', '.join(pieces)})"
-    return pieces[0] if pieces else "[]"
+PATHS = {
+    Tables.MATRIX: "nvptx/IntrinsicsNVVMMatrix.td",
+    Tables.ASYNC: "nvptx/IntrinsicsNVVMAsync.td",
+}
+Arguments = tuple[str, ...]  # of the class Intrinsic: the results, the parameters, the properties
 
 
 @cache_on_first_argument
-def _format_template_arguments(found: Signature, properties: tuple[str, ...]) -> str:
-    listed = list(properties)
+def _list_class_arguments(
+    found: Signature,
+    properties: tuple[str, ...],
+    labels: tuple[tuple[str, str], ...],
+    tree: SourceTree,
+) -> Arguments:
+    listed = [(name, "") for name in properties]
+    printers = dict(labels)
     for index, slot in enumerate(found.arguments):
         argument = f"ArgIndex<{index}>"
-        listed += [f"{name}<{argument}>" for name in slot.pointer_properties]
+        listed += [(name, f"<{argument}>") for name in slot.pointer_properties]
         if slot in found.immediates:
-            listed.append(f"ImmArg<{argument}>")
+            listed.append(("ImmArg", f"<{argument}>"))
         if slot.ranged:
-            listed.append("Range<{}, {}, {}>".format(argument, *slot.bounds))
-    return ",\n    ".join(
-        [_format_types(found.results), _format_types(found.arguments), f"[{', '.join(listed)}]"]
+            listed.append(("Range", "<{}, {}, {}>".format(argument, *slot.bounds)))
+        if slot.name in printers:
+            printer = printers[slot.name] and f', ImmArgPrinter<"{printers[slot.name]}">'
+            listed.append(("ArgInfo", f'<{argument}, [ArgName<"{slot.name}">{printer}]>'))
+    spelt = [own + rest for name, rest in listed if (own := tree.attributes.get(name, name))]
+    return (
+        tablegen.format_list(slot.tablegen_type for slot in found.results),
+        tablegen.format_list(slot.tablegen_type for slot in found.arguments),
+        f"[{', '.join(spelt)}]",
     )
 
 
-def _build_records(forms: Iterable[Form]) -> dict[str, str]:
-    """Return the template arguments of each record, by its name."""
+def _format_records(
+    forms: Iterable[Form], classes: tablegen.SharedRecords[Arguments], tree: SourceTree
+) -> list[str]:
     records = {}
     for form in forms:
-        if not form.needs_records:
-            continue
-        for binding in form.intrinsics:
-            arguments = _format_template_arguments(binding.signature, binding.properties)
-            if binding.name != "llvm" + binding.record.removeprefix("int").replace("_", "."):
-                arguments += f',\n    "{binding.name}"'
-            records[binding.record] = arguments
-    return records
+        for each in form.intrinsics:
+            if each.record in records:
+                continue
+            arguments = _list_class_arguments(each.signature, each.properties, each.labels, tree)
+            head = f"def {each.record} : {classes.name(arguments, form).upper()}"
+            implied = "llvm" + each.record.removeprefix("int").replace("_", ".")
+            names = [] if each.name == implied else [f'"{each.name}"']
+            records[each.record] = tablegen.format_record(head, names)
+    return list(records.values())
+
+
+def emit_for(job: Job, tables: Tables) -> Files:
+    classes, tree = tablegen.SharedRecords[Arguments](tables), job.release.tree
+    sections = {
+        family: _format_records(members, classes, tree)
+        for family, members in group_by_family(tablegen.list_forms(job, tables)).items()
+    }
+    invalid = [form for form in job.invalid_forms if form.tables is tables]
+    without_instruction = _format_records(invalid, classes, tree)
+    text = render(
+        "intrinsics.td.jinja",
+        job,
+        tables=tables,
+        classes=[
+            tablegen.format_long_record(
+                f'class {name.upper()}<string name = ""> : Intrinsic',
+                [*arguments[:-1], f"{arguments[-1]}, name"],
+            )
+            for arguments, name in classes.names.items()
+        ],
+        sections=sections,
+        without_instruction=without_instruction,
+    )
+    return {PATHS[tables]: text}
 
 
 def emit(job: Job) -> Files:
-    forms = job.catalog.keep_sections(lambda section: section.needs_records)
-    sections = {
-        family: _build_records(members) for family, members in group_by_family(forms).items()
-    }
-    phantoms = _build_records(job.invalid_forms)
-    return {PATH: render("intrinsics.td.jinja", job, sections=sections, phantoms=phantoms)}
+    return emit_for(job, Tables.MATRIX)

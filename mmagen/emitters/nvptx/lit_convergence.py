@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from intrinsics import Binding
-from intrinsics.model.intrinsic import CONVERGENT
+from intrinsics.model.intrinsic import CONVERGENT, Tables
 from mmagen.emitters.common.calls import (
     format_bare_declaration,
     list_legal_constants,
@@ -39,13 +39,13 @@ def _build_case(binding: Binding, marked: bool) -> Case:
     )
 
 
-def plan_cases(job: Job) -> tuple[list[Case], list[Case]]:
-    """Return the cases that pass on the stock release, and those that need our tables.
+def plan_cases(job: Job) -> dict[Tables, list[Case]]:
+    """Return the cases that pass on the stock release, and those that need each of our tables.
 
     An intrinsic that the release fails to mark is in both, first with the work-around. One that
     the release lacks needs our tables to be an intrinsic at all.
     """
-    stock, rebuilt = [], []
+    cases: dict[Tables, list[Case]] = {}
     for name, (form, *_) in job.catalog.by_intrinsic.items():
         binding = next(each for each in form.intrinsics if each.name == name)
         if CONVERGENT not in binding.properties:
@@ -53,7 +53,7 @@ def plan_cases(job: Job) -> tuple[list[Case], list[Case]]:
         shipped = job.release.ships(form)
         dropped = any(CONVERGENT in fault.drops for fault in job.release.find_faults(form))
         if shipped:
-            stock.append(_build_case(binding, marked=dropped))
-        if form.needs_records and (dropped or not shipped):
-            rebuilt.append(_build_case(binding, marked=False))
-    return stock, rebuilt
+            cases.setdefault(Tables.UPSTREAM, []).append(_build_case(binding, marked=dropped))
+        if form.tables is not Tables.UPSTREAM and (dropped or not shipped):
+            cases.setdefault(form.tables, []).append(_build_case(binding, marked=False))
+    return cases

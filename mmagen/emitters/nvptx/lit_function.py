@@ -21,13 +21,13 @@ from intrinsics import Binding, Form, Operand
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.dialects.constraints import find_untyped_constraint
 from intrinsics.model.family import Family
-from intrinsics.model.intrinsic import Signature, Slot, format_ir_type
+from intrinsics.model.intrinsic import Signature, Slot, Tables, format_ir_type
 from mmagen.emitters.common.calls import (
     format_bare_declaration,
     list_legal_constants,
     name_test_function,
 )
-from mmagen.emitters.nvptx.instructions import format_operands
+from mmagen.emitters.nvptx.operand_lists import format_operands
 
 OFFSET = 128
 
@@ -61,7 +61,7 @@ class _Value(NamedTuple):
 
 def _list_values(slot: Slot) -> list[_Value]:
     operand = slot.operand
-    if slot.registers > 1 and operand.register:
+    if slot.packed and operand.register:
         return [
             _Value(name, format_ir_type(operand.register.llvm), operand) for name in operand.slots
         ]
@@ -120,7 +120,7 @@ def _format_results(signature: Signature) -> tuple[str, str]:
         for index, slot in enumerate(signature.results):
             lines.append(f"  %{slot.name} = extractvalue {signature.return_type} %.all, {index}\n")
     for slot in signature.results:
-        if slot.registers == 1:
+        if not slot.packed:
             continue
         for index, each in enumerate(_list_values(slot)):
             vector = f"{slot.ir_type} %{slot.name}"
@@ -158,7 +158,7 @@ def _build_variant(
     return Variant(
         name="_offset" if with_offset else "",
         parameters=_format_values(inputs),
-        before=before + "".join(_format_packing(slot) for slot in registers if slot.registers > 1),
+        before=before + "".join(_format_packing(slot) for slot in registers if slot.packed),
         call=call,
         arguments=", ".join(f"{slot.ir_type} {values[slot.name]}" for slot in signature.arguments),
         operands=re.sub(r"[ \t]+", " ", re.sub(r"\s*\n\s*", "\n; CHECK-NEXT: ", checks)),
@@ -169,7 +169,7 @@ def _build_variant(
 def build_function(form: Form, binding: Binding, opcode: str) -> Function:
     """Return a call for each legal immediate, without and with an offset that llc must fold."""
     signature, variants = binding.signature, []
-    offsets = (False, True) if signature.pointers and form.needs_records else (False,)
+    offsets = (False, True) if signature.pointers and form.tables is Tables.MATRIX else (False,)
     for constants in list_legal_constants(binding):
         for with_offset in offsets:
             variant = _build_variant(form.definition, form.operands, signature, with_offset)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from intrinsics import Availability, Form
+from intrinsics.model.intrinsic import Tables
 from intrinsics.model.isa import Pair, classify_edge
 from mmagen.emitters.common.job import Job
 
@@ -56,23 +57,23 @@ def _cover_needs(needs: list[Need]) -> dict[Pair, list[Form]]:
     return plan
 
 
-def plan_selections(job: Job) -> tuple[dict[Pair, list[Form]], dict[Pair, list[Form]]]:
-    """Return the forms to test on each pair: with a stock llc, and with a rebuilt one."""
+def plan_selections(job: Job) -> dict[Tables, dict[Pair, list[Form]]]:
+    """Return the forms to test on each pair, by the tables that llc must be built from."""
     allowed, release = _list_allowed_pairs(job), job.release
-    stock: list[Need] = []
-    rebuilt: list[Need] = []
+    needs: dict[Tables, list[Need]] = {tables: [] for tables in Tables}
     for form in job.catalog:
         if form.intrinsics and form.id in job.full_catalog:
             real = job.full_catalog[form.id].availability & allowed
             shipped = release.find_selecting_pairs(job.full_catalog[form.id])
-            stock += _split_by_spelling(form, real & shipped)
-            if form.needs_records and not job.stock:
-                rebuilt += _split_by_spelling(form, (real & release.known or real) - shipped)
-    return _cover_needs(stock), _cover_needs(rebuilt)
+            needs[Tables.UPSTREAM] += _split_by_spelling(form, real & shipped)
+            if form.tables is not Tables.UPSTREAM and not job.stock:
+                beyond = (real & release.known or real) - shipped
+                needs[form.tables] += _split_by_spelling(form, beyond)
+    return {tables: _cover_needs(each) for tables, each in needs.items()}
 
 
-def plan_limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
-    """Yield the edges of each distinct requirement, and whether they need a rebuilt llc."""
+def plan_limits(job: Job) -> Iterator[tuple[Tables, list[Limit]]]:
+    """Yield the edges of each distinct requirement, and the tables that llc needs for them."""
     release = job.release
     examples: dict[object, tuple[Form, Availability]] = {}
     for form in job.catalog:
@@ -92,7 +93,7 @@ def plan_limits(job: Job) -> Iterator[tuple[bool, list[Limit]]]:
                 side = classify_edge(inside, outside)
                 edges.setdefault((rebuilt, side), Limit(form, inside, outside))
         for rebuilt in (False, True):
-            if rebuilt and not form.needs_records:  # our tables change nothing for it
+            if rebuilt and form.tables is Tables.UPSTREAM:  # our tables change nothing for it
                 continue
             if found := [limit for key, limit in edges.items() if key[0] == rebuilt]:
-                yield rebuilt, found
+                yield form.tables if rebuilt else Tables.UPSTREAM, found

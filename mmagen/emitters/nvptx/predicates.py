@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from intrinsics import DefinitionError, Error, Form
 from intrinsics.base.caching import cache_on_first_argument
@@ -59,21 +60,19 @@ def require_distinct(names: Iterable[tuple[str, Location]], noun: str) -> None:
         seen[name] = at
 
 
-def format_conditions(forms: Iterable[Form], spell: Callable[..., str]) -> dict[str, str]:
-    """Return the C++ condition of each requirement, by its predicate's name.
+class Limits(NamedTuple):
+    """A requirement in LLVM's numbers. None means no limit."""
 
-    `spell` takes a key of a release's `predicates`, and its numbers.
-    """
-    found = {(each.owner, each.id): each for form in forms for each in form.requirements}
-    require_distinct(((name_predicate(each), each.at) for each in found.values()), "predicates")
-    for isa in {each.availability.isa for each in found.values()}:
-        require_ordered_numbers(isa)
-    return {name_predicate(each): _format_condition(each, spell) for each in found.values()}
+    # With a limit on targets, the target must be one of `listed`, or have this SmVersion or more.
+    listed: list[tuple[int, int]] | None
+    sm_at_least: int | None
+    ptx_at_least: int | None
+    ptx_at_most: int | None
 
 
-def _format_condition(requirement: Requirement, spell: Callable[..., str]) -> str:
+def find_limits(requirement: Requirement) -> Limits:
     isa = requirement.availability.isa
-    tests = []
+    listed = floor = oldest = newest = None
     if requirement.targets is not None:
         numbers = {name: number_target(name) for name in isa.targets}
         newest_without = max(
@@ -82,15 +81,42 @@ def _format_condition(requirement: Requirement, spell: Callable[..., str]) -> st
         wanted = sorted(numbers[name] for name in requirement.targets)
         # An `a` or `f` target at the end of the list must not open the door to its successors.
         floor = next((sm for sm, full in wanted if sm > newest_without and full == sm * 10), None)
-        choices = [
-            spell("sm_is", sm=sm, full=full) for sm, full in wanted if not floor or sm < floor
-        ]
-        choices += [spell("sm_at_least", sm=floor)] if floor else []
+        listed = [(sm, full) for sm, full in wanted if not floor or sm < floor]
+    if requirement.versions and requirement.versions[0] != isa.versions[0]:
+        oldest = number_version(requirement.versions[0])
+    if requirement.versions and requirement.versions[-1] != isa.versions[-1]:
+        newest = number_version(requirement.versions[-1])
+    return Limits(listed, floor, oldest, newest)
+
+
+def list_requirements(forms: Iterable[Form]) -> list[Requirement]:
+    """Return each once, after checking that their names and numbers can tell them apart."""
+    found = {(each.owner, each.id): each for form in forms for each in form.requirements}
+    require_distinct(((name_predicate(each), each.at) for each in found.values()), "predicates")
+    for isa in {each.availability.isa for each in found.values()}:
+        require_ordered_numbers(isa)
+    return list(found.values())
+
+
+def format_condition(limits: Limits, spell: Callable[..., str], choices: Sequence[str] = ()) -> str:
+    """Return C++. `spell` takes a key of a release's `predicates`, and its numbers.
+
+    `choices` are conditions for more targets, of which any is enough.
+    """
+    tests = []
+    if limits.listed is not None:
+        choices = [*choices, *(spell("sm_is", sm=sm, full=full) for sm, full in limits.listed)]
+        if limits.sm_at_least:
+            choices.append(spell("sm_at_least", sm=limits.sm_at_least))
         tests.append(f"({' || '.join(choices)})" if choices[1:] else "".join(choices) or "false")
-    if requirement.versions:
-        first, last = requirement.versions[0], requirement.versions[-1]
-        if first != isa.versions[0]:
-            tests.append(spell("ptx_at_least", ptx=number_version(first)))
-        if last != isa.versions[-1]:
-            tests.append(spell("ptx_at_most", ptx=number_version(last)))
+    if limits.ptx_at_least:
+        tests.append(spell("ptx_at_least", ptx=limits.ptx_at_least))
+    if limits.ptx_at_most:
+        tests.append(spell("ptx_at_most", ptx=limits.ptx_at_most))
     return " && ".join(tests) or "true"
+
+
+def format_conditions(forms: Iterable[Form], spell: Callable[..., str]) -> dict[str, str]:
+    """Return the C++ condition of each requirement, by its predicate's name."""
+    found = list_requirements(forms)
+    return {name_predicate(each): format_condition(find_limits(each), spell) for each in found}

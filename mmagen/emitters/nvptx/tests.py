@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from intrinsics.dialects.ptx import format_llc_flags
+from intrinsics.model.intrinsic import Tables
 from intrinsics.model.isa import Pair
 from mmagen.emitters.common.calls import build_plain_call, build_refusal_pattern
 from mmagen.emitters.common.job import Files, Job
-from mmagen.emitters.common.lit import REBUILT_FEATURE, emit_configuration
+from mmagen.emitters.common.lit import REBUILT_FEATURES, emit_configuration
 from mmagen.emitters.common.render import render
 from mmagen.emitters.nvptx import lit_convergence, lit_plan
 from mmagen.emitters.nvptx.lit_function import build_function
 from mmagen.emitters.nvptx.predicates import number_version
 
 FOLDER = "tests/nvptx"
+# A test's folder says which tables its llc must be built from.
+FOLDERS = {
+    Tables.UPSTREAM: FOLDER,
+    Tables.MATRIX: f"{FOLDER}/rebuilt",
+    Tables.ASYNC: f"{FOLDER}/async",
+}
 
 
 class Run(NamedTuple):
@@ -34,28 +41,24 @@ class Run(NamedTuple):
         return format_llc_flags((self.target, self.version))
 
 
-def _list_features(job: Job, rebuilt: bool, pairs: Iterable[Pair]) -> list[str]:
+def _list_features(job: Job, tables: Tables, pairs: Iterable[Pair]) -> list[str]:
     """Return what a test REQUIRES. Asked for an unknown version, llc would warn and carry on."""
-    features = [REBUILT_FEATURE] if rebuilt else []
+    features = [REBUILT_FEATURES[tables]] if tables in REBUILT_FEATURES else []
     for target, version in pairs:
         if (target, version) not in job.release.known:
             features += [f"llc-{target}", f"llc-ptx{number_version(version)}"]
     return list(dict.fromkeys(features))
 
 
-def _choose_folder(rebuilt: bool) -> str:
-    return f"{FOLDER}/rebuilt" if rebuilt else FOLDER
-
-
 def _emit_selection_tests(job: Job) -> Files:
     files = {}
-    for rebuilt, plan in zip((False, True), lit_plan.plan_selections(job), strict=True):
+    for tables, plan in lit_plan.plan_selections(job).items():
         for pair, forms in plan.items():
             run, pairs = Run(*pair), job.isa.select_exactly(pair)
-            files[f"{_choose_folder(rebuilt)}/{run.name}.ll"] = render(
+            files[f"{FOLDERS[tables]}/{run.name}.ll"] = render(
                 "select.ll.jinja",
                 job,
-                features=_list_features(job, rebuilt, [pair]),
+                features=_list_features(job, tables, [pair]),
                 run=run,
                 functions=[
                     build_function(form, binding, form.spell_as_llc(pairs))
@@ -68,7 +71,7 @@ def _emit_selection_tests(job: Job) -> Files:
 
 def _emit_limit_tests(job: Job) -> Files:
     files = {}
-    for rebuilt, limits in lit_plan.plan_limits(job):
+    for tables, limits in lit_plan.plan_limits(job):
         form = limits[0].form
         edges = []
         for _, inside, outside in limits:
@@ -76,10 +79,10 @@ def _emit_limit_tests(job: Job) -> Files:
             edges.append((Run(*inside), Run(*outside), opcode))
         pairs = [pair for limit in limits for pair in (limit.inside, limit.outside)]
         name = re.sub(r"\W+", "-", form.id.replace(".sync.aligned", ""))
-        files[f"{_choose_folder(rebuilt)}/limits/{name}.ll"] = render(
+        files[f"{FOLDERS[tables]}/limits/{name}.ll"] = render(
             "limit.ll.jinja",
             job,
-            features=_list_features(job, rebuilt, pairs),
+            features=_list_features(job, tables, pairs),
             form=form,
             edges=edges,
             function=build_plain_call(form.intrinsics[0]),
@@ -89,11 +92,11 @@ def _emit_limit_tests(job: Job) -> Files:
 
 
 def _emit_immediate_tests(job: Job) -> Files:
-    groups: dict[bool, list[object]] = {}
+    groups: dict[Tables, list[object]] = {}
     for name, (form, *_) in job.catalog.by_intrinsic.items():
         binding = next(each for each in form.intrinsics if each.name == name)
         lacking = not job.release.ships(form)
-        if lacking and not form.needs_records:  # no llc would have it
+        if lacking and form.tables is Tables.UPSTREAM:  # no llc would have it
             continue
         for slot in binding.signature.immediates:
             if slot.ranged:
@@ -102,26 +105,25 @@ def _emit_immediate_tests(job: Job) -> Files:
                     build_plain_call(binding, **{slot.name: slot.bounds[1]}),
                     slot.bounds,
                 )
-                groups.setdefault(lacking, []).append(case)
+                groups.setdefault(form.tables if lacking else Tables.UPSTREAM, []).append(case)
     return {
-        f"{_choose_folder(rebuilt)}/limits/immediates.ll": render(
+        f"{FOLDERS[tables]}/limits/immediates.ll": render(
             "immediates.ll.jinja",
             job,
-            features=_list_features(job, rebuilt, []),
+            features=_list_features(job, tables, []),
             cases=found,
         )
-        for rebuilt, found in groups.items()
+        for tables, found in groups.items()
     }
 
 
 def _emit_convergence_tests(job: Job) -> Files:
-    files = {}
-    for rebuilt, found in zip((False, True), lit_convergence.plan_cases(job), strict=True):
-        if found:
-            files[f"{_choose_folder(rebuilt)}/convergent.ll"] = render(
-                "convergent.ll.jinja", job, features=_list_features(job, rebuilt, []), cases=found
-            )
-    return files
+    return {
+        f"{FOLDERS[tables]}/convergent.ll": render(
+            "convergent.ll.jinja", job, features=_list_features(job, tables, []), cases=found
+        )
+        for tables, found in lit_convergence.plan_cases(job).items()
+    }
 
 
 def _emit_cases(job: Job) -> Files:
@@ -134,10 +136,11 @@ def _emit_cases(job: Job) -> Files:
     return files
 
 
-def emit_for_tree(job: Job) -> Files:
-    """Return the suite as a folder among LLVM's own tests."""
+def emit_for_tree(job: Job, spliced: Collection[Tables]) -> Files:
+    """Return the suite as a folder among the tests of a tree that has these tables."""
     files = {name.removeprefix(f"{FOLDER}/"): text for name, text in _emit_cases(job).items()}
-    return files | {"lit.local.cfg": render("lit.local.cfg.jinja", job, rebuilt=REBUILT_FEATURE)}
+    features = [REBUILT_FEATURES[tables] for tables in spliced]
+    return files | {"lit.local.cfg": render("lit.local.cfg.jinja", job, rebuilt=features)}
 
 
 def emit(job: Job) -> Files:

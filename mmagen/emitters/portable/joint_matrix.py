@@ -164,9 +164,7 @@ def _format_target_test(isa: Isa, target: str) -> str:
     chip, _, wave = target.partition("/w")
     names = [chip, *(gpu for gpu, each in isa.gpus.items() if each.startswith(f"{chip}/"))]
     defined = " || ".join(
-        f"defined(__{name}__)"
-        for name in names
-        if name.startswith(chip[:3]) and name.isidentifier()
+        f"defined(__{name.replace('-', '_')}__)" for name in names if name.startswith(chip[:3])
     )
     waves = f"MMAGEN_WAVE == {wave}"
     if find_target(isa, chip) is isa.targets[target]:  # the size that the chip has by default
@@ -214,7 +212,8 @@ def _describe_amd(job: Job) -> list[AmdSection]:
             continue
         forms = [form for form in job.catalog.keep_isa(isa) if form.layouts and form.builtins]
         for target in isa.targets.values():
-            if job.target in (None, target.name):
+            known = any(target.name in each for each in isa.layout_evidence.values())
+            if known and job.target in (None, target.name):
                 pair = target.name, target.versions[-1]
                 here = [form for form in forms if pair in form.availability]
                 sections.append(_describe_amd_target(isa, target.name, here))

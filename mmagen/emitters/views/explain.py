@@ -118,7 +118,7 @@ def _list_details(
     yield "LLVM", list_declarations(form) + describe_flags(form) or ["no intrinsic"]
     yield "clang", form.builtins
     if form.layout_evidence:
-        yield "layout", [form.layout_evidence]
+        yield "layout", [form.find_layout_evidence(pairs)]
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
     if form.definition.manual:
         yield "manual", [form.definition.manual]
@@ -151,7 +151,7 @@ def build_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str,
         "nearest": [each.id for each in judge.find_nearest(verdict, NEAREST)],
         "also": [each.id for each in verdict.others],
         "needs": form and describe_availability(form.availability),
-        "layout": (form and form.layout_evidence) or None,
+        "layout": (form and form.find_layout_evidence(pairs)) or None,
         "declarations": list_declarations(form) if form else [],
         "warnings": _list_warnings(verdict, form, judge) if form else [],
     }

@@ -54,13 +54,13 @@ class Compilers:
         return [build_nvcc_route(nvcc, job, (pair[0], version))]
 
     def _build_clang_routes(self, job: Job, assembler: Assembler, pair: Pair) -> list[Route]:
-        path = self.clang or find_llc(job.release.number).path.with_name("clang")
+        path = self.clang or find_llc([job.release.number]).path.with_name("clang")
         clang = identify(path, "clang version", "clang")
         return [build_clang_route(clang, job, _find_newest_known_to_llvm(job, pair))]
 
     def _build_llc_routes(self, job: Job, assembler: Assembler, pair: Pair) -> list[Route]:
         number = job.release.number
-        llc = identify(self.llc, "LLVM version", "llc") if self.llc else find_llc(number)
+        llc = identify(self.llc, "LLVM version", "llc") if self.llc else find_llc([number])
         opt = identify(llc.path.resolve().with_name("opt"), "LLVM version", "opt")
         known = _find_newest_known_to_llvm(job, pair)
         return build_ir_routes(opt, llc, job, known, stock=self.stock or not self.llc)

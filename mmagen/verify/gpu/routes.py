@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader
 from intrinsics import Form, Operand
 from intrinsics.dialects.constraints import find_constraint_code
 from intrinsics.dialects.ptx import format_llc_flags
-from intrinsics.model.intrinsic import EARLY_CLOBBER, format_return_type
+from intrinsics.model.intrinsic import EARLY_CLOBBER, Tables, format_return_type
 from intrinsics.model.isa import Pair
 from intrinsics.model.selection import Selection
 from mmagen.emitters.common.calls import format_bare_declaration
@@ -99,7 +99,7 @@ class Route:
     def reaches(self, form: Form) -> bool:
         pairs = form.availability
         if self.by_intrinsic:
-            if not form.needs_records:
+            if form.tables is not Tables.MATRIX:
                 return False
             pairs &= self.job.release.find_selecting_pairs(form)
         return bool(pairs & self.job.pairs)

@@ -1,0 +1,19 @@
+# LLVM 23, as differences from 22. Measured on 23.1.3, through its library and clang.
+version: 1
+release: 23
+like: 22
+ptx: "<=9.3"
+fixes: [4x-ue8m0, movmatrix, reducing-load, f64-wmma, amd-targets-of-23, rdna4-sparse-refused-on-gfx1250]
+changes:
+  - id: vectors-of-one
+    families: [tcgen05.ld, tcgen05.st]
+    llvm: {vectors_of_one: true}
+  - id: movmatrix-has-effects
+    families: [movmatrix]
+    llvm: {properties: [IntrInaccessibleMemOnly, IntrNoCallback, IntrNoFree, IntrConvergent]}
+
+# Read in trees from between 22 and 24, as the source of 23.1.3 was not at hand.
+case_ending: Infos.push_back(Info); return;
+hand_written: [
+  int_nvvm_movmatrix_sync_aligned_m8n8_trans_b16, NVVM_TCGEN05_LD_RED, IntrinsicName,
+  MOVMATRIX_SYNC_ALIGNED_M8N8_TRANS_B16, Tcgen05LdRedTypeProfile, Tcgen05LdRedSDNode, Tcgen05LdRedInst]

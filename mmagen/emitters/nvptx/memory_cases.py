@@ -1,0 +1,59 @@
+"""The cases of getTgtMemIntrinsic, which describe what each warp-level load or store touches."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from intrinsics import Operand
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.model.intrinsic import Access, Signature, Tables, find_access, split_vector
+from mmagen.emitters.common.job import Files, Job
+from mmagen.emitters.common.render import render
+from mmagen.emitters.nvptx import tablegen
+
+PATH = "nvptx/NVPTXMatrixMemIntrinsics.inc"
+MAX_ALIGNMENT = 16
+MEMORY_FLAGS = {
+    Access.NONE: (),
+    Access.READ: ("MOLoad",),
+    Access.WRITE: ("MOStore",),
+    Access.READ_WRITE: ("MOLoad", "MOStore"),
+}
+
+
+class MemoryAccess(NamedTuple):
+    node: str
+    value_type: str
+    pointer: int
+    flags: tuple[str, ...]
+    alignment: int
+
+
+@cache_on_first_argument
+def _describe_memory_access(
+    found: Signature, operands: tuple[Operand, ...], access: Access
+) -> MemoryAccess:
+    data = next((each for each in operands if each.fragment), None)
+    count, scalar, size = 1, "i8", 1
+    if data and data.register:
+        # As upstream has it: one element for each register, even where a register packs two.
+        count, scalar = data.count, split_vector(data.register.llvm)[1]
+        size = count * data.register.bits // 8
+    return MemoryAccess(
+        node="INTRINSIC_W_CHAIN" if found.results else "INTRINSIC_VOID",
+        value_type=f"v{count}{scalar}" if count > 1 else scalar,
+        pointer=found.arguments.index(found.pointers[0]),
+        flags=MEMORY_FLAGS[access],
+        alignment=min(size & -size, MAX_ALIGNMENT),
+    )
+
+
+def emit(job: Job) -> Files:
+    cases: dict[MemoryAccess, dict[str, None]] = {}
+    for form in tablegen.list_forms(job, Tables.MATRIX):
+        (binding,) = form.intrinsics
+        if binding.signature.pointers:
+            access = find_access(binding.properties)
+            described = _describe_memory_access(binding.signature, form.operands, access)
+            cases.setdefault(described, {})[binding.enumerator] = None
+    return {PATH: render("memory.inc.jinja", job, cases=cases)}

@@ -1,0 +1,58 @@
+"""The intrinsics that take or return vectors, which C++ must split before a pattern can match."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from intrinsics import Binding, DefinitionError, Form
+from intrinsics.base.errors import Problem
+from intrinsics.model.intrinsic import Access, Tables, find_access, split_vector
+from mmagen.emitters.common.job import Files, Job
+from mmagen.emitters.common.render import render
+from mmagen.emitters.nvptx import tablegen
+from mmagen.emitters.nvptx.operand_lists import list_scalar_types
+
+PATH = "nvptx/NVPTXAsyncVectors.inc"
+FUNCTION = "splitAsyncMatrixVectors"
+
+
+def _require_splittable(form: Form, binding: Binding) -> None:
+    slots = (*binding.signature.results, *binding.signature.arguments)
+    if any(s.packed and split_vector(s.value_type)[0] != s.registers for s in slots):
+        fault = "has a vector with several elements in a register"
+    elif find_access(binding.properties) is Access.NONE:
+        fault = "has vectors but touches no memory"
+    else:
+        return
+    message = f"{binding.name} {fault}, which no generated pattern can match; drop 'vectors'"
+    raise DefinitionError([Problem(form.at, message)])
+
+
+def list_split_intrinsics(forms: Iterable[Form]) -> list[Binding]:
+    """Return one binding of each. Its place in the list is the key by which patterns know it."""
+    found = {}
+    for form in forms:
+        for binding in form.intrinsics:
+            if binding.signature.has_vectors and binding.record not in found:
+                _require_splittable(form, binding)
+                found[binding.record] = binding
+    return list(found.values())
+
+
+def name_node(binding: Binding) -> str:
+    return f"split_{binding.enumerator}"
+
+
+def format_nodes(forms: Iterable[Form]) -> list[str]:
+    """Return the record of each intrinsic's node, as it is after the split."""
+    records = []
+    for key, binding in enumerate(list_split_intrinsics(forms)):
+        types = (each for slot in binding.signature.results for each in list_scalar_types(slot))
+        head = f"def {name_node(binding)} : AsyncSplit"
+        records.append(tablegen.format_record(head, [str(key), tablegen.format_list(types)]))
+    return records
+
+
+def emit(job: Job) -> Files:
+    bindings = list_split_intrinsics(tablegen.list_forms(job, Tables.ASYNC))
+    return {PATH: render("vectors.inc.jinja", job, function=FUNCTION, bindings=bindings)}

@@ -1,0 +1,47 @@
+"""Says which forms a spliced llc still cannot emit, and why."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from intrinsics import Form
+from intrinsics.base.wording import format_count, join_words
+from intrinsics.model.intrinsic import Tables
+from mmagen.emitters.common.job import Job
+
+
+def _count_by_family(forms: Sequence[Form]) -> str:
+    counts = Counter(form.family for form in forms)
+    families = join_words((f"{count:,} of {family}" for family, count in counts.items()), "and")
+    return f"{format_count(len(forms), 'form')} ({families})"
+
+
+def describe_gaps(job: Job, spliced: Collection[Tables]) -> list[str]:
+    """Return a sentence for each reason."""
+    release, gaps = job.release, []
+    if unbound := [form for form in job.full_catalog if not form.intrinsics]:
+        gaps.append(
+            f"there is no intrinsic for {_count_by_family(unbound)}; "
+            "'generate --emit wrappers' reaches them through inline asm"
+        )
+    bound = [form for form in job.catalog if form.intrinsics]
+    if left := [f for f in bound if f.tables not in spliced and not release.ships(f)]:
+        gaps.append(f"no records were written for {_count_by_family(left)}, which LLVM lacks")
+    beyond: dict[str, list[Form]] = {}
+    for form in bound:
+        if form.tables in spliced and not form.availability & release.known:
+            target, version = next(iter(form.availability))
+            lacking = []
+            if not release.known & job.isa.select_pairs([target]):
+                lacking.append(target)
+            if not release.known & job.isa.select_pairs(None, [version]):
+                lacking.append(f"PTX {version}")
+            name = join_words(lacking, "and") or f"{target} with PTX {version}"
+            beyond.setdefault(name, []).append(form)
+    for name, forms in beyond.items():
+        gaps.append(
+            f"LLVM {release.number} lacks {name}, so llc cannot select "
+            f"{_count_by_family(forms)} until NVPTX.td has that"
+        )
+    return gaps
