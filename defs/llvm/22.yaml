@@ -13,6 +13,7 @@ lacks:
   - {id: reducing-load, when: family == tcgen05.ld.red}
   - {id: f64-wmma, when: family == wmma.gfx1250 and a == f64}
   - {id: amd-targets-of-23, targets: [gfx1170/w32, gfx1170/w64, gfx12-5-generic/w32]}
+without_intrinsic: llc turns it into an external call
 faults:
   - id: float-satfinite-kept
     when: family == wmma.mma and satfinite and a == f16
@@ -27,7 +28,7 @@ faults:
     ignores: fp8-k16-or-f16
     because: "emits it from PTX 8.4, but it needs 8.7"
   - id: sparse-fp4-on-family
-    when: family == mma.sp.block_scale and kind != mxf8f6f4
+    when: family == mma.sp.block_scale and kind != mxf8f6f4 and not (scale_vec == 4 and scale == ue8m0)
     ignores: sparse-fp4
     because: "emits it on sm_120f and sm_121f, but it needs sm_120a or sm_121a"
   - id: xor-popc-refused-on-turing

@@ -4,6 +4,7 @@ release: 23
 like: 22
 ptx: "<=9.3"
 fixes: [4x-ue8m0, movmatrix, reducing-load, f64-wmma, amd-targets-of-23, rdna4-sparse-refused-on-gfx1250]
+without_intrinsic: llc refuses the call
 changes:
   - id: vectors-of-one
     families: [tcgen05.ld, tcgen05.st]
@@ -11,6 +12,9 @@ changes:
   - id: movmatrix-has-effects
     families: [movmatrix]
     llvm: {properties: [IntrInaccessibleMemOnly, IntrNoCallback, IntrNoFree, IntrConvergent]}
+  - id: ashift-before-collector
+    families: [tcgen05.mma]
+    llvm: {prints: "tcgen05.mma{'.sp' if sparse}.cta_group::{cta_group}.kind::{kind}[.{ashift}].collector::a::{collector_a}"}
 
 # Read in trees from between 22 and 24, as the source of 23.1.3 was not at hand.
 case_ending: Infos.push_back(Info); return;

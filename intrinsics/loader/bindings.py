@@ -57,8 +57,8 @@ class _SignatureBuilder:
             bounded = bool(operand.values) and operand.llvm != "i1"
             return [Slot(name, operand, ranged=bounded and not record.unchecked_immediates)]
         if record.vectors:
-            packed = operand.count > 1 or (record.vectors_of_one and operand.is_vector)
-            slot = Slot(name, operand, registers=operand.count, packed=packed)
+            always_vector = record.vectors_of_one and operand.is_vector
+            slot = Slot(name, operand, registers=operand.count, always_vector=always_vector)
             return [replace(slot, overloaded=operand.overloaded)]
         return [Slot(each, operand) for each in operand.slots]
 

@@ -19,7 +19,7 @@ from intrinsics.schema.family import FamilyRecord
 
 FIXABLE = ("lacks", "faults", "changes")
 # A record that is like no other may leave these out, and then has those of the default release.
-USUAL_KEYS = ("case_ending", "regions")
+USUAL_KEYS = ("without_intrinsic", "case_ending", "regions")
 
 
 def _apply_fixes(earlier: ReleaseRecord, fixes: Iterable[Text]) -> ReleaseRecord:
@@ -118,6 +118,7 @@ def build_release(
         known=known - isa.select_pairs(unknown_targets),
         unknown_targets=unknown_targets,
         lacks=lacks,
+        without_intrinsic=unfold(record.without_intrinsic),
         faults=tuple(faults),
         tree=build_source_tree(record, problems),
     )

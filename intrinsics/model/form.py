@@ -186,7 +186,7 @@ class Form:
         return self.find_layout_evidence(self.availability)
 
     def find_layout_evidence(self, pairs: Availability) -> str:
-        """Return the best evidence for the layouts on those of `pairs` that have the form, or on any."""
+        """Return the best evidence for the layouts on `pairs`, or on all if none has the form."""
         if not self.layout_rules:
             return self.definition.no_layout
         if self.definition.overlaid:

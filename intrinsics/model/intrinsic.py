@@ -92,9 +92,14 @@ class Slot:
     address_space: int | None = None
     pointer_properties: tuple[str, ...] = ()
     registers: int = 1  # more where one vector carries the whole operand
-    packed: bool = False  # its registers are the elements of a vector, even if there is only one
+    always_vector: bool = False  # even if it has only one element
     ranged: bool = False  # LLVM's verifier knows its bounds
     overloaded: bool = False
+
+    @property
+    def packed(self) -> bool:
+        """Whether its registers are parts of one larger value."""
+        return self.registers > 1 or self.always_vector
 
     @cached_property
     def value_type(self) -> str:
@@ -104,7 +109,7 @@ class Slot:
             return self.operand.llvm or "i32"
         scalar = self.operand.llvm or split_vector(self.operand.register.llvm)[1]
         count = self.registers * self.operand.bits // int(scalar.lstrip("ibf"))
-        return f"v{count}{scalar}" if count > 1 or self.packed else scalar
+        return f"v{count}{scalar}" if count > 1 or self.always_vector else scalar
 
     @cached_property
     def ir_type(self) -> str:

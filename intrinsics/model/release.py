@@ -61,6 +61,7 @@ class Release:
     known: Availability  # the pairs of the record's own `isa` that its llc can be asked for
     unknown_targets: frozenset[str]  # of any vendor
     lacks: Mapping[Text, Expression]
+    without_intrinsic: str  # what becomes of a call of one that it lacks
     faults: tuple[Fault, ...]
     tree: SourceTree
     find_invalid_forms: Callable[[], tuple[Form, ...]] = tuple
@@ -99,7 +100,7 @@ class Release:
     def list_warnings(self, form: Form) -> tuple[str, ...]:
         """Return a sentence for each way in which this release is wrong about a form."""
         if form.intrinsics and not self.ships(form):
-            lack = "lacks the intrinsic, so llc turns it into an external call"
+            lack = f"lacks the intrinsic, so {self.without_intrinsic}"
             return (f"stock LLVM {self.number} {lack}",)
         return self.describe(self.find_faults(form))
 

@@ -148,6 +148,7 @@ class ReleaseRecord(LimitsRecord):
     hand_written = many(TEXT)
     helpers = optional(Fields(HelpersRecord))
     attributes = table(VARIABLE, NAME_OR_NOTHING)
+    without_intrinsic = needed(TEXT)
     case_ending = needed(TEXT)
     regions = needed(Table(choose_among("set of tables", GENERATED), Fields(RegionRecord)))
     predicates = needed(Fields(PredicatesRecord))

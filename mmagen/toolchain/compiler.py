@@ -18,6 +18,8 @@ from mmagen.toolchain.tools import Tool, ToolError, execute
 # Some releases come with clang and no llc. With these flags, it runs the back end alone.
 CLANG_AS_LLC = "-cc1 -w -S -O2 -disable-llvm-passes -x ir -o -"
 CLANG_FLAGS = {"-mtriple=": "-triple", "-mcpu=": "-target-cpu", "-mattr=": "-target-feature"}
+# From LLVM 23 on, this takes the place of an external call.
+UNKNOWN_INTRINSIC = re.compile(r"unknown intrinsic '([\w.]+)'")
 RETRIES = 3  # of a batch that llc aborts, before each call gets a run of its own
 
 
@@ -80,6 +82,10 @@ class Compiler:
             done = execute(self.build_command(flags), format_module(batch), self.timeout)
             if done.returncode == 0:
                 return results | _read_results(batch, done.stdout)
+            unknown = UNKNOWN_INTRINSIC.findall(done.stderr)
+            if lacking := [call for call in batch if call.binding.callee in unknown]:
+                results |= dict.fromkeys(lacking, Result(Status.LACKING))
+                return results | self.try_calls([c for c in batch if c not in results], pair)
             said = done.stderr.strip().partition("\n")[0]
             culprits = [call for call in batch if re.search(build_refusal_pattern(*call), said)]
             if len(batch) == 1:

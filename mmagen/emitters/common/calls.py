@@ -60,6 +60,7 @@ def build_refusal_pattern(form: Form, binding: Binding) -> str:
     ways = [f"Cannot select: intrinsic %{binding.name.replace('.', '[.]')}$"]
     if form.tables is not Tables.MATRIX:  # upstream lowers some in C++, to nodes of their own
         words = binding.name.split(".")[2:]
-        ways.append(f"Cannot select: .*ISD::{'_'.join(words).upper()}<")
+        node = "_".join(word if word[0].isdigit() else word.upper() for word in words)
+        ways.append(f"Cannot select: .*ISD::{node}<")
         ways.append(f"{'[.]'.join(words[:2])} is not supported")
     return "|".join(ways)
