@@ -5,13 +5,15 @@ let:
   wave: 32
   bf16_carrier: "'bf16'"
   negatable: a.bits >= 16
+  # LLVM 22 has the arguments on all of those, but 23's assembler refuses any other negation.
+  negates: stored_k < k or a == f64
   reusable: "true"
 requirements:
   - {id: gfx1250, targets: [gfx1250/w32+, gfx12-5-generic/w32+]}
 no_layout: no layout is known for gfx1250
 operands:
-  - {name: neg_a, when: negatable, immediate: range(2), llvm: i1}
-  - {name: neg_b, when: negatable, immediate: range(2), llvm: i1}
+  - {name: neg_a, when: negatable, immediate: range(2 if negates else 1), llvm: i1}
+  - {name: neg_b, when: negatable, immediate: range(2 if negates else 1), llvm: i1}
   - {name: reuse_a, when: reusable, immediate: range(2), llvm: i1}
   - {name: reuse_b, when: reusable, immediate: range(2), llvm: i1}
   - {name: clamp, when: a.integer, immediate: range(2), llvm: i1}

@@ -12,6 +12,9 @@ changes:
   - id: movmatrix-has-effects
     families: [movmatrix]
     llvm: {properties: [IntrInaccessibleMemOnly, IntrNoCallback, IntrNoFree, IntrConvergent]}
+  - id: no-idle-negation
+    families: [wmma.gfx1250]
+    llvm: {omits: {neg_a: not negates, neg_b: not negates}}
   - id: ashift-before-collector
     families: [tcgen05.mma]
     llvm: {prints: "tcgen05.mma{'.sp' if sparse}.cta_group::{cta_group}.kind::{kind}[.{ashift}].collector::a::{collector_a}"}

@@ -111,10 +111,10 @@ def _check_keys(record: LlvmRecord, operand_names: list[str], problems: Problems
     # A part's `order` may also name operands that only some of its families have.
     last_in_order = record.order[-1:]
     named = (*record.spacing, *(record.pointers or ()), *record.builtin_omits, *record.printers)
-    for name in (*named, *last_in_order):
+    for name in (*named, *record.omits, *last_in_order):
         if name not in known:
             problems.add(report_unknown("operand", name, known, name.at))
-    for key in ("operands", "order", "axes", "vectors"):
+    for key in ("operands", "omits", "order", "axes", "vectors"):
         if key in record and find_tables(record) is Tables.MATRIX:
             message = f"'{key}' needs 'asynchronous: true' or 'upstream: true'"
             problems.add(Problem(record.find_key(key).at, message))
@@ -147,11 +147,16 @@ def build_pattern(
     signatures = _SignatureBuilder(record, isa, properties)
     spacing = {str(key): str(text) for key, text in record.spacing.items()}
 
-    def build_signature(values: Values) -> Signature:
-        return signatures.build(operands.evaluate(values), extras.evaluate(values))
-
     def check_conditions(texts: Mapping[Text, Text]) -> dict[str, Expression]:
         return {str(key): check_condition(text, scope, problems) for key, text in texts.items()}
+
+    omits = check_conditions(record.omits)
+
+    def build_signature(values: Values) -> Signature:
+        passed = operands.evaluate(values)
+        if omits:
+            passed = tuple(o for o in passed if not omits.get(o.name, NEVER).evaluate(values))
+        return signatures.build(passed, extras.evaluate(values))
 
     def check_names(text: Text, separator: str = ".") -> Template:
         template = check_template(text, scope, problems)
@@ -168,7 +173,9 @@ def build_pattern(
 
     template, optional = check_names(name), check_conditions(record.properties_when)
     prints = check_optional_template(record.prints, scope, problems)
-    reads = template.reads.union(*(each.reads for each in (operands, extras, *optional.values())))
+    reads = template.reads.union(
+        *(each.reads for each in (operands, extras, *optional.values(), *omits.values()))
+    )
     return IntrinsicPattern(
         reads=reads,
         variants=tuple(dict(zip(axes, each, strict=True)) for each in product(*axes.values())),

@@ -160,6 +160,7 @@ class LlvmRecord(Record):
     asynchronous = flag()
     axes = table(VARIABLE, Many(WORD))
     operands = many(Fields(ArgumentRecord))
+    omits = table(VARIABLE, EXPRESSION)
     order = many(VARIABLE)
     vectors = flag()
     vectors_of_one = flag()

@@ -63,4 +63,6 @@ def build_refusal_pattern(form: Form, binding: Binding) -> str:
         node = "_".join(word if word[0].isdigit() else word.upper() for word in words)
         ways.append(f"Cannot select: .*ISD::{node}<")
         ways.append(f"{'[.]'.join(words[:2])} is not supported")
+        if any(slot.packed for slot in binding.signature.results):
+            ways.append("Do not know how to split the result")
     return "|".join(ways)
