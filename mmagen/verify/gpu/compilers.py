@@ -54,7 +54,9 @@ class Compilers:
         return [build_nvcc_route(nvcc, job, (pair[0], version))]
 
     def _build_clang_routes(self, job: Job, assembler: Assembler, pair: Pair) -> list[Route]:
-        path = self.clang or find_llc([job.release.number]).path.with_name("clang")
+        # A later clang knows every PTX version that the job's release does.
+        numbers = [each for each in job.full_catalog.releases if each >= job.release.number]
+        path = self.clang or find_llc(numbers).path.with_name("clang")
         clang = identify(path, "clang version", "clang")
         return [build_clang_route(clang, job, _find_newest_known_to_llvm(job, pair))]
 

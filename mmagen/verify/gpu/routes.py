@@ -101,7 +101,8 @@ class Route:
         if self.by_intrinsic:
             if form.tables is not Tables.MATRIX:
                 return False
-            pairs &= self.job.release.find_selecting_pairs(form)
+            if self.job.stock:
+                pairs &= self.job.release.find_selecting_pairs(form)
         return bool(pairs & self.job.pairs)
 
     def may_fail(self, program: Program) -> bool:
