@@ -70,6 +70,12 @@ def amd(everything):
 
 
 @pytest.fixture(scope="session")
+def amd_22(everything, amd):
+    """AMD's forms as LLVM 22 has them."""
+    return amd.as_shipped(everything.find_release(22))
+
+
+@pytest.fixture(scope="session")
 def warp_level(catalog):
     """The forms for which we write TableGen records, and their kin without an intrinsic."""
     return catalog.filter(where=WARP_LEVEL)
@@ -89,6 +95,11 @@ def generated(tmp_path_factory):
 @pytest.fixture(scope="session")
 def stock(tmp_path_factory):
     return generated_with(tmp_path_factory, "--stock")
+
+
+@pytest.fixture(scope="session")
+def stock_async(tmp_path_factory):
+    return generated_with(tmp_path_factory, "--stock", "--emit", "async")
 
 
 @pytest.fixture(scope="session")

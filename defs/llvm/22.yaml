@@ -13,7 +13,6 @@ lacks:
   - {id: reducing-load, when: family == tcgen05.ld.red}
   - {id: f64-wmma, when: family == wmma.gfx1250 and a == f64}
   - {id: amd-targets-of-23, targets: [gfx1170/w32, gfx1170/w64, gfx12-5-generic/w32]}
-without_intrinsic: llc turns it into an external call
 faults:
   - id: float-satfinite-kept
     when: family == wmma.mma and satfinite and a == f16
@@ -73,7 +72,6 @@ predicates:
   ptx_at_most: "Subtarget->getPTXVersion() <= {ptx}"
   family_among: "Subtarget->hasFamilySpecificFeatures() && is_contained({sms}, Subtarget->getSmVersion())"
   specific_among: "Subtarget->hasArchAccelFeatures() && is_contained({sms}, Subtarget->getSmVersion())"
-case_ending: return true;
 regions:
   matrix:
     markers: [WMMA_REGS, WMMA_INSTR, movmatrix]

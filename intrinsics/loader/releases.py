@@ -18,8 +18,6 @@ from intrinsics.schema.documents import FaultRecord, ReleaseRecord
 from intrinsics.schema.family import FamilyRecord
 
 FIXABLE = ("lacks", "faults", "changes")
-# A record that is like no other may leave these out, and then has those of the default release.
-USUAL_KEYS = ("without_intrinsic", "case_ending", "regions")
 
 
 def _apply_fixes(earlier: ReleaseRecord, fixes: Iterable[Text]) -> ReleaseRecord:
@@ -46,8 +44,8 @@ def merge_like(record: ReleaseRecord, releases: Mapping[str, ReleaseRecord]) -> 
     for each in reversed(chain):
         whole = merge_overriding(_apply_fixes(whole, each.fixes), each)
     usual: Mapping[str, Record] = releases.get(str(DEFAULT_RELEASE), {})
-    for key in filter(usual.__contains__, USUAL_KEYS):
-        whole.setdefault(key, usual[key])
+    if "regions" in usual:  # a record that is like no other may leave them out
+        whole.setdefault("regions", usual["regions"])
     return whole
 
 
@@ -118,7 +116,7 @@ def build_release(
         known=known - isa.select_pairs(unknown_targets),
         unknown_targets=unknown_targets,
         lacks=lacks,
-        without_intrinsic=unfold(record.without_intrinsic),
+        without_intrinsic=unfold(record.without_intrinsic or "llc turns it into an external call"),
         faults=tuple(faults),
         tree=build_source_tree(record, problems),
     )

@@ -29,8 +29,9 @@ def _check_predicates(texts: Mapping[str, Text], problems: Problems) -> dict[str
 
 
 def build_source_tree(record: ReleaseRecord, problems: Problems) -> SourceTree:
-    _refuse_stray(record.case_ending, r"[^\w ().:,;]", "the end of a case", problems)
-    statements = filter(None, map(str.strip, record.case_ending.split(";")))
+    if record.case_ending:
+        _refuse_stray(record.case_ending, r"[^\w ().:,;]", "the end of a case", problems)
+    statements = filter(None, map(str.strip, (record.case_ending or "return true").split(";")))
     return SourceTree(
         predicates=_check_predicates(record.predicates, problems),
         helpers=_check_predicates(record.helpers or {}, problems),

@@ -148,9 +148,9 @@ class ReleaseRecord(LimitsRecord):
     hand_written = many(TEXT)
     helpers = optional(Fields(HelpersRecord))
     attributes = table(VARIABLE, NAME_OR_NOTHING)
-    without_intrinsic = needed(TEXT)
-    case_ending = needed(TEXT)
-    regions = needed(Table(choose_among("set of tables", GENERATED), Fields(RegionRecord)))
+    without_intrinsic = optional(TEXT)
+    case_ending = optional(TEXT)
+    regions = table(choose_among("set of tables", GENERATED), Fields(RegionRecord))
     predicates = needed(Fields(PredicatesRecord))
 
 

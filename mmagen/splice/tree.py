@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from intrinsics import Error
 from intrinsics.model.intrinsic import Tables
+from intrinsics.model.source_tree import Region
 from mmagen.emitters.common.job import Files, Job
 from mmagen.emitters.nvptx import instructions, intrinsics, memory_cases, vectors
 from mmagen.emitters.nvptx.tablegen import list_forms
@@ -90,16 +91,22 @@ class Plan:
                 line = current.count("\n", 0, error.offset) + 1
                 raise StrangeTree(f"{path}:{line}: {error}") from None
 
+    def _find_region(self, tables: Tables) -> Region:
+        release = self.job.release
+        if tables not in release.tree.regions:
+            raise StrangeTree(f"release {release.number} has no '{tables.value}' among its regions")
+        return release.tree.regions[tables]
+
     def _splice_records(self, tables: Tables, anchor: str, include: str, text: str) -> str:
         source = self.job.release.tree
-        region = source.regions[tables]
+        region = self._find_region(tables)
         edited = tablegen.splice_records(text, region, anchor, include, _find_newline(text))
         if not self.force:
             tablegen.require_upstream_only(text, region, source.hand_written)
         return edited
 
     def _add(self, tables: Tables, files: Files, edits: dict[str, Callable[[str], str]]) -> None:
-        region = self.job.release.tree.regions[tables]
+        region = self._find_region(tables)
         header, records, _ = map(_name_file, GENERATED[tables])
         splice = partial(self._splice_records, tables)
         steps: dict[Path, bytes] = {}
@@ -120,7 +127,7 @@ class Plan:
         def edit_cases(text: str) -> str:
             return lowering.splice_memory_cases(
                 text,
-                source.regions[Tables.MATRIX],
+                self._find_region(Tables.MATRIX),
                 covered,
                 source.case_ending,
                 _name_file(memory_cases.PATH),
@@ -130,7 +137,7 @@ class Plan:
         self._add(Tables.MATRIX, files, {LOWERING: edit_cases})
 
     def add_async_tables(self) -> None:
-        region = self.job.release.tree.regions[Tables.ASYNC]
+        region = self._find_region(Tables.ASYNC)
         forms = list_forms(self.job, Tables.ASYNC)
         covered = {binding.enumerator for form in forms for binding in form.intrinsics}
         remove = partial(lowering.remove_hand_written, region=region, covered=covered)

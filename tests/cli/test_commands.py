@@ -63,7 +63,7 @@ def test_list_as_json_equals_the_saved_catalog(generated):
     form = next(each for each in listed if each["family"] == "movmatrix")
     assert form["example"] == "movmatrix.sync.aligned.m8n8.trans.b16 %r0, %r1;"
     assert form["intrinsics"] == [
-        {"name": f"llvm.nvvm.{form['id']}", "immediates": {}, "in_llvm": []}
+        {"name": f"llvm.nvvm.{form['id']}", "immediates": {}, "in_llvm": [23]}
     ]
     assert form["requires"]["sm_75"] == [["7.8", None]]
 

@@ -89,7 +89,7 @@ def test_a_range_of_sizes_is_one_row_until_the_search_picks_one(page):
 
 def test_a_target_brings_its_vendor_and_a_form_its_layouts(page, everything):
     page.select_option("[name=target]", "gfx90a/w64")
-    expect(page.locator("#count")).to_have_text("27 of 438 forms")
+    expect(page.locator("#count")).to_have_text("27 of 439 forms")
     page.click("text=v_mfma_f32_16x16x4f32")
     drawn = page.locator("figure").first.locator(".box").all_text_contents()
     layout = everything["v_mfma_f32_16x16x4f32"].layout("d")

@@ -42,7 +42,8 @@ def test_the_saved_catalog_opens_whole(output):
     assert len(ids) == 7
     assert not set(ids) & set(found["added"])
     assert found["removed"] == []
-    assert found["changed"] == []
+    # That release knew fewer of AMD's targets.
+    assert {each["change"] for each in found["changed"]} <= {"gained"}
 
 
 def test_no_key_of_the_catalog_is_gone(output, tmp_path):

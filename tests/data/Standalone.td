@@ -1,10 +1,11 @@
-// The least that a target must offer for NVPTXMatrixInstrs.td to compile in it.
+// The least that a target must offer for the generated instruction records, here called instrs.td, to compile in it.
 include "llvm/Target/Target.td"
 
 let Namespace = "Toy" in
-  foreach name = ["H0", "W0", "L0"] in
+  foreach name = ["P0", "H0", "W0", "L0"] in
     def name : Register<name>;
 
+def B1 : RegisterClass<"Toy", [i1], 8, (add P0)>;
 def B16 : RegisterClass<"Toy", [i16], 16, (add H0)>;
 def B32 : RegisterClass<"Toy", [i32, v2f16, f32], 32, (add W0)>;
 def B64 : RegisterClass<"Toy", [i64, f64], 64, (add L0)>;
@@ -31,7 +32,10 @@ def AS_match {
 def VersionOf : SDNodeXForm<imm, [{ return version(); }]>;
 def ptx { dag version = (VersionOf (i32 0)); }
 
-include "NVPTXMatrixInstrs.td"
+class hasSM<int version> : Predicate<"Subtarget->getSmVersion() >= " # version>;
+class hasPTX<int version> : Predicate<"Subtarget->getPTXVersion() >= " # version>;
+
+include "instrs.td"
 
 defm : RemapAllTargetPseudoPointerOperands<B64>;
 def ToyInstrInfo : InstrInfo;

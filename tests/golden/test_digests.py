@@ -8,7 +8,7 @@ import pytest
 from support import assert_golden, contents, mmagen, written
 
 HERE = Path(__file__).parent
-OPTIONAL = "wrappers,cuda,mlir,amdgpu,spirv,joint-matrix-intel,sycl,joint-matrix"
+OPTIONAL = "wrappers,cuda,mlir,amdgpu,spirv,joint-matrix-intel,sycl,joint-matrix,async"
 F16 = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 SPARSE = "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
 FP4 = "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32"
@@ -49,6 +49,7 @@ RUNS = {
         "generate -o out",
         "generate -o out --stock",
         "generate -o out --stock --llvm 21",
+        "generate -o out --stock --llvm 23 --emit intrinsics,instructions,async,declarations",
         "generate -o out --emit intrinsics,instructions,declarations --llvm 21",
     ],
     "generate-optional": [
@@ -103,6 +104,7 @@ RUNS = {
     "diff": [
         *(f"diff llvm22 truth --format {each}" for each in ("text", "json", "markdown")),
         "diff llvm21 llvm22",
+        "diff llvm22 llvm23",
         "diff A100 H100",
         "diff gfx90a gfx942",
         "diff cuda12.4 cuda12.8 --target sm_90a",

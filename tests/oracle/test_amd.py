@@ -6,13 +6,14 @@ import re
 from itertools import product
 
 import pytest
-from support import AMD_CHIPS, amd_layouts, lit, mmagen, planted, run, verified, written
+from support import AMD_CHIPS, amd_layouts, lit, mmagen, pairs_of, planted, run, verified, written
 from test_intrinsic_records import as_llvm_assigns, declarations
 
 from intrinsics.dialects import find_dialect
 from mmagen.toolchain.compiler import Call, format_module
 
 MFMA = "llvm.amdgcn.mfma.f32.16x16x16f16"
+UNLISTED = {"gfx9-4-generic/w64", "gfx1251/w32"}  # targets of LLVM 22 that the reference leaves out
 
 
 @pytest.fixture(scope="module")
@@ -22,14 +23,14 @@ def outputs(tmp_path_factory):
     return folder
 
 
-def test_signatures_builtins_and_mnemonics_equal_the_reference(amd, reference):
+def test_signatures_builtins_and_mnemonics_equal_the_reference(amd_22, reference):
     theirs, ours = set(), set()
     for intrinsic in json.loads((reference / "amdgpu-llvm22.json").read_text())["intrinsics"]:
         for each in intrinsic["variants"]:
             (builtin,) = each["clang_builtins"]
             call = each["full_name"], each["ret"], *each["params"], *intrinsic["immarg"], builtin
             theirs |= {(*call, target, s["mnemonic"]) for target, s in each["selects"].items()}
-    for form in amd:
+    for form in amd_22:
         (binding,) = form.intrinsics
         # clang declares only the widest overload of f8f6f4, and the reference varies its scales.
         narrow = any(value for name, value in binding.immediates.items() if "format" in name)
@@ -44,16 +45,15 @@ def test_signatures_builtins_and_mnemonics_equal_the_reference(amd, reference):
                 *(s.ir_type for s in slots),
                 *constant,
             )
-            ours |= {
-                (*call, binding.builtin, target, form.opcode) for target, _ in form.availability
-            }
+            targets = {target for target, _ in form.availability} - UNLISTED
+            ours |= {(*call, binding.builtin, target, form.opcode) for target in targets}
     assert ours == theirs
-    assert (len(amd.by_intrinsic), len({each[0] for each in ours})) == (142, 178)
+    assert (len(amd_22.by_intrinsic), len({each[0] for each in ours})) == (142, 178)
 
 
 @pytest.mark.parametrize("depth", ["--quick", pytest.param("--full", marks=pytest.mark.sweep)])
 def test_llc_agrees(llvm, depth):
-    assert not verified("llvm", "--llc", llvm.bin, depth, "--where", "wave")
+    assert not verified("llvm", "--llc", llvm.bin, depth, "--stock", "--where", "wave")
 
 
 @pytest.mark.parametrize(
@@ -73,14 +73,14 @@ def test_a_wrong_fact_is_found(llvm, tmp_path, overlay, cause):
     assert any(cause in group["cause"] for group in verified("llvm", "--llc", llvm.bin, *flags))
 
 
-def test_each_example_assembles_to_what_llc_selects(llvm, amd):
+def test_each_example_assembles_to_what_llc_selects(llvm, amd, amd_22):
     def outline(line):
         """Without the numbers of the registers, but with how many each operand has."""
         line = re.sub(r"[av]\[(\d+):(\d+)\]", lambda m: f"r{int(m[2]) - int(m[1]) + 1}", line)
         return re.sub(r"\b[av]\d+", "r1", line).strip()
 
-    for pair in amd.isa.bits:
-        forms = [form for form in amd if pair in form.availability]
+    for pair in pairs_of(amd_22):
+        forms = [form for form in amd_22 if pair in form.availability]
         flags = find_dialect(amd.isa.dialect).format_llc_flags(pair).split()
         text = "\n".join(form.example for form in forms)
         ours = run(llvm.bin / "llvm-mc", "-triple=amdgcn", *flags[1:], input=text).stdout
@@ -93,15 +93,19 @@ def test_each_example_assembles_to_what_llc_selects(llvm, amd):
         assert lines[0] == lines[1]
 
 
-def test_declarations_carry_the_attributes_that_llvm_assigns(llvm, outputs):
-    text = (outputs / "amdgpu/declarations.ll").read_text()
+def test_declarations_carry_the_attributes_that_llvm_assigns(llvm, tmp_path):
+    assert mmagen("generate", "-o", tmp_path, "--emit", "amdgpu", "--stock").status == 0
+    text = (tmp_path / "amdgpu/declarations.ll").read_text()
     assert len(declarations(text)) > 178
     assert declarations(text) == as_llvm_assigns(llvm, text)
 
 
 def test_the_lit_suite_passes_and_can_fail(llvm, outputs, tmp_path):
     results = lit(llvm, outputs, "ptxas=none")
-    assert set(results.values()) == {"PASS"}
+    assert {name: result for name, result in results.items() if result != "PASS"} == {
+        f"amdgpu/{name}.ll": "UNSUPPORTED"  # LLVM 23 is the first to know these
+        for name in ("gfx1170-w32", "gfx1170-w64", "gfx12-5-generic-w32")
+    }
     assert len(results) > 20
     name = "tests/amdgpu/gfx942-w64.ll"
     written(tmp_path / "tests/lit.cfg.py", (outputs / "tests/lit.cfg.py").read_text())

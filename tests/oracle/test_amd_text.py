@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import mmagen, run, written
+from support import mmagen, pairs_of, run, written
 
 from intrinsics.dialects import find_dialect
 from mmagen.toolchain.compiler import Call, format_module
@@ -41,10 +41,13 @@ def disagreements(llvm, amd, pair, *flags):
     ]
 
 
-def test_explain_takes_what_the_assembler_takes(llvm, amd):
-    found = {pair[0]: disagreements(llvm, amd, pair) for pair in amd.isa.bits}
-    # For gfx1250, llvm-mc also takes gfx1200's instructions, which llc refuses to select.
-    assert set(found.pop("gfx1250/w32")) <= {form.example for form in amd.filter(target="gfx1200")}
+def test_explain_takes_what_the_assembler_takes(llvm, amd, amd_22):
+    found = {pair[0]: disagreements(llvm, amd, pair) for pair in pairs_of(amd_22)}
+    # For these, llvm-mc also takes gfx1200's dense instructions, which llc refuses to select.
+    older = {form.example for form in amd.filter(target="gfx1200")}
+    assert set(found.pop("gfx1250/w32")) <= older
+    newer = {form.example for form in amd if form.id not in {each.id for each in amd_22}}
+    assert set(found.pop("gfx1251/w32")) <= older | newer
     assert not any(found.values()), found
 
 
@@ -53,9 +56,9 @@ def test_a_planted_fault_disagrees_with_the_assembler(llvm, amd, tmp_path):
     assert disagreements(llvm, amd, ("gfx908/w64", ""), "--defs", defs)
 
 
-def test_what_the_assembler_prints_reads_back_as_its_form(llvm, amd):
-    for pair in amd.isa.bits:
-        forms = [form for form in amd if pair in form.availability]
+def test_what_the_assembler_prints_reads_back_as_its_form(llvm, amd, amd_22):
+    for pair in pairs_of(amd_22):
+        forms = [form for form in amd_22 if pair in form.availability]
         _, printed = assembled(llvm, amd, [form.example for form in forms], pair)
         found = [each["form"]["id"] for each in explained(printed, "--target", pair[0])]
         assert found == [form.id.replace("+tied", "") for form in forms]  # the text is the same
@@ -83,12 +86,15 @@ def test_a_builtin_names_every_generation_that_has_it():
     (found,) = explained(BUILTIN)
     assert (found["form"]["id"], found["also"]) == (OLD, ["v_mfma_f32_16x16x16_f16"])
     (found,) = explained(BUILTIN, "--target", "gfx1100")
-    assert "gfx908/w64, gfx90a/w64, gfx942/w64 or gfx950/w64, not" in found["reasons"][0]
+    assert (
+        "gfx908/w64, gfx90a/w64, gfx942/w64, gfx950/w64 or gfx9-4-generic/w64, not"
+        in found["reasons"][0]
+    )
 
 
 def test_check_says_all_the_targets_of_a_call(amd):
     text = format_module([Call(amd[OLD], amd[OLD].intrinsics[0])])
-    needs = "The input needs gfx908/w64, gfx90a/w64, gfx942/w64 or gfx950/w64."
+    needs = "The input needs gfx908/w64, gfx90a/w64, gfx942/w64, gfx950/w64 or gfx9-4-generic/w64."
     assert needs in mmagen("check", "-", stdin=text).out
 
 
@@ -105,12 +111,13 @@ def test_check_owns_up_to_what_it_does_not_read(tmp_path, name, text):
     assert (status, [(each["line"], each["ok"]) for each in json.loads(out)]) == (1, [(2, None)])
 
 
-def test_a_chip_named_for_a_target_selects_what_that_target_does(llvm, amd):
+def test_a_chip_named_for_a_target_selects_what_that_target_does(clang_23, amd):
     chips = {name: target for name, target in amd.isa.gpus.items() if name.startswith("gfx")}
     assert "gfx1151" in chips
     for chip, target in chips.items():
         forms = list(amd.filter(target=f"{chip}:xnack-"))
         assert forms == list(amd.filter(target=target))
         calls = format_module([Call(form, form.intrinsics[0]) for form in forms])
-        output = run(llvm.bin / "llc", "-mtriple=amdgcn", f"-mcpu={chip}", input=calls).stdout
+        flags = ["--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-S", "-o", "-"]
+        output = run(clang_23, *flags, "-x", "ir", "-", input=calls).stdout
         assert re.findall(r"\t(v_s?wmma\w+)", output) == [form.opcode for form in forms]

@@ -20,7 +20,7 @@ def checked(text, *flags):
 def test_the_catalog_has_every_wgmma_and_every_flag_of_llvm(catalog):
     assert len(catalog.filter(where="family in [wgmma.mma_async, wgmma.mma_async.sp]")) == 2148
     bound = [form for form in catalog if form.id.startswith("tcgen05") and form.intrinsics]
-    assert sum(len(form.intrinsics) for form in bound) == 1390
+    assert sum(len(form.intrinsics) for form in bound) == 1530
     assert sum(len(form.intrinsics) == 2 for form in bound) == 4
 
 

@@ -13,7 +13,9 @@ MULTIPLY = "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32"
 def convergent_names(folder):
     """Whether each intrinsic's record is convergent."""
     text = (folder / "nvptx/IntrinsicsNVVMMatrix.td").read_text()
-    return {name: "IntrConvergent" in rest for name, rest in re.findall(r"def (\w+)([^;]*);", text)}
+    classes = dict(re.findall(r"^class (\w+)([^;]*);", text, re.M))
+    records = re.findall(r"^def (\w+) : (\w+)", text, re.M)
+    return {name: "IntrConvergent" in classes[parent] for name, parent in records}
 
 
 def test_every_record_is_convergent_by_default(generated):

@@ -16,7 +16,7 @@ SPACES = {"0": "p0", "1": "p1", "3": "p3"}
 
 def target_folder(llvm, folder, outputs, fault=None):
     text = (outputs / INSTRUCTIONS).read_text()
-    written(folder / "NVPTXMatrixInstrs.td", planted(text, *fault) if fault else text)
+    written(folder / "instrs.td", planted(text, *fault) if fault else text)
     return include_folder(llvm, folder, (outputs / RECORDS).read_text())
 
 
@@ -74,7 +74,7 @@ def llc_calls(llvm, outputs):
         calls = re.findall(r"call [^@\n]*@(llvm\.[\w.]+)\((.*)\)", source)
         bodies = llvm.llc(source, (target, version)).split(".func ")[1:]
         for (callee, listed), body in zip(calls, bodies, strict=True):
-            if re.match(r"llvm.nvvm.(tcgen05|wgmma)", callee):  # their records stay upstream's
+            if re.match(r"llvm.nvvm.(tcgen05|wgmma)", callee):  # see test_async_records.py
                 continue
             shown = {
                 key: re.findall(r"%\w+", line)
@@ -113,7 +113,7 @@ def sample(tmp_path_factory):
     [
         ("(outs B32:$d0, B32:$d1)", "(outs B32:$d0)"),
         ("(outs B32:$d0, B32:$d1)", "(outs B32:$d0, B32:$d1, B32:$d2)"),
-        ("_F16 B32:$a0, B32:$a1", "_F16 B32:$a1, B32:$a0"),
+        ("$a0, B32:$a1, B32:$a2", "$a1, B32:$a0, B32:$a2"),
         ("{{$a0, $a1, $a2, $a3}}", "{{$b0, $b1, $b2, $b3}}"),
         ("timm:", "imm:"),
         ("${ptx:aligned}", "${ptx:alinged}"),
@@ -124,14 +124,22 @@ def test_faults_that_tablegen_lets_through_are_caught(llvm, sample, tmp_path, fa
     assert misprints(llvm, target_folder(llvm, tmp_path, sample, fault), sample)[1]
 
 
-# The accessors that NVPTXSubtarget has in LLVM 21 and 22, and no others.
+# A stand-in with the accessors that NVPTXSubtarget has in LLVM 21 and 22, and no others.
 SUBTARGET = """\
+#include <algorithm>
 #include <cstdio>
+bool is_contained(std::initializer_list<unsigned> Set, unsigned Value) {
+  return std::count(Set.begin(), Set.end(), Value);
+}
 struct NVPTXSubtarget {
   unsigned Full, PTX;
   unsigned getFullSmVersion() const { return Full; }
   unsigned getSmVersion() const { return Full / 10; }
   unsigned getPTXVersion() const { return PTX; }
+  bool hasArchAccelFeatures() const { return Full % 2 && PTX >= 80; }
+  bool hasFamilySpecificFeatures() const {
+    return Full % 10 == 2 ? PTX >= 88 : hasArchAccelFeatures();
+  }
 };
 int main() {
   NVPTXSubtarget Value, *Subtarget = &Value;
@@ -185,8 +193,8 @@ def test_stock_predicates_keep_llvms_faults(llvm, catalog, stock, tmp_path):
     assert len(wrongly_gated(llvm, folder, catalog)) == 71
 
 
-def test_a_predicate_with_an_unknown_method_is_caught(llvm, catalog, sample, tmp_path):
-    folder = target_folder(llvm, tmp_path, sample, ("getPTXVersion", "getPtxVersion"))
+def test_a_predicate_with_an_unknown_method_is_caught(llvm, catalog, generated, tmp_path):
+    folder = target_folder(llvm, tmp_path, generated, ("getPTXVersion", "getPtxVersion"))
     with pytest.raises(AssertionError, match="getPtxVersion"):
         wrongly_gated(llvm, folder, catalog)
 
@@ -219,13 +227,15 @@ def test_default_instructions_are_convergent_and_keep_results_apart(llvm, tmp_pa
 
 
 def test_c_is_tied_to_d_where_every_assembler_gets_that_right(llvm, generated, tmp_path):
-    text = (generated / INSTRUCTIONS).read_text()
-    tied = re.findall(r"def (\w+) : NVPTXInst<[^>]*>,\n.*,\$c0 = \$d0", text)
+    folder = target_folder(llvm, tmp_path, generated)
+    dump = Records(llvm, folder).dump
+    constraints = {name: dump[name]["Constraints"] for name in dump["!instanceof"]["NVPTXInst"]}
+    tied = [name for name, text in constraints.items() if "$c0 = $d0" in text]
     assert "WMMA_MMA_SYNC_ALIGNED_ROW_COL_M16N16K16_F16_F16" in tied
     assert "MMA_SYNC_ALIGNED_M16N8K32_ROW_COL_F16_E4M3_E4M3_F16" in tied
     assert "MMA_SYNC_ALIGNED_M16N8K32_ROW_COL_F32_E4M3_E4M3_F32" not in tied
-    assert "$a0 = $d0" not in text
-    output = llvm.tblgen("-gen-instr-info", TARGET, first=target_folder(llvm, tmp_path, generated))
+    assert not any("$a0 = $d0" in text for text in constraints.values())
+    output = llvm.tblgen("-gen-instr-info", TARGET, first=folder)
     assert "MCOI_EARLY_CLOBBER" in output
     assert "MCOI_TIED_TO(7)" in output
 

@@ -6,17 +6,25 @@ import re
 import pytest
 from support import planted, run, written
 
+import intrinsics
+from intrinsics.model.intrinsic import Tables
+from mmagen.splice.tablegen import splice_records
+
 RECORDS = "nvptx/IntrinsicsNVVMMatrix.td"
+ASYNC_RECORDS = "nvptx/IntrinsicsNVVMAsync.td"
 MATRIX = re.compile(r"int_nvvm_(wmma|mma|ldmatrix|stmatrix|movmatrix)_")
 
 
-def include_folder(llvm, folder, records):
-    """An include folder in which our records stand in for the WMMA section."""
+def include_folder(llvm, folder, records, async_records=None):
+    """An include folder in which our records stand in for the hand-written ones."""
     text = (llvm.include / "llvm/IR/IntrinsicsNVVM.td").read_text()
-    start, end = text.index("//\n// WMMA instructions"), text.index("// MAPA")
-    spliced = f'{text[:start]}include "IntrinsicsNVVMMatrix.td"\n{text[end:]}'
-    written(folder / "llvm/IR/IntrinsicsNVVM.td", spliced)
-    written(folder / "IntrinsicsNVVMMatrix.td", records)
+    regions = intrinsics.load().find_release(22).tree.regions
+    for tables, ours in {Tables.MATRIX: records, Tables.ASYNC: async_records}.items():
+        if ours:
+            region, name = regions[tables], f"{tables.value}.td"
+            text = splice_records(text, region, region.intrinsics_at, name, "\n")
+            written(folder / name, ours)
+    written(folder / "llvm/IR/IntrinsicsNVVM.td", text)
     return folder
 
 
@@ -54,6 +62,16 @@ def test_stock_records_equal_llvms(llvm, stock, tmp_path):
     assert tblgen(llvm, "-gen-intrinsic-impl", folder) == tblgen(llvm, "-gen-intrinsic-impl")
 
 
+def test_stock_async_records_equal_llvms(llvm, stock_async, tmp_path):
+    def tables(text):
+        return tblgen(llvm, "-gen-intrinsic-impl", include_folder(llvm, tmp_path, None, text))
+
+    ours, theirs = (stock_async / ASYNC_RECORDS).read_text(), tblgen(llvm, "-gen-intrinsic-impl")
+    assert ours.count("\ndef int_") == 203
+    assert (tables(ours) == theirs) is True  # pytest would take minutes to show the difference
+    assert tables(planted(ours, ", ImmArg<ArgIndex<1>>", "")) != theirs
+
+
 @pytest.mark.parametrize(
     "fault",
     [("0, 4>", "0, 2>"), ("IntrWillReturn, ", ""), ("llvm_float_ty, 4", "llvm_float_ty, 8")],
@@ -65,9 +83,8 @@ def test_a_wrong_record_changes_the_implementation_tables(llvm, stock, tmp_path,
 
 def test_default_records_add_the_34_that_llvm_lacks(llvm, generated, tmp_path):
     # Apart from being convergent, the records that LLVM has too are the same.
-    text = re.sub(
-        r"(def int_nvvm_w?mma[^;]*), IntrConvergent", r"\1", (generated / RECORDS).read_text()
-    )
+    text = (generated / RECORDS).read_text()
+    text = re.sub(r"(class MATRIX_W?MMA[^;]*), IntrConvergent", r"\1", text)
     ours = matrix_records(llvm, include_folder(llvm, tmp_path, text))
     theirs = matrix_records(llvm)
     assert {name: ours[name] for name in theirs} == theirs
@@ -107,4 +124,4 @@ def test_default_declarations_pass_the_verifier(llvm, generated):
     # opt takes the attributes from its own tables, where most of these are not convergent.
     ours, theirs = (declarations(each.replace("convergent ", "")) for each in (text, verified))
     assert theirs == ours
-    assert len(declarations(text)) == 1314 + 203 + 37
+    assert len(declarations(text)) == 1314 + 203 + 37 + 28

@@ -8,10 +8,14 @@ from support import lit, mmagen, planted, run, script, written
 SAMPLE = "shape == m16n8k32 and a == f16 or family == wmma.store and type == f64"
 
 
+def needs_our_tables(name):
+    return "/rebuilt/" in name or "/async/" in name
+
+
 def test_the_default_suite_passes_on_stock_llc(llvm, assembler_for, generated):
     results = lit(llvm, generated, f"ptxas={assembler_for('sm_70').tool.path}")
     for name, result in results.items():
-        assert result == ("UNSUPPORTED" if "/rebuilt/" in name else "PASS"), name
+        assert result == ("UNSUPPORTED" if needs_our_tables(name) else "PASS"), name
     assert sum("/limits/" in name for name in results) > 50
 
 
@@ -39,7 +43,7 @@ def test_every_bound_form_has_a_test(catalog, generated):
     checked = set(re.findall(r"^; CHECK: ([a-z][^\s;]+)", text, re.M))
     assert {form.spell_as_llc(form.availability) for form in catalog if form.intrinsics} <= checked
     assert "wmma.load.a.sync.row.m16n16k16.f16" in checked
-    assert len([path for path in files if "rebuilt" not in path.parts]) == 5
+    assert len([path for path in files if not needs_our_tables(str(path))]) == 5
     selectors = re.findall(r"@test_nvvm_mma_sp_m16n8k16_row_col_bf16_selector(\d)", text)
     assert selectors == ["0", "1", "2", "3"]
 
@@ -55,7 +59,9 @@ def test_every_bound_form_has_a_test(catalog, generated):
 def test_a_chosen_target_gives_one_file(llvm, assembler_for, tmp_path, flags, name):
     assert mmagen("generate", "-o", tmp_path, "--emit", "tests", *flags).status == 0
     results = lit(llvm, tmp_path, f"ptxas={assembler_for(flags[1]).tool.path}")
-    assert {k: v for k, v in results.items() if "/rebuilt/" not in k} == {f"nvptx/{name}": "PASS"}
+    assert {k: v for k, v in results.items() if not needs_our_tables(k)} == {
+        f"nvptx/{name}": "PASS"
+    }
 
 
 @pytest.fixture(scope="module")

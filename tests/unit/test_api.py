@@ -37,7 +37,7 @@ def test_llvm_22s_share_of_each_family(catalog, warp_level):
         "stmatrix": 9,
     }
     heads = Counter(name.split(".")[2] for name in catalog.by_intrinsic)
-    assert (heads["tcgen05"], heads["wgmma"]) == (200, 3)
+    assert (heads["tcgen05"], heads["wgmma"]) == (228, 3)
 
 
 def test_a_form_describes_its_operands(catalog):

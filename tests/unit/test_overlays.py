@@ -171,7 +171,7 @@ def test_the_tutorial_works_as_written(tmp_path, monkeypatch):
     files = {name: data.decode() for name, data in contents(tmp_path / "after").items()}
     for name in ("IntrinsicsNVVMMatrix.td", "NVPTXMatrixInstrs.td", "declarations.ll"):
         assert re.search(r"m16n8k128.row.col.s2", files[f"nvptx/{name}"]), name
-    assert "getSmVersion() >= 130" in files["nvptx/NVPTXMatrixInstrs.td"]
+    assert "hasSM<130>" in files["nvptx/NVPTXMatrixInstrs.td"]
     for name in ("nvptx/requirements.csv", "nvptx/requirements.md", "catalog.json"):
         assert re.search(r"m16n8k128.row.col.s32.s2.s2.s32.*sm_130", files[name]), name
     assert "; CHECK: mma.sync.aligned.m16n8k128" in files["tests/nvptx/rebuilt/sm_130-ptx96.ll"]

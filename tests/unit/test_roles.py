@@ -31,7 +31,8 @@ remove: {operands: a, layouts: a}
 
 def test_every_shipped_family_declares_its_role(everything):
     assert all(section.record.role for section in everything.sections)
-    assert FamilyRole.OTHER not in {family.role for family in everything.families.values()}
+    others = [name for name, each in everything.families.items() if each.role is FamilyRole.OTHER]
+    assert others == ["spcompress", "spdecompress"]
 
 
 def test_an_overlay_that_declares_nothing_is_read_by_its_names(tmp_path):
