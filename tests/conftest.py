@@ -76,6 +76,11 @@ def amd_22(everything, amd):
 
 
 @pytest.fixture(scope="session")
+def amd_pairs_22(everything, amd):
+    return list(everything.find_release(22).list_known_pairs(amd.isa))
+
+
+@pytest.fixture(scope="session")
 def warp_level(catalog):
     """The forms for which we write TableGen records, and their kin without an intrinsic."""
     return catalog.filter(where=WARP_LEVEL)

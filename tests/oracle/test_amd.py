@@ -6,14 +6,15 @@ import re
 from itertools import product
 
 import pytest
-from support import AMD_CHIPS, amd_layouts, lit, mmagen, pairs_of, planted, run, verified, written
+from support import AMD_CHIPS, amd_layouts, lit, mmagen, planted, run, verified, written
 from test_intrinsic_records import as_llvm_assigns, declarations
 
 from intrinsics.dialects import find_dialect
 from mmagen.toolchain.compiler import Call, format_module
 
 MFMA = "llvm.amdgcn.mfma.f32.16x16x16f16"
-UNLISTED = {"gfx9-4-generic/w64", "gfx1251/w32"}  # targets of LLVM 22 that the reference leaves out
+# The reference lists one chip of each generation that LLVM 22 has.
+LISTED = {*AMD_CHIPS.values(), "gfx950", "gfx1250"}
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def test_signatures_builtins_and_mnemonics_equal_the_reference(amd_22, reference
                 *(s.ir_type for s in slots),
                 *constant,
             )
-            targets = {target for target, _ in form.availability} - UNLISTED
+            targets = [each for each, _ in form.availability if each.split("/")[0] in LISTED]
             ours |= {(*call, binding.builtin, target, form.opcode) for target in targets}
     assert ours == theirs
     assert (len(amd_22.by_intrinsic), len({each[0] for each in ours})) == (142, 178)
@@ -73,13 +74,13 @@ def test_a_wrong_fact_is_found(llvm, tmp_path, overlay, cause):
     assert any(cause in group["cause"] for group in verified("llvm", "--llc", llvm.bin, *flags))
 
 
-def test_each_example_assembles_to_what_llc_selects(llvm, amd, amd_22):
+def test_each_example_assembles_to_what_llc_selects(llvm, amd, amd_22, amd_pairs_22):
     def outline(line):
         """Without the numbers of the registers, but with how many each operand has."""
         line = re.sub(r"[av]\[(\d+):(\d+)\]", lambda m: f"r{int(m[2]) - int(m[1]) + 1}", line)
         return re.sub(r"\b[av]\d+", "r1", line).strip()
 
-    for pair in pairs_of(amd_22):
+    for pair in amd_pairs_22:
         forms = [form for form in amd_22 if pair in form.availability]
         flags = find_dialect(amd.isa.dialect).format_llc_flags(pair).split()
         text = "\n".join(form.example for form in forms)
@@ -181,7 +182,7 @@ def test_every_layout_is_still_the_one_that_was_checked(amd, chip):
         (["v_mfma_f32_16x16x16f16", "--target", "MI250"], 0, f"@{MFMA}("),
         (["v_mfma_f32_16x16x16f16", "--target", "MI300X"], 0, "yes: v_mfma_f32_16x16x16_f16 on"),
         (["v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]"], 0, "16 matrices of 4 x 4 f32"),
-        (["__builtin_amdgcn_wmma_f32_16x16x16_f16_w64_gfx12"], 0, "needs     gfx1200/w64"),
+        (["__builtin_amdgcn_wmma_f32_16x16x16_f16_w64_gfx12"], 0, "gfx1170/w64 or gfx1200/w64"),
         (["llvm.amdgcn.wmma.f32.16x16x16.f16", "--target", "gfx1101/w64"], 0, ".v4f32.v16f16("),
         ([MFMA, "--target", "gfx1100"], 1, "nearest   v_wmma_f32_16x16x16_f16"),
         ([MFMA, "--target", "A100"], 1, "not sm_80"),

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import mmagen, pairs_of, run, written
+from support import mmagen, run, written
 
 from intrinsics.dialects import find_dialect
 from mmagen.toolchain.compiler import Call, format_module
@@ -41,8 +41,8 @@ def disagreements(llvm, amd, pair, *flags):
     ]
 
 
-def test_explain_takes_what_the_assembler_takes(llvm, amd, amd_22):
-    found = {pair[0]: disagreements(llvm, amd, pair) for pair in pairs_of(amd_22)}
+def test_explain_takes_what_the_assembler_takes(llvm, amd, amd_22, amd_pairs_22):
+    found = {pair[0]: disagreements(llvm, amd, pair) for pair in amd_pairs_22}
     # For these, llvm-mc also takes gfx1200's dense instructions, which llc refuses to select.
     older = {form.example for form in amd.filter(target="gfx1200")}
     assert set(found.pop("gfx1250/w32")) <= older
@@ -56,8 +56,8 @@ def test_a_planted_fault_disagrees_with_the_assembler(llvm, amd, tmp_path):
     assert disagreements(llvm, amd, ("gfx908/w64", ""), "--defs", defs)
 
 
-def test_what_the_assembler_prints_reads_back_as_its_form(llvm, amd, amd_22):
-    for pair in pairs_of(amd_22):
+def test_what_the_assembler_prints_reads_back_as_its_form(llvm, amd, amd_22, amd_pairs_22):
+    for pair in amd_pairs_22:
         forms = [form for form in amd_22 if pair in form.availability]
         _, printed = assembled(llvm, amd, [form.example for form in forms], pair)
         found = [each["form"]["id"] for each in explained(printed, "--target", pair[0])]

@@ -14,7 +14,7 @@ def convergent_names(folder):
     """Whether each intrinsic's record is convergent."""
     text = (folder / "nvptx/IntrinsicsNVVMMatrix.td").read_text()
     classes = dict(re.findall(r"^class (\w+)([^;]*);", text, re.M))
-    records = re.findall(r"^def (\w+) : (\w+)", text, re.M)
+    records = re.findall(r"^def (\w+) :\s+(\w+)", text, re.M)
     return {name: "IntrConvergent" in classes[parent] for name, parent in records}
 
 

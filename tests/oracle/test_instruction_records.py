@@ -113,7 +113,7 @@ def sample(tmp_path_factory):
     [
         ("(outs B32:$d0, B32:$d1)", "(outs B32:$d0)"),
         ("(outs B32:$d0, B32:$d1)", "(outs B32:$d0, B32:$d1, B32:$d2)"),
-        ("$a0, B32:$a1, B32:$a2", "$a1, B32:$a0, B32:$a2"),
+        ("(ins addr:$p, B64:$r0, B64:$r1", "(ins addr:$p, B64:$r1, B64:$r0"),
         ("{{$a0, $a1, $a2, $a3}}", "{{$b0, $b1, $b2, $b3}}"),
         ("timm:", "imm:"),
         ("${ptx:aligned}", "${ptx:alinged}"),

@@ -83,11 +83,12 @@ def test_a_wrong_record_changes_the_implementation_tables(llvm, stock, tmp_path,
 
 def test_default_records_add_the_34_that_llvm_lacks(llvm, generated, tmp_path):
     # Apart from being convergent, the records that LLVM has too are the same.
-    text = (generated / RECORDS).read_text()
-    text = re.sub(r"(class MATRIX_W?MMA[^;]*), IntrConvergent", r"\1", text)
-    ours = matrix_records(llvm, include_folder(llvm, tmp_path, text))
+    ours = matrix_records(llvm, include_folder(llvm, tmp_path, (generated / RECORDS).read_text()))
     theirs = matrix_records(llvm)
-    assert {name: ours[name] for name in theirs} == theirs
+    for name, (*_, (_, _, properties)) in theirs.items():
+        if "IntrConvergent" not in properties:
+            ours[name][-1][-1].remove("IntrConvergent")
+        assert ours[name] == theirs[name]
     assert len(ours) - len(theirs) == 34
     assert {
         "int_nvvm_movmatrix_sync_aligned_m8n8_trans_b16",

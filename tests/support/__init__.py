@@ -96,10 +96,6 @@ def amd_layouts(reference, architecture):
     return json.loads(gzip.decompress(path.read_bytes()))["instructions"]
 
 
-def pairs_of(forms):
-    return sorted({pair for form in forms for pair in form.availability})
-
-
 def lit(llvm, folder, *params, bin=None):
     flags = [f"--param={each}" for each in (f"llvm_bin={bin or llvm.bin}", *params)]
     done = run(llvm.bin / "lit", "-v", folder / "tests", *flags, check=False)
