@@ -14,7 +14,9 @@ changes:
     llvm: {properties: [IntrInaccessibleMemOnly, IntrNoCallback, IntrNoFree, IntrConvergent]}
   - id: no-idle-negation
     families: [wmma.gfx1250]
-    llvm: {omits: {neg_a: not negates, neg_b: not negates}}
+    llvm:
+      omits: {neg_a: not negates, neg_b: not negates}
+      properties_when: {IntrNoCreateUndefOrPoison: "a.integer or a in [f16, bf16, f32] and c == d"}
   - id: ashift-before-collector
     families: [tcgen05.mma]
     llvm: {prints: "tcgen05.mma{'.sp' if sparse}.cta_group::{cta_group}.kind::{kind}[.{ashift}].collector::a::{collector_a}"}

@@ -61,12 +61,14 @@ def remove_hand_written(text: str, region: Region, covered: Collection[str]) -> 
     marked = rf"\b(?!has)\w*(?:{'|'.join(region.markers)})\w*"  # the subtarget's tests stay
     cases = list(cxx.find_cases(code, region.cases, (0, len(code))))
     _require_covered(cases, covered)
-    functions = (
-        each for each in cxx.FUNCTION.finditer(code) if re.match(marked, each["name"], re.I)
-    )
-    macros_and_declarations = rf"^#define {marked}(?:.*\\\r?\n)*.*|^  \w+ {marked}\([^;{{}}]*\);"
-    others = re.finditer(macros_and_declarations, code, re.I | re.M)
-    spans = [(_find_start_with_comments(text, e.start()), e.end()) for e in (*functions, *others)]
+    functions = list(cxx.FUNCTION.finditer(code))
+    doomed = [each for each in functions if re.match(marked, each["name"], re.I)]
+    doomed += re.finditer(rf"^#define {marked}(?:.*\\\r?\n)*.*", code, re.I | re.M)
+    for declaration in re.finditer(rf"^  \w+ {marked}\([^;{{}}]*\);", code, re.I | re.M):
+        # Inside a function the same text is a statement, such as `return f(x);`.
+        if not any(each.start() < declaration.start() < each.end() for each in functions):
+            doomed.append(declaration)
+    spans = [(_find_start_with_comments(text, each.start()), each.end()) for each in doomed]
     spans += [(case.start, case.end) for case in cases]
     for use in re.finditer(marked, code, re.I):
         if not any(start <= use.start() < end for start, end in spans):

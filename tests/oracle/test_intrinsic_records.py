@@ -102,12 +102,16 @@ def declarations(text):
     return {line: groups[group] for line, group in re.findall(r"^(declare .*) (#\d+)$", text, re.M)}
 
 
-def as_llvm_assigns(llvm, text):
-    """Strip every attribute and let LLVM put its own back."""
+def without_attributes(text):
     bare = re.sub(
         r" (#\d+$|(read|write)only|captures\(none\)|immarg( range\(.*?\))?)", "", text, flags=re.M
     )
-    bare = re.sub(r"^attributes .*", "", bare, flags=re.M)
+    return re.sub(r"^attributes .*", "", bare, flags=re.M)
+
+
+def as_llvm_assigns(llvm, text):
+    """Strip every attribute and let LLVM put its own back."""
+    bare = without_attributes(text)
     return declarations(run(llvm.bin / "opt", "-S", "-passes=verify", input=bare).stdout)
 
 

@@ -161,7 +161,8 @@ def test_lint_findings(tmp_path, monkeypatch, text, check):
 def test_the_tutorial_works_as_written(tmp_path, monkeypatch):
     page = (ROOT / "docs/tutorial.md").read_text()
     monkeypatch.chdir(tmp_path)
-    written(tmp_path / "next.yaml", re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    for name, text in re.findall(r"Save this as `(\S+)`:\s+```yaml\n(.*?)```", page, re.S):
+        written(tmp_path / name, text)
     sessions = "".join(re.findall(r"```console\n(.*?)```", page, re.S))
     steps = re.findall(r"^\$ mmagen (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.M)
     assert len(steps) >= 4
@@ -175,3 +176,5 @@ def test_the_tutorial_works_as_written(tmp_path, monkeypatch):
     for name in ("nvptx/requirements.csv", "nvptx/requirements.md", "catalog.json"):
         assert re.search(r"m16n8k128.row.col.s32.s2.s2.s32.*sm_130", files[name]), name
     assert "; CHECK: mma.sync.aligned.m16n8k128" in files["tests/nvptx/rebuilt/sm_130-ptx96.ll"]
+    for path in (tmp_path / "tensor/nvptx").iterdir():
+        assert "nvvm_tcgen05_ld_8x64b_x4" in path.read_text(), path.name
