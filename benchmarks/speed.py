@@ -76,7 +76,7 @@ def write_long_kernel(path: Path) -> None:
 
 def main() -> int:
     try:
-        tools = find_llc(22).path.parent
+        tools = find_llc([22]).path.parent
         assembler = str(find_ptxas()[0].path)
     except ToolError as error:
         sys.exit(str(error))
