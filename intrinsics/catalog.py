@@ -210,8 +210,7 @@ class Catalog:
 
     def as_shipped(self, release: Release) -> Catalog:
         """Return what an LLVM release has, with its own requirements and properties."""
-        originals = release.originals
-        forms = self.for_release(release).forms if originals is None else originals.values()
+        forms = release.list_originals() or self.for_release(release).forms
         bound = {section.isa for section in self.sections if section.has_intrinsics}
         candidates = [form for form in (*forms, *release.invalid_forms) if form.isa in bound]
         shipped = filter(None, map(release.as_shipped, candidates))

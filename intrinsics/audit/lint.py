@@ -123,10 +123,7 @@ def _check_targets(catalog: Catalog) -> Iterator[Caution]:
 
 def _check_releases(catalog: Catalog) -> Iterator[Caution]:
     for release in catalog.releases.values():
-        forms = [
-            *(release.originals.values() if release.originals else catalog),
-            *release.invalid_forms,
-        ]
+        forms = [*(release.list_originals() or catalog), *release.invalid_forms]
         tests = [(name.at, name, when) for name, when in release.lacks.items()]
         for at, id, when in tests + [(each.at, each.id, each.when) for each in release.faults]:
             if not any(when.evaluate(form.attributes) for form in forms):

@@ -196,7 +196,7 @@ class Expander:
         marks: tuple[str, ...] = ()
         if llvm.tables is not Tables.UPSTREAM:
             marks = _list_instruction_properties(properties, overlaps)
-        having = [r for r in self.releases if r.has(id, values, overlaid=family.overlaid)]
+        having = [r for r in self.releases if r.has(family, id, values)]
         return Binding(
             name=name,
             record=record,

@@ -22,7 +22,7 @@ from intrinsics.loader.forms import Expander
 from intrinsics.loader.isas import build_isas
 from intrinsics.loader.names import look_up
 from intrinsics.loader.releases import build_release, merge_like
-from intrinsics.loader.sections import BoundForms, LazySection
+from intrinsics.loader.sections import LazySection
 from intrinsics.loader.variables import CommonNames, Variables, list_shapes
 from intrinsics.model.form import Form
 from intrinsics.model.isa import DEFAULT_ISA, Isa
@@ -140,7 +140,7 @@ def _build_shipped_releases(
     pinned = []
     for release in releases:
         changed = _change_sections(release, overlaid, sections, expander)
-        originals = BoundForms([changed.get(each.name, each) for each in sections])
+        originals = {each.name: changed.get(each.name, each).index_bound_forms for each in sections}
         isa = release.known.isa
         known = isa.select_pairs(
             shipped.isas[isa.name].targets, shipped.isas[isa.name].versions or None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from intrinsics.base.caching import cache_on_first_argument
@@ -142,6 +142,12 @@ class LazySection:
         self.problems.raise_any()
         return tuple([form for form in forms if form.availability])
 
+    @cache_on_first_argument
+    def index_bound_forms(self) -> Mapping[str, Form]:
+        """Return the forms that have an intrinsic, by id."""
+        forms = self.try_forms() if self.has_intrinsics else ()
+        return {form.id: form for form in forms if form.intrinsics and form.availability}
+
     @cached_property
     def bindings(self) -> list[Binding]:
         llvm = self.family.llvm
@@ -154,27 +160,3 @@ class LazySection:
     @cached_property
     def unavailable(self) -> tuple[Form, ...]:
         return tuple(form for form in self.try_forms() if not form.availability)
-
-
-class BoundForms(Mapping[str, Form]):
-    """The forms of some sections that have an intrinsic, by id. A lookup expands only a few."""
-
-    def __init__(self, sections: Sequence[LazySection]) -> None:
-        self._sections = [each for each in sections if each.has_intrinsics]
-
-    @cache_on_first_argument
-    def _index(self, section: LazySection) -> dict[str, Form]:
-        forms = section.try_forms()
-        return {form.id: form for form in forms if form.intrinsics and form.availability}
-
-    def __getitem__(self, id: str) -> Form:
-        for section in self._sections:
-            if section.may_have(id) and id in self._index(section):
-                return self._index(section)[id]
-        raise KeyError(id)
-
-    def __iter__(self) -> Iterator[str]:
-        return (id for section in self._sections for id in self._index(section))
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)

@@ -53,7 +53,9 @@ def _number_steps(
     """Yield each slot for which its operand's formula gives a step, with that step."""
     for operand, formula in formulas.items():
         names = slots.get(operand, ())
+        own = Candidate(values, registers=len(names))
         for index, name in enumerate(names):
-            step = formula.evaluate(Candidate(values, register=index, registers=len(names)))
+            own["register"] = index
+            step = formula.evaluate(own)
             if step is not None:
                 yield name, step

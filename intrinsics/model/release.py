@@ -8,6 +8,7 @@ from functools import cached_property
 
 from intrinsics.base.errors import Location, Text
 from intrinsics.language.values import Expression, Values, memoise
+from intrinsics.model.family import Family
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding
 from intrinsics.model.isa import Availability, Isa
@@ -65,8 +66,9 @@ class Release:
     faults: tuple[Fault, ...]
     tree: SourceTree
     find_invalid_forms: Callable[[], tuple[Form, ...]] = tuple
-    # The forms before any overlay, which cannot change what was released.
-    originals: Mapping[str, Form] | None = None
+    # An overlay cannot change what was released. So where there is one, each shipped family has a
+    # function here that returns its forms with intrinsics by id, as they were before the overlay.
+    originals: Mapping[str, Callable[[], Mapping[str, Form]]] | None = None
 
     @cached_property
     def invalid_forms(self) -> tuple[Form, ...]:
@@ -83,10 +85,19 @@ class Release:
         pairs = self.known if isa.name == self.known.isa.name else isa.select_pairs()
         return pairs - isa.select_pairs(self.unknown_targets)
 
-    def has(self, id: str, values: Values, *, overlaid: bool) -> bool:
-        """Return whether it has the intrinsic of a form. `overlaid` is its family's."""
-        if overlaid and self.originals is not None:
-            return id in self.originals and self.ships(self.originals[id])
+    def list_originals(self) -> list[Form]:
+        return [form for index in (self.originals or {}).values() for form in index().values()]
+
+    def _find_original(self, family: Family, id: str) -> Form | None:
+        if self.originals and family.name in self.originals:
+            return self.originals[family.name]().get(id)
+        return None
+
+    def has(self, family: Family, id: str, values: Values) -> bool:
+        """Return whether it has the intrinsic of a form."""
+        if family.overlaid and self.originals is not None:
+            original = self._find_original(family, id)
+            return original is not None and self.ships(original)
         return not self._is_lacking(values)
 
     def ships(self, form: Form) -> bool:
@@ -111,8 +122,8 @@ class Release:
         """Return the form with this release's requirements, or None if the release lacks it."""
         if not self.ships(form):
             return None
-        if form.definition.overlaid and self.originals is not None:
-            form = self.originals.get(form.id, form)
+        if form.definition.overlaid:
+            form = self._find_original(form.definition, form.id) or form
         faults = self.find_faults(form)
         if not faults:
             return form

@@ -69,9 +69,13 @@ def _format_dag(operator: str, items: Iterable[str]) -> str:
     return f"({operator} {', '.join(items)})".replace(" )", ")")
 
 
+@cache_on_first_argument
+def _list_machine_operands(slot: Slot) -> list[str]:
+    return [f"{_choose_class(slot)}:${name}" for name in _list_registers(slot)]
+
+
 def _format_machine_dag(operator: str, slots: Iterable[Slot]) -> str:
-    items = (f"{_choose_class(slot)}:${name}" for slot in slots for name in _list_registers(slot))
-    return _format_dag(operator, items)
+    return _format_dag(operator, [item for slot in slots for item in _list_machine_operands(slot)])
 
 
 def _list_leaves(slot: Slot, *, typed: bool) -> list[str]:
@@ -80,7 +84,9 @@ def _list_leaves(slot: Slot, *, typed: bool) -> list[str]:
         return [f"({slot.value_type} timm:${slot.name})" if typed else f"timm:${slot.name}"]
     if _takes_offset(slot.operand):
         return [f"addr:${slot.name}"]
-    kind = list_scalar_types(slot)[0] if typed else _choose_class(slot)
+    if not typed:
+        return _list_machine_operands(slot)
+    kind = list_scalar_types(slot)[0]
     return [f"{kind}:${name}" for name in _list_registers(slot)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from intrinsics.model.requirement import Requirement
 VARIANT_DIGITS = {Variant.PLAIN: 0, Variant.FAMILY: 2, Variant.SPECIFIC: 3}
 
 
+@cache
 def number_target(target: str) -> tuple[int, int]:
     """Return LLVM's SmVersion and FullSmVersion: sm_90a gives 90 and 903."""
     parts = split_target(target)
