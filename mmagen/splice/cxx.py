@@ -14,8 +14,13 @@ LABEL = re.compile(r"case\s+Intrinsic::\s*(\w+)\s*:")
 LABELS = re.compile(rf"^[ \t]*(?:{LABEL.pattern}\s*)+", re.MULTILINE)
 STRUCTURE = re.compile(r"[{}]|\bcase\b|\bdefault\s*:")
 BLANK_LINES = re.compile(r"(?:[ \t\r]*\n)*")
-# From a line that starts with a word, through a list of parameters, to a `}` in the first column.
-FUNCTION = re.compile(r"^\w[^;{}()#]*?(?P<name>\w+)\([^;{}]*\{.*?^\}", re.DOTALL | re.MULTILINE)
+FUNCTION = re.compile(
+    r"""^\w[^;{}()\#]*? (?P<name>\w+) \( [^;{}]*  # from a line that starts with a word
+        \{ (?: [^\n]*\}(?=[ \t\r]*$)                # a body on one line,
+             | .*?^\} )                            # or up to a brace in the first column
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
 Span = tuple[int, int]
 
 

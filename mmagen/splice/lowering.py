@@ -50,7 +50,10 @@ def splice_memory_cases(
 
 def _find_start_with_comments(text: str, start: int) -> int:
     """Return where the `//` lines that stand right above `start` begin."""
-    while start and text.startswith("//", above := text.rfind("\n", 0, start - 1) + 1):
+    while start:
+        above = text.rfind("\n", 0, start - 1) + 1
+        if not text[above:start].lstrip().startswith("//"):
+            break
         start = above
     return start
 
@@ -69,7 +72,7 @@ def remove_hand_written(text: str, region: Region, covered: Collection[str]) -> 
         if not any(each.start() < declaration.start() < each.end() for each in functions):
             doomed.append(declaration)
     spans = [(_find_start_with_comments(text, each.start()), each.end()) for each in doomed]
-    spans += [(case.start, case.end) for case in cases]
+    spans += [(_find_start_with_comments(text, case.start), case.end) for case in cases]
     for use in re.finditer(marked, code, re.I):
         if not any(start <= use.start() < end for start, end in spans):
             raise Unrecognised(use.start(), f"{use[0]} is used in a way that mmagen does not know")

@@ -29,6 +29,7 @@ static SDValue lowerTcgen05St(SDValue Op) {
 
 static SDValue lowerVoid(SDValue Op, unsigned IID) {
   switch (IID) {
+  // These tcgen05 intrinsics take a vector.
   case Intrinsic::nvvm_tcgen05_st_16x64b_x2:
     return lowerTcgen05St(Op);
   }
@@ -51,9 +52,12 @@ bool NVPTXDAGToDAGISel::other() {
   return Subtarget->hasTcgen05Instructions();
 }
 """,
-    SELECTION[
-        1
-    ]: "class NVPTXDAGToDAGISel {\n  void SelectTcgen05Ld(SDNode *N);\n  bool other();\n};\n",
+    SELECTION[1]: """\
+class NVPTXDAGToDAGISel {
+  void SelectTcgen05Ld(SDNode *N);
+  bool other();
+};
+""",
 }
 
 
@@ -86,6 +90,15 @@ def test_the_hand_written_records_and_code_are_replaced(tree):
     assert "there is no intrinsic for" in err
     assert "LLVM 22 lacks PTX 9.1, so llc cannot select" in err
     assert mmagen("splice", tree, "--check").status == 0
+
+
+def test_a_function_on_one_line_does_not_take_the_next_one_with_it(tree):
+    kept = "bool Scopes::empty() const { return true; }\n"
+    text = planted(WITH_ASYNC[SELECTION[0]], "void NVPTX", kept + "void NVPTX")
+    text = planted(text, "bool NVPTX", "static int tcgen05Size() { return 1; }\nbool NVPTX")
+    written(tree / SELECTION[0], text)
+    assert mmagen("splice", tree).status == 0
+    assert code(tree / SELECTION[0]) == [kept.strip(), *text.splitlines()[-3:]]
 
 
 def test_keep_async_leaves_them_until_a_later_run(tree):
