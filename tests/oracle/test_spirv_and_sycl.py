@@ -12,6 +12,9 @@ from mmagen.toolchain.tools import find_program
 PRINTER = r"""
 #include <cstdio>
 #include "sycl/matrix_combinations.hpp"
+// The first release had these names, and newer devices with the same rows now come before them.
+static_assert(sizeof mmagen::sycl::matrix_combinations_gfx1200_w32 > sizeof(void*));
+static_assert(mmagen::sycl::matrix_combinations_gfx1250_w32[0].msize == 16);
 int main() {
   for (auto& device : mmagen::sycl::devices)
     for (auto* c = device.combinations; c != device.combinations + device.count; ++c)

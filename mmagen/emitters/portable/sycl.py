@@ -37,7 +37,7 @@ def emit(job: Job) -> Files:
     names = {name: each.names.get("sycl") for name, each in job.full_catalog.scope.types.items()}
     everything = find_portable_multiplies(job.catalog, "sycl")
     tables: dict[tuple[str, ...], str] = {}
-    devices = {}
+    devices, aliases = {}, {}
     for isa in job.full_catalog.isas.values():
         for target in isa.targets.values():
             if job.target not in (None, target.name):
@@ -49,7 +49,12 @@ def emit(job: Job) -> Files:
                 if any(pair in form.availability for form in forms)
             )
             if rows:  # devices with the same rows share the first one's table
-                devices[target.name] = tables.setdefault(rows, re.sub(r"\W", "_", target.name))
+                own = re.sub(r"\W", "_", target.name)
+                devices[target.name] = tables.setdefault(rows, own)
+                if tables[rows] != own:  # so that a name survives when a new device comes first
+                    aliases[own] = tables[rows]
     types = list(filter(None, names.values()))
-    text = render("sycl.hpp.jinja", job, types=types, tables=tables, devices=devices)
+    text = render(
+        "sycl.hpp.jinja", job, types=types, tables=tables, aliases=aliases, devices=devices
+    )
     return {"sycl/matrix_combinations.hpp": text}
