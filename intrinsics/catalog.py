@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from pathlib import Path
 from types import MappingProxyType
 from typing import Protocol
@@ -182,14 +183,15 @@ class Catalog:
         for name, given in {"target": target, "ptx": ptx, "cuda": cuda, "where": where}.items():
             if not isinstance(given, str | None):
                 raise QueryError(f"{name} must be a string, not {given!r}")
-        return self.keep_matching(self.select(target, ptx, cuda), where)
+        return self.keep_matching([self.select(target, ptx, cuda)], where)
 
-    def keep_matching(self, selection: Selection, where: str | None) -> Catalog:
-        """Return the catalog of the forms on the selected pairs for which `where` holds."""
+    def keep_matching(self, selections: Sequence[Selection], where: str | None) -> Catalog:
+        """Return the catalog of the forms on any selected pair for which `where` holds."""
         result = self
-        if selection.target or selection.version:
-            mask = selection.pairs.mask
-            forms = self.keep_isa(selection.isa)
+        if any(each.target or each.version for each in selections):
+            mask = reduce(or_, (each.pairs.mask for each in selections))
+            isas = [each.isa for each in selections]
+            forms = self.keep_sections(lambda section: section.isa in isas)
             result = self.keep_forms(form for form in forms if form.availability.mask & mask)
         if where is not None:
             holds = self.compile_where(where)

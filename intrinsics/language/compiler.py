@@ -72,8 +72,9 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], Kind]] = {
     "range": (_make_range, list_of(INTEGER)),
     "pow": (_raise_to_power, INTEGER),
     "log2": (_take_log2, INTEGER),
+    "xor": (lambda one, other: one ^ other, INTEGER),
 }
-ARGUMENT_COUNTS = {"pow": 2, "log2": 1}
+ARGUMENT_COUNTS = {"pow": 2, "log2": 1, "xor": 2}
 
 
 def is_true(value: object) -> bool:

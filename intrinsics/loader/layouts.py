@@ -8,7 +8,7 @@ from dataclasses import replace
 from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.language.compiler import compile_expression
 from intrinsics.language.values import INTEGER, Expression, Scope, constant, list_of, variable
-from intrinsics.loader.clauses import check_condition
+from intrinsics.loader.clauses import check_condition, unfold
 from intrinsics.model.layout import VARIABLES, Formulas, LayoutRule
 from intrinsics.schema.family import LayoutRecord
 
@@ -27,7 +27,7 @@ def _compile_formulas(record: LayoutRecord, outer: Scope, problems: Problems) ->
 
     for given in VARIABLES:
         define(given, record.at, variable(given, INTEGER))
-    for name in record.choices:
+    for name in (*record.choices, *record.parameters):
         define(name, name.at, variable(str(name), INTEGER))
     for name, text in record.let.items():
         define(name, name.at, compile_expression(text, scope))
@@ -42,15 +42,21 @@ def _compile_formulas(record: LayoutRecord, outer: Scope, problems: Problems) ->
 
 def _build_layout(record: LayoutRecord, scope: Scope, problems: Problems) -> LayoutRule:
     sizes: dict[str, Text] = record.matrix or {}
+    inner = scope.with_names({str(n): variable(str(n), INTEGER) for n in record.parameters})
     return LayoutRule(
         id=str(record.id),
         operands=tuple(map(str, record.operands)),
         when=check_condition(record.when, scope, problems),
-        sizes={str(key): compile_expression(text, scope, INTEGER) for key, text in sizes.items()},
+        sizes={str(key): compile_expression(text, inner, INTEGER) for key, text in sizes.items()},
         options={
             str(name): compile_expression(text, scope, list_of(INTEGER))
             for name, text in record.choices.items()
         },
+        parameters={
+            str(name): compile_expression(text, scope, INTEGER)
+            for name, text in record.parameters.items()
+        },
+        evidence=unfold(record.evidence),
         formulas=_compile_formulas(record, scope, problems),
         at=record.id.at,
     )

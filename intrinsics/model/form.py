@@ -191,11 +191,12 @@ class Form:
             return self.definition.no_layout
         if self.definition.overlaid:
             return "not checked, as an overlay adds or changes this family"
-        targets, evidence = (
-            {t for t, _ in pairs & self.availability or self.availability},
-            self.isa.layout_evidence,
-        )
-        return next((says for says, where in evidence.items() if where & targets), "not checked")
+        for rule in self.layout_rules.values():
+            if rule.evidence:
+                return rule.evidence
+        targets = {target for target, _ in pairs & self.availability or self.availability}
+        evidence = self.isa.layout_evidence.items()
+        return next((says for says, where in evidence if where & targets), "not checked")
 
     @property
     def quirks(self) -> list[Quirk]:

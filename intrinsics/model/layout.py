@@ -94,6 +94,8 @@ class LayoutRule:
     when: Expression
     sizes: Mapping[str, Expression]  # where the matrix is not the operand's own fragment
     options: Mapping[str, Expression]
+    parameters: Mapping[str, Expression]  # choices that take any number, each with its default
+    evidence: str  # how it is known, if not as its instruction set says
     formulas: Formulas
     at: Location
     # Most forms of a family share a few layouts, which cost much to work out.
@@ -105,9 +107,10 @@ class LayoutRule:
         return operand.name in self.operands and bool(has_matrix)
 
     def list_choices(self, attributes: Values) -> Mapping[str, tuple[int, ...]]:
-        """Return the values that each of the layout's choices may take, for one form."""
-        options = self.options.items()
-        return MappingProxyType({name: each.evaluate(attributes) for name, each in options})
+        """Return the values of each choice, for one form. A parameter has just its default."""
+        found = {name: each.evaluate(attributes) for name, each in self.options.items()}
+        found |= {name: (each.evaluate(attributes),) for name, each in self.parameters.items()}
+        return MappingProxyType(found)
 
     def build_layout(
         self, attributes: Values, operand: Operand, lanes: int, chosen: Mapping[str, int]
@@ -118,7 +121,7 @@ class LayoutRule:
             raise QueryError(describe_unknown(f"choice for {operand.name}", name, legal))
         for name, numbers in legal.items():
             values[name] = chosen.get(name, (*numbers, 0)[0])
-            if values[name] not in numbers:
+            if values[name] not in numbers and name not in self.parameters:
                 raise QueryError(f"{name} must be one of {list(numbers)}, not {values[name]}")
         sizes = {"matrices": 1, "copies": 1, "bits": operand.bits}
         sizes |= vars(operand.fragment) if operand.fragment else {}
@@ -126,7 +129,8 @@ class LayoutRule:
         shape = [sizes[key] or 0 for key in ("rows", "cols", "matrices", "copies", "bits")]
         rows, cols, blocks, copies, bits = shape
         width = operand.bits
-        count = operand.count * width // max(bits, 1)
+        count = sizes.get("elements") or operand.count * width // max(bits, 1)
+        lanes = sizes["lanes"] if "lanes" in self.sizes else lanes
         if min(shape) < 1 or max(lanes * count, rows * cols * blocks) > MAX_PLACES:
             raise Problem(self.at, f"a layout needs from 1 to {MAX_PLACES:,} elements")
         values.update(elements=count, per_register=max(1, width // bits), element_bits=bits)

@@ -73,6 +73,8 @@ class MatrixSizesRecord(Record):
     bits = optional(EXPRESSION)
     matrices = optional(EXPRESSION)
     copies = optional(EXPRESSION)
+    lanes = optional(EXPRESSION)
+    elements = optional(EXPRESSION)
 
 
 class MatrixRecord(Record):
@@ -124,6 +126,8 @@ class LayoutRecord(Clause):
     shift = optional(EXPRESSION)
     matrix = optional(Fields(MatrixSizesRecord))
     choices = table(VARIABLE, EXPRESSION)
+    parameters = table(VARIABLE, EXPRESSION)
+    evidence = optional(TEXT)
     let = table(VARIABLE, EXPRESSION)
 
 

@@ -2,7 +2,7 @@
 #                 [OUTPUT_DIR <dir>] [OUTPUTS_VARIABLE <variable>]
 #                 [EMIT <output>...] [DEFS <path>...] [TEMPLATES <file>...]
 #                 [LLVM <release>] [STOCK]
-#                 [GPU <target>] [PTX <version> | CUDA <release>] [WHERE <expression>])
+#                 [GPU <target>...] [PTX <version> | CUDA <release>] [WHERE <expression>])
 #
 # Adds <target>, which runs `mmagen generate` when an input has changed. docs/build.md has more.
 # Set MMAGEN_EXECUTABLE if mmagen is not on PATH.
@@ -13,7 +13,7 @@ cmake_policy(VERSION 3.20...3.25)
 
 function(mmagen_generate name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG
-    "STOCK" "OUTPUT_DIR;OUTPUTS_VARIABLE;LLVM;GPU;PTX;CUDA;WHERE" "EMIT;DEFS;TEMPLATES")
+    "STOCK" "OUTPUT_DIR;OUTPUTS_VARIABLE;LLVM;PTX;CUDA;WHERE" "EMIT;DEFS;TEMPLATES;GPU")
   if(DEFINED ARG_UNPARSED_ARGUMENTS OR DEFINED ARG_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR
       "mmagen_generate: cannot use ${ARG_UNPARSED_ARGUMENTS} ${ARG_KEYWORDS_MISSING_VALUES}")

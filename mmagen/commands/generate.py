@@ -10,7 +10,7 @@ from intrinsics.base.wording import format_count
 from intrinsics.model.release import DEFAULT_RELEASE
 from mmagen import emitters
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import build_job, load_catalog
+from mmagen.commands.shared.choice import build_job, load_catalog, read_selections
 from mmagen.commands.shared.outcome import report_stale, report_written
 from mmagen.emitters.common.job import Files, Job
 from mmagen.io.depfile import format_depfile, list_program_files
@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     flags.add_release(parser, DEFAULT_RELEASE)
     flags.add_force(parser)
-    flags.add_target(parser)
+    flags.add_target(parser, several="give the forms that any of them has")
     flags.add_where(parser)
     parser.add_argument("--depfile", metavar="FILE", help="list the inputs, for Make or Ninja")
     parser.add_argument(
@@ -82,10 +82,11 @@ def _emit_outputs(
 ) -> dict[str, Files]:
     """Return the files of each output, by its key in the manifest."""
     outputs, usual = {}, (None, job.isa.name)
-    chosen = []
+    chosen: list[emitters.Output] = []
     if names or not arguments.template:  # a template alone takes the place of the default outputs
-        chosen = emitters.choose_outputs(names, job.pairs.isa.name)
-    for each in chosen:
+        for selection in job.selections:
+            chosen += emitters.choose_outputs(names, selection.isa.name)
+    for each in dict.fromkeys(chosen):
         key = each.name if each.isa in usual else f"{each.isa} {each.name}"
         outputs[key] = emitters.emit(each, job)
     for template in map(Path, dict.fromkeys(arguments.template)):
@@ -122,7 +123,9 @@ def _describe_size(arguments: Namespace, names: list[str], job: Job) -> str:
 def run(arguments: Namespace) -> int:
     names = [name.strip().lower() for choice in arguments.emit for name in choice.split(",")]
     catalog = load_catalog(arguments, lazily=bool(names))
-    job = build_job(catalog, arguments, stock=arguments.stock)
+    job = build_job(
+        catalog, read_selections(catalog, arguments).values(), arguments, stock=arguments.stock
+    )
     inputs = list(job.full_catalog.inputs)
     outputs = _emit_outputs(arguments, names, job, inputs)
     folder = OutputFolder(Path(arguments.output), outputs, force=arguments.force)

@@ -6,10 +6,8 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 
-from intrinsics import Catalog
-from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import load_catalog
+from mmagen.commands.shared.choice import load_catalog, read_selections
 from mmagen.emitters.common import tables
 from mmagen.emitters.portable.catalog import format_forms
 from mmagen.emitters.views import listing
@@ -18,27 +16,19 @@ from mmagen.io.console import make_printable
 
 def add_arguments(parser: ArgumentParser) -> None:
     flags.add_defs(parser)
-    flags.add_target(parser, several=True)
+    flags.add_target(parser, several="show what they share")
     flags.add_where(parser)
     parser.add_argument("--summary", action="store_true", help="only the types and shapes")
     parser.add_argument("--expand", action="store_true", help="a row for each size of a range")
     flags.add_format(parser, "table", "json", "csv", "markdown")
 
 
-def _read_selection(catalog: Catalog, target: str | None, arguments: Namespace) -> Selection:
-    """Return one target's selection. Among several, a version counts only where there are any."""
-    unversioned = catalog.select(target, None, None)
-    if len(arguments.target) > 1 and not unversioned.isa.has_versions:
-        return unversioned
-    return catalog.select(target, arguments.ptx, arguments.cuda)
-
-
 def run(arguments: Namespace) -> int:
     catalog = load_catalog(arguments)
-    arguments.target = arguments.target or [None]
-    selections = {name: _read_selection(catalog, name, arguments) for name in arguments.target}
-    sides = {t: catalog.keep_matching(each, arguments.where) for t, each in selections.items()}
-    forms = sides[arguments.target[0]]
+    selections = read_selections(catalog, arguments)
+    sides = {t: catalog.keep_matching([each], arguments.where) for t, each in selections.items()}
+    first = next(iter(selections))
+    forms = sides[first]
     if len(sides) > 1:
         header, rows = listing.tabulate_shared(
             {make_printable(name): each for name, each in sides.items()}
@@ -46,7 +36,7 @@ def run(arguments: Namespace) -> int:
     elif arguments.summary:
         header, rows = listing.tabulate_summary(forms)
     elif arguments.format == "json":
-        print(format_forms(forms, selections[arguments.target[0]].pairs))
+        print(format_forms(forms, selections[first].pairs))
         return 0
     else:
         header, rows = listing.tabulate_forms(

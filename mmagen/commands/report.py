@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.choice import build_job, load_catalog
+from mmagen.commands.shared.choice import build_job, load_catalog, read_selection
 from mmagen.emitters.views import report
 from mmagen.io.files import differs, replace_all
 from mmagen.io.ownership import require_apart
@@ -24,7 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    job = build_job(load_catalog(arguments), arguments)
+    catalog = load_catalog(arguments)
+    job = build_job(catalog, [read_selection(catalog, arguments)], arguments)
     path, page = Path(arguments.output), report.render_page(job).encode()
     if arguments.output == "-":
         sys.stdout.buffer.write(page)

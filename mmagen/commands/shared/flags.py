@@ -14,7 +14,10 @@ class _Once(Action):
         self, parser: ArgumentParser, found: Namespace, value: object, flag: str | None = None
     ) -> None:
         if getattr(found, self.dest) not in (None, value):
-            hint = {"target": "; only 'list' takes several", "where": "; join them with 'and'"}
+            hint = {
+                "target": "; only 'list' and 'generate' take several",
+                "where": "; join them with 'and'",
+            }
             parser.error(f"{flag} is given twice{hint.get(self.dest, '')}")
         setattr(found, self.dest, value)
 
@@ -29,10 +32,11 @@ def add_defs(parser: ArgumentParser) -> None:
     )
 
 
-def add_target(parser: ArgumentParser, *, several: bool = False) -> None:
+def add_target(parser: ArgumentParser, *, several: str = "") -> None:
+    """Add --target and the versions. `several` says what several targets do, if allowed."""
     text = "such as sm_120a, H100, gfx1100/w64 or PVC; alone, at its newest PTX version"
     if several:
-        text += "; several show what they share"
+        text += f"; several {several}"
     parser.add_argument("--target", action="append" if several else _Once, help=text)
     version = parser.add_mutually_exclusive_group()
     version.add_argument(

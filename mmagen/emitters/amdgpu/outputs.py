@@ -43,7 +43,7 @@ def emit_tests(job: Job) -> Files:
                 calls=calls,
             )
     # The limits lie on other targets than a chosen one.
-    if not job.target:
+    if not job.targets:
         files |= _emit_limit_tests(job, forms)
     return files | emit_configuration(job)
 

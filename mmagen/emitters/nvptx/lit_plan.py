@@ -23,11 +23,11 @@ class Limit(NamedTuple):
 
 
 def _list_allowed_pairs(job: Job) -> Availability:
-    isa = job.isa
     pairs = job.pairs
-    if job.target and not job.version:
-        # The target's newest version may be one that this llc has never heard of.
-        pairs |= isa.select_exactly(*list(isa.select_pairs([job.target]) & job.release.known)[-1:])
+    if not job.version:
+        for target in job.targets:  # also in the newest version that the release knows
+            known = job.isa.select_pairs([target]) & job.release.known
+            pairs |= job.isa.select_exactly(*list(known)[-1:])
     return pairs
 
 

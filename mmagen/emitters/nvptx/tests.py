@@ -129,7 +129,7 @@ def _emit_convergence_tests(job: Job) -> Files:
 def _emit_cases(job: Job) -> Files:
     files = _emit_selection_tests(job)
     # The limits lie on other targets and versions than a chosen one, and opt asks for none.
-    if not (job.target or job.version):
+    if not (job.targets or job.version):
         files |= _emit_limit_tests(job) | _emit_immediate_tests(job)
         if not job.stock:  # which has the release's faults, this one among them
             files |= _emit_convergence_tests(job)

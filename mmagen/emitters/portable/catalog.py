@@ -83,7 +83,8 @@ def format_catalog(job: Job) -> str:
         "selection": {
             "llvm": job.release.number,
             "stock": job.stock,
-            "target": job.target,
+            "target": job.targets[0] if len(job.targets) == 1 else None,
+            "targets": job.targets,
             "ptx": job.version,
             "where": job.where,
         },

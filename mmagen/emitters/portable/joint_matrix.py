@@ -213,7 +213,7 @@ def _describe_amd(job: Job) -> list[AmdSection]:
         forms = [form for form in job.catalog.keep_isa(isa) if form.layouts and form.builtins]
         for target in isa.targets.values():
             known = any(target.name in each for each in isa.layout_evidence.values())
-            if known and job.target in (None, target.name):
+            if known and job.wants(target.name):
                 pair = target.name, target.versions[-1]
                 here = [form for form in forms if pair in form.availability]
                 sections.append(_describe_amd_target(isa, target.name, here))
@@ -222,7 +222,7 @@ def _describe_amd(job: Job) -> list[AmdSection]:
 
 def emit(job: Job) -> Files:
     amd, nvidia = _describe_amd(job), _describe_nvidia(job)
-    if job.target and not (amd or nvidia["nvidia_multiplies"]):
-        raise Error(f"joint_matrix would have no multiply for {job.target}")
+    if job.targets and not (amd or nvidia["nvidia_multiplies"]):
+        raise Error(f"joint_matrix would have no multiply for {job.targets[0]}")
     context = {"amd": amd, "name_of": make_identifier, "guard": cuda.format_guard, **nvidia}
     return {"joint_matrix.hpp": render("joint_matrix.hpp.jinja", job, **context)}

@@ -40,9 +40,9 @@ def emit(job: Job) -> Files:
     devices, aliases = {}, {}
     for isa in job.full_catalog.isas.values():
         for target in isa.targets.values():
-            if job.target not in (None, target.name):
+            if not job.wants(target.name):
                 continue
-            pair = target.name, job.version or target.versions[-1]
+            pair = target.name, (isa.has_versions and job.version) or target.versions[-1]
             rows = tuple(
                 _format_row(each, names)
                 for each, forms in everything.items()

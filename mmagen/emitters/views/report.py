@@ -69,7 +69,7 @@ def render_page(job: Job) -> str:
         ],
         "operands": [[[o.name, describe_operand(o)] for o in each] for each in operands],
         "manuals": {name: family.manual for name, family in job.full_catalog.families.items()},
-        "start": {"target": job.target or "", "ptx": start_version or ""},
+        "start": {"target": job.selection.target or "", "ptx": start_version or ""},
         "ranges": [
             [name, [form.id for form in forms]] for name, forms in folds.items() if forms[1:]
         ],
