@@ -13,6 +13,8 @@ types:
   e2m1: {bits: 4, encoding: float}
   ue8m0: {bits: 8, encoding: float}
   ue4m3: {bits: 8, encoding: float}
+  ue5m3: {bits: 8, encoding: float}
+  s1z4m11: {bits: 16, encoding: signed}  # a sign, four zeros and 11 bits
   s32: {bits: 32, encoding: signed}
   u32: {bits: 32, encoding: unsigned}
   s8: {bits: 8, encoding: signed}

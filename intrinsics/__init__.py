@@ -4,6 +4,7 @@ from intrinsics.analysis.lowering import Load, Lowering
 from intrinsics.base.errors import DefinitionError, Error, QueryError
 from intrinsics.catalog import Catalog
 from intrinsics.loader.pipeline import load
+from intrinsics.model.configuration import Configuration
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding
 from intrinsics.model.isa import Availability
@@ -14,6 +15,7 @@ __all__ = [
     "Availability",
     "Binding",
     "Catalog",
+    "Configuration",
     "DefinitionError",
     "Error",
     "Form",

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from operator import or_
+from operator import attrgetter, or_
 from pathlib import Path
 from types import MappingProxyType
 from typing import Protocol
 
 from intrinsics.analysis.lowering import Lowering, find_lowering, is_tile_load
+from intrinsics.analysis.where import Where
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.base.errors import Caution, Problem, QueryError, Text, describe_unknown
-from intrinsics.language.compiler import compile_expression
-from intrinsics.language.values import BOOLEAN, Scope, Values
+from intrinsics.base.errors import Caution, QueryError, describe_unknown
+from intrinsics.language.values import Scope, Values, variable
+from intrinsics.model.configuration import Row, format_shape, narrow_table
 from intrinsics.model.family import Family
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding, Tables
-from intrinsics.model.isa import Isa
+from intrinsics.model.isa import Availability, Isa
 from intrinsics.model.release import Release
 from intrinsics.model.roles import FamilyRole
 from intrinsics.model.selection import Selection, find_isa, resolve_selection
@@ -60,14 +60,6 @@ class Section(Protocol):
         """The forms that are left out, as their requirements exclude every target."""
 
 
-@contextmanager
-def _raise_as_query_error() -> Iterator[None]:
-    try:
-        yield
-    except Problem as problem:
-        raise QueryError(f"in 'where': {problem.message}{problem.at.format_excerpt()}") from None
-
-
 @cache_on_first_argument
 def _index_names(holder: Section | Catalog) -> dict[str, list[Form]]:
     index: dict[str, list[Form]] = {}
@@ -96,6 +88,8 @@ class Catalog:
     inputs: tuple[Path, ...] = ()  # the files and folders that were read
     warnings: tuple[Caution, ...] = ()  # about the overlays
     chosen: tuple[Form, ...] | None = None  # what a filter left; None means all of the sections
+    # What the filters have left of a form's configurations.
+    find_table: Callable[[Form], tuple[Row, ...]] = attrgetter("table")
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self)} forms>"
@@ -193,10 +187,21 @@ class Catalog:
             isas = [each.isa for each in selections]
             forms = self.keep_sections(lambda section: section.isa in isas)
             result = self.keep_forms(form for form in forms if form.availability.mask & mask)
-        if where is not None:
-            holds = self.compile_where(where)
-            result = self.keep_forms(form for form in result if holds(form.attributes))
-        return result
+
+            def find_table(form: Form) -> tuple[Row, ...]:
+                return narrow_table(self.find_table(form), Availability(form.isa, mask))
+
+            result = replace(result, find_table=find_table)
+        return result if where is None else result._keep_where(self.build_where(where))
+
+    def _keep_where(self, where: Where) -> Catalog:
+        if not where.reads_configurations:
+            return self.keep_forms(form for form in self if where.holds(form.attributes))
+        kept = (form for form in self if where.matches(self.find_table(form), form.attributes))
+        return replace(
+            self.keep_forms(kept),
+            find_table=lambda form: where.narrow(self.find_table(form), form.attributes),
+        )
 
     def for_release(self, release: Release) -> Catalog:
         """Return the same forms, with their intrinsics declared as this release declares them."""
@@ -275,14 +280,26 @@ class Catalog:
         isa = self.isa if target is None else find_isa(self.isas.values(), target)
         return resolve_selection(isa, target, ptx, cuda)
 
-    def compile_where(self, where: str) -> Callable[[Values], bool]:
-        """Return a test of a form's attributes. Both this and the test raise QueryError."""
-        with _raise_as_query_error():
-            test = compile_expression(Text.from_argument(where, "--where"), self.scope, BOOLEAN)
+    def build_where(self, text: str) -> Where:
+        scope = self.scope
+        if "shape" in text:  # only then is it worth listing the shapes of all configurations
+            forms = (form for section in self.sections for form in section.forms)
+            rows = {row for form in forms for row in form.table}
+            shapes = {format_shape(each) for row in rows for each in row.list_sizes()}
+            shapes.update(scope.names["shape"].kind.words or ())
+            kind = replace(scope.names["shape"].kind, words=frozenset(shapes))
+            scope = scope.with_names({"shape": variable("shape", kind)})
+        return Where(text, scope)
+
+    def compile_where(self, text: str) -> Callable[[Values], bool]:
+        """Return a test of a candidate, on any target. Both this and the test raise QueryError."""
+        where = self.build_where(text)
+        if not where.reads_configurations:
+            return where.holds
 
         def holds(values: Values) -> bool:
-            with _raise_as_query_error():
-                return bool(test.evaluate(values))
+            family = self.families.get(str(values["family"]))
+            return where.matches(family.find_table(values) if family else (), values)
 
         return holds
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "list": "show the forms that match",
     "explain": "show one form in full, or say why something is not one",
     "layout": "show which lane and register hold which matrix element",
+    "descriptor": "decode or encode a descriptor of wgmma or tcgen05",
     "check": "audit the matrix instructions in PTX, LLVM IR, C++ or CUDA",
     "diff": "compare two targets, versions, saved catalogs or LLVM releases",
     "report": "write the catalog as one offline HTML page",
@@ -51,7 +52,12 @@ def _run(argv: Sequence[str] | None) -> int:
     gc.set_threshold(2_000_000)
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _build_parser(words)
-    arguments = parser.parse_args(words, Namespace(words=words))
+    arguments, extra = parser.parse_known_args(words, Namespace(words=words))
+    # Before Python 3.12, argparse gives up on an optional word as soon as a flag stands before it.
+    if len(extra) == 1 and getattr(arguments, "value", "") is None and extra[0][:2] != "--":
+        arguments.value = extra.pop()
+    if extra:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
     if arguments.cmake_dir:
         print(os.path.join(os.path.dirname(os.path.abspath(__file__)), "cmake"))
         return 0

@@ -29,8 +29,9 @@ llvm: {properties: [IntrConvergent, IntrArgMemOnly]}
 family: tcgen05.ld
 role: load
 manual: PTX ISA 9.1, 9.7.16.8.3
-uses: [tcgen05, tensor-transfer]
+uses: [tcgen05, tensor-transfer, tensor-address, tensor-fragments]
 axes: {packed: [false, true]}
+let: {spcompress: "false"}
 operands:
   - {name: r, role: data, register: b32, count: count, braces: always, result: true, no_sink: true}
   - {name: p, role: address, address: tmem}
@@ -43,8 +44,9 @@ llvm:
 family: tcgen05.st
 role: store
 manual: PTX ISA 9.1, 9.7.16.8.4
-uses: [tcgen05, tensor-transfer]
+uses: [tcgen05, tensor-transfer, tensor-address, tensor-fragments]
 axes: {packed: [false, true]}
+let: {spcompress: "false"}
 operands:
   - {name: p, role: address, address: tmem}
   - {name: offset, when: halves, immediate: any, llvm: i64}
@@ -57,7 +59,7 @@ llvm:
 family: tcgen05.ld.red  # a load that also finds the least or greatest value, or keeps two of every four
 manual: PTX ISA 9.4, 9.7.18.8.3
 role: load
-uses: [tcgen05, tensor-transfer]
+uses: [tcgen05, tensor-transfer, tensor-address, tensor-fragments]
 geometries:
   - {type: [f32, u32, s32], pattern: [32x32b, 16x32bx2], red: true, spcompress: false}
   - {type: f32, pattern: 32x32b, spcompress: true}
@@ -68,6 +70,7 @@ axes:
   keep: [min, max]
   abs: [false, true]
   NaN: [false, true]
+let: {packed: "false"}
 rules:
   - id: enough-values
     require: repeat >= (4 if spcompress else 2)
@@ -105,7 +108,7 @@ llvm:  # its i32 compares without sign
 family: tcgen05.cp
 role: copy
 manual: PTX ISA 9.1, 9.7.16.9.2
-uses: [tcgen05, cta-group]
+uses: [tcgen05, cta-group, tensor-address]
 axes:
   pattern: [128x256b, 4x256b, 128x128b, 64x128b, 32x128b]
   multicast: [none, "warpx2::02_13", "warpx2::01_23", warpx4]
@@ -121,6 +124,7 @@ rules:
     require: (pattern == '32x128b') == (multicast == warpx4)
     because: ".32x128b needs .warpx4, which no other shape takes"
 operands: [{name: p, address: tmem}, {name: source, register: b64, constants: any}]
+descriptors: [{id: source, operands: source, format: tcgen05-matrix}]
 opcode: "tcgen05.cp.cta_group::{cta_group}.{pattern}[.{multicast}][.b8x16.{source}]"
 llvm:
   name: "llvm.nvvm.tcgen05.cp.{pattern}{'_warpx2_02_13' if warps == 0}{'_warpx2_01_23' if warps == 1}\
@@ -130,7 +134,7 @@ llvm:
 family: tcgen05.shift
 role: copy
 manual: PTX ISA 9.1, 9.7.16.9.3
-uses: [tcgen05, cta-group]
+uses: [tcgen05, cta-group, tensor-address]
 requirements: [{id: shift, targets: tensor_memory_chips}]
 operands:
   - {name: p, address: tmem}
@@ -165,7 +169,7 @@ llvm:
 ---
 family: tcgen05.dealloc
 manual: PTX ISA 9.1, 9.7.16.7.1
-uses: [tcgen05, cta-group, allocation]
+uses: [tcgen05, cta-group, allocation, tensor-address]
 operands:
   - {name: p, register: b32, constants: any}
   - {name: columns, register: b32, constants: columns}

@@ -36,7 +36,7 @@ spellings:
 ---
 family: tcgen05.mma
 manual: PTX ISA 9.4, 9.7.18.10.10.1 and 9.7.18.10.10.2
-uses: [tcgen05, cta-group, tensor-multiply, collectors]
+uses: [tcgen05, cta-group, tensor-multiply, tensor-multiply-operands, collectors]
 axes:
   kind: [f16, tf32, f8f6f4, i8, ti16]
   ashift: [false, true]
@@ -45,6 +45,9 @@ axes:
 let:
   rubin: kind == ti16 or collector_b or lut
   byte_floats: kind == f8f6f4
+  may_idle: sparse or cta_group == 1  # with 64 rows in a CTA, D leaves half the lanes unused
+descriptors:
+  - {id: idesc, operands: idesc, format: unscaled-instruction, let: {stationary: "false"}}
 rules:
   - id: ashift-needs-tmem
     require: not ashift or a_from == tmem
@@ -92,7 +95,7 @@ llvm:
 ---
 family: tcgen05.mma.block_scale
 manual: PTX ISA 9.4, 9.7.18.10.10.1 and 9.7.18.10.10.2
-uses: [tcgen05, cta-group, tensor-multiply, collectors]
+uses: [tcgen05, cta-group, tensor-multiply, tensor-multiply-operands, collectors]
 axes:
   kind: [mxf8f6f4, mxf4, mxf4nvf4]
   scaling: [none, block16, block32, "scale_vec::1X", "scale_vec::2X", "scale_vec::4X"]
@@ -100,6 +103,10 @@ let:
   rubin: collector_b or lut
   byte_floats: kind == mxf8f6f4
   by_vector: scaling and scaling not in [block16, block32]
+  may_idle: sparse or cta_group == 1
+descriptors:
+  - {id: idesc, operands: idesc, format: scaled-instruction}
+  - {id: scales, operands: [scale_a, scale_b], format: tensor-address}
 rules:
   - id: mxf8f6f4-scaling
     require: kind != mxf8f6f4 or scaling in [none, block32, 'scale_vec::1X']
@@ -133,7 +140,7 @@ llvm:
 ---
 family: tcgen05.mma.ws  # weight-stationary
 manual: PTX ISA 9.4, 9.7.18.10.10.3 and 9.7.18.10.10.4
-uses: [tcgen05, cta-group, tensor-multiply]
+uses: [tcgen05, cta-group, tensor-multiply, tensor-multiply-operands]
 axes:
   kind: [f16, tf32, f8f6f4, i8, ti16]
   buffer: [0, 1, 2, 3]
@@ -142,6 +149,10 @@ axes:
 let:
   rubin: kind == ti16
   lut: "false"
+  may_idle: "false"
+descriptors:
+  - {id: idesc, operands: idesc, format: unscaled-instruction, let: {stationary: "true"}}
+  - {id: mask, operands: zero_cols, format: zero-column-mask}
 rules:
   - id: one-cta
     require: cta_group == 1

@@ -37,9 +37,15 @@ operands:
 typed_registers: {f32: f32, s32: [s32, u32]}
 suffix: "[+{'a_registers' if a_from == registers}]"
 ---
+part: warpgroup-descriptors
+descriptors:
+  - {id: a, operands: a, when: a_from == descriptor, format: wgmma-matrix,
+     tile: {lines: m, steps: stored_k, type: a, transposed: trans_a == 1}}
+  - {id: b, operands: b, format: wgmma-matrix, tile: {lines: n, steps: k, type: b, transposed: trans_b == 1}}
+---
 family: wgmma.mma_async
 manual: PTX ISA 9.1, 9.7.15.5.2
-uses: [warpgroup, warpgroup-multiply, saturation, fragments]
+uses: [warpgroup, warpgroup-multiply, warpgroup-descriptors, saturation, fragments]
 geometries:
   - {shape: m64nNk16, a: f16, b: f16, d: [f16, f32]}
   - {shape: m64nNk16, a: bf16, b: bf16, d: f32}
@@ -56,7 +62,7 @@ opcode: "wgmma.mma_async.sync.aligned.{shape}[.{satfinite}].{d}.{a}.{b}[.{bitop}
 ---
 family: wgmma.mma_async.sp
 manual: PTX ISA 9.1, 9.7.15.6.3
-uses: [warpgroup, warpgroup-multiply, saturation, fragments, metadata]
+uses: [warpgroup, warpgroup-multiply, warpgroup-descriptors, saturation, fragments, metadata]
 geometries:
   - {shape: m64nNk32, a: f16, b: f16, d: [f16, f32]}
   - {shape: m64nNk32, a: bf16, b: bf16, d: f32}

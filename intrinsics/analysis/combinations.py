@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.model.configuration import Row
 from intrinsics.model.form import Form
 from intrinsics.model.roles import MATRICES, FamilyRole, OperandRole
 
@@ -71,12 +73,26 @@ def find_plain_combination(form: Form) -> Combination | None:
     return product.combination
 
 
-def group_by_combination(forms: Iterable[Form]) -> dict[Combination, list[Form]]:
-    """Return the plain multiplies among `forms`."""
+@cache_on_first_argument
+def _list_row_combinations(row: Row) -> list[Combination]:
+    return [Combination((c.a, c.b, c.d, c.d), (c.m, c.n, c.k), "") for c in row if not c.scale]
+
+
+def group_by_combination(
+    forms: Iterable[Form], find_table: Callable[[Form], Iterable[Row]] = lambda form: ()
+) -> dict[Combination, list[Form]]:
+    """Return the plain multiplies among `forms`. A configuration gets only its first form."""
     found: dict[Combination, list[Form]] = {}
+    rows: dict[Row, Form] = {}
     for form in forms:
         if combination := find_plain_combination(form):
             found.setdefault(combination, []).append(form)
+        elif not form.find_operand(OperandRole.METADATA):
+            for row in find_table(form):
+                rows.setdefault(row, form)
+    for row, form in rows.items():
+        for combination in _list_row_combinations(row):
+            found.setdefault(combination, [form])
     return found
 
 
@@ -85,10 +101,12 @@ def _intersect_ranges(one: Combination, other: Combination) -> Combination:
     return Combination(one.types, tuple(map(min, one.sizes, other.sizes)), both)
 
 
-def _find_covering_form(wanted: Combination, side: Mapping[Combination, list[Form]]) -> Form | None:
-    if wanted in side:
-        return side[wanted][0]
-    return next((forms[0] for each, forms in side.items() if each.covers(wanted)), None)
+def _find_covering_form(
+    wanted: Combination, side: Mapping[Combination, list[Form]], ranges: Iterable[Combination]
+) -> Form | None:
+    """Only a range of sizes covers another combination than itself."""
+    covering = (each for each in (wanted, *ranges) if each in side and each.covers(wanted))
+    return next((side[each][0] for each in covering), None)
 
 
 def find_shared(sides: Sequence[Mapping[Combination, list[Form]]]) -> dict[Combination, list[Form]]:
@@ -99,13 +117,14 @@ def find_shared(sides: Sequence[Mapping[Combination, list[Form]]]) -> dict[Combi
     candidates += [_intersect_ranges(a, b) for a in ranges for b in ranges if a.types == b.types]
     found = {}
     for wanted in dict.fromkeys(candidates):
-        forms = [form for side in sides if (form := _find_covering_form(wanted, side))]
+        forms = [form for side in sides if (form := _find_covering_form(wanted, side, ranges))]
         if len(forms) == len(sides):
             found[wanted] = forms
+    shared_ranges = [each for each in found if each.maxima]
     return {
         each: forms
         for each, forms in found.items()
-        if not any(other != each and other.covers(each) for other in found)
+        if not any(other != each and other.covers(each) for other in shared_ranges)
     }
 
 

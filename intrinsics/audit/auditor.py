@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from enum import Enum
 from functools import cache, partial
@@ -11,7 +11,8 @@ from heapq import merge
 from typing import NamedTuple
 
 from intrinsics.analysis.describe import describe_availability
-from intrinsics.audit import mnemonics
+from intrinsics.audit import mnemonics, operands
+from intrinsics.audit.descriptors import judge_descriptors
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.llvm_calls import is_matrix_intrinsic, judge_call
 from intrinsics.audit.overlaps import judge_overlaps
@@ -20,11 +21,18 @@ from intrinsics.audit.scan.ptx import DIGITS, GAP, Statement, share_registers
 from intrinsics.audit.settings import Setting, choose_setting
 from intrinsics.audit.verdict import Verdict
 from intrinsics.language.values import Value
+from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability
 from intrinsics.model.selection import Selection
 
 NUMBER = re.compile(r"(?<![\w%$])[0-9][\w.]*")
+ASM_OPERAND = re.compile(r"[%$]\d+")
 NOT_READ = "this vendor's instructions are checked only as calls in LLVM IR"
+
+
+# For each operand of an asm statement that is given as one word, such as %3, that word.
+Passed = Mapping[str, str]
+NOTHING_PASSED: Passed = {}
 
 
 class Language(Enum):
@@ -69,6 +77,19 @@ def _refuse_mixed_axes(findings: Iterator[Finding]) -> Iterator[Finding]:
         yield finding
 
 
+def _resolve_constants(form: Form, statement: Statement, passed: Passed) -> dict[str, int]:
+    def find_source(register: str) -> str | None:
+        if register in passed:
+            return passed[register]
+        if ASM_OPERAND.fullmatch(register) or not statement.registers(register):
+            return None  # the code around this text may set it too
+        source = statement.assignments.find_source(register)
+        return passed.get(source or "", source)
+
+    written = operands.split_operands(statement.operands or "")
+    return operands.resolve_constants(form, written or [], find_source)
+
+
 class Auditor:
     """`selection` is the user's choice of target and version, and overrules a file's own."""
 
@@ -88,10 +109,16 @@ class Auditor:
         needs = describe_availability(verdict.availability or self._all_pairs)
         return replace(verdict, errors=(*verdict.errors, f"needs {needs}, not {setting.name}"))
 
-    def _judge_statement(self, statement: Statement, setting: Setting) -> Verdict:
+    def _judge_statement(
+        self, statement: Statement, setting: Setting, passed: Passed = NOTHING_PASSED
+    ) -> Verdict:
         if not isinstance(setting, Availability):
             return self._judge_in(setting, partial(self._judge_statement, statement))
         verdict = self._judge_outline(statement, setting)
+        if verdict.ok and verdict.form and verdict.form.definition.described:
+            verdict = judge_descriptors(
+                verdict, _resolve_constants(verdict.form, statement, passed)
+            )
         if verdict.ok and verdict.form and verdict.form.overlaps and statement.operands:
             return judge_overlaps(verdict, verdict.form, statement.operands)
         return verdict
@@ -139,7 +166,7 @@ class Auditor:
                 for each in ptx.find_statements(
                     item.text, self.judge.heads, share_registers(item.types)
                 ):
-                    verdict = self._judge_statement(each, setting)
+                    verdict = self._judge_statement(each, setting, item.passed)
                     yield Finding(offset + each.offset, verdict, function)
             else:
                 judge_on = partial(judge_call, self.judge, item.name, item.returns, item.arguments)
@@ -149,9 +176,9 @@ class Auditor:
         for statement in ptx.find_statements(
             snippet.text, self.judge.heads, share_registers(snippet.types)
         ):
-            verdict = self._judge_statement(statement, self._chosen_pairs)
+            verdict = self._judge_statement(statement, self._chosen_pairs, snippet.passed)
             if verdict.errors and snippet.guarded:
-                anywhere = self._judge_statement(statement, self._all_pairs)
+                anywhere = self._judge_statement(statement, self._all_pairs, snippet.passed)
                 if not anywhere.errors:
                     reason = f"{verdict.errors[0]}; an #if may leave it out"
                     verdict = replace(anywhere, unchecked=reason)

@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cache
+from itertools import product
+from math import prod
 from typing import Any, NamedTuple
 
 from intrinsics.base.errors import Error
 from intrinsics.catalog import Catalog
-from intrinsics.language.values import Values
+from intrinsics.language.values import Value, Values
+from intrinsics.model.configuration import (
+    MAX_CONFIGURATIONS,
+    SIZES,
+    TYPES,
+    VARIABLES,
+    Product,
+    merge_points,
+)
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import CONVERGENT, CONVERGENT_INSTRUCTION, EARLY_CLOBBER
 from intrinsics.model.isa import NO_VERSION, Availability, Pair
@@ -28,6 +38,8 @@ class ChangeKind(Enum):
     RENAMED = "renamed"
     GAINED = "gained"
     LOST = "lost"
+    GAINED_CONFIGURATIONS = "gained-configurations"
+    LOST_CONFIGURATIONS = "lost-configurations"
     OPERANDS = "operands"
     INTRINSICS = "intrinsics"
     CONVERGENT = "convergent"
@@ -59,6 +71,10 @@ class OperandOutline(NamedTuple):
     values: tuple[int, ...]
 
 
+Table = tuple[tuple[Product, frozenset[Pair]], ...]  # rows of configurations, with their pairs
+Point = tuple[Value, ...]  # one configuration
+
+
 @dataclass(frozen=True)
 class Entry:
     family: str
@@ -66,7 +82,7 @@ class Entry:
     pairs: frozenset[Pair]
     operands: tuple[OperandOutline, ...]
     types: tuple[str, ...]  # of the matrices among its operands
-
+    table: Table  # empty in a catalog that was saved before there were configurations
     intrinsics: tuple[str, ...]
     properties: tuple[str, ...] | None = None  # a saved catalog does not have them
 
@@ -94,8 +110,12 @@ class Snapshot:
                 (t if targets else "", v if versions else "") for t, v in pairs & chosen
             )
 
+        @cache
+        def narrow_table(table: Table) -> Table:
+            return tuple((row, left) for row, own in table if (left := narrow_pairs(own)))
+
         entries = {
-            id: replace(entry, pairs=narrow_pairs(entry.pairs))
+            id: replace(entry, pairs=narrow_pairs(entry.pairs), table=narrow_table(entry.table))
             for id, entry in self.entries.items()
             if narrow_pairs(entry.pairs)
         }
@@ -123,12 +143,24 @@ def take_snapshot(label: str, catalog: Catalog, known: Sequence[Availability]) -
                 for o in form.operands
             ),
             tuple(o.described_matrix.type for o in form.operands if o.described_matrix),
+            tuple(
+                (row.columns, pairs(Availability(form.isa, row.availability.mask & mask)))
+                for row in form.table
+            ),
             tuple(binding.name for binding in form.intrinsics),
             tuple(p for b in form.intrinsics for p in (*b.properties, *b.instruction_properties)),
         )
         for form in catalog
     }
     return Snapshot(label, frozenset(pair for each in known for pair in each), entries)
+
+
+def _read_columns(row: Any) -> Product:
+    types = (tuple(map(str, row[name])) if name in row else (None,) for name in TYPES)
+    columns = (*types, *(tuple(map(int, row[name])) for name in SIZES))
+    if not 0 < prod(map(len, columns)) <= MAX_CONFIGURATIONS:
+        raise ValueError
+    return columns
 
 
 def _read_document(label: str, document: Any) -> Snapshot:
@@ -168,6 +200,13 @@ def _read_document(label: str, document: Any) -> Snapshot:
                 for o in form["operands"]
             ),
             tuple(str(o["type"]) for o in form["operands"] if "type" in o),
+            tuple(
+                (
+                    _read_columns(row),
+                    expand_ranges(json.dumps(row.get("requires", form["requires"]))),
+                )
+                for row in form.get("configurations", ())
+            ),
             tuple(str(binding["name"]) for binding in form["intrinsics"]),
         )
         for form in document["forms"]
@@ -195,6 +234,7 @@ class Change(NamedTuple):
     id: str
     entry: Entry
     pairs: frozenset[Pair] = frozenset()
+    configurations: tuple[Product, ...] = ()  # that were gained or lost
 
 
 def _find_safeguard_changes(before: Entry, after: Entry) -> Iterator[ChangeKind]:
@@ -219,15 +259,49 @@ def _find_availability_changes(
         yield Change(ChangeKind.LOST, id, after, lost)
 
 
+def _expand_table(table: Table) -> dict[Point, frozenset[Pair]]:
+    found: dict[Point, frozenset[Pair]] = {}
+    for columns, pairs in table:
+        for point in product(*columns):
+            found[point] = found[point] | pairs if point in found else pairs
+    return found
+
+
+def _subtract_tables(
+    one: Table, other: Table, common: frozenset[Pair]
+) -> dict[frozenset[Pair], tuple[Product, ...]]:
+    """Return the configurations that only `one` has, by those of the pairs where that is so."""
+    theirs = _expand_table(other)
+    found: dict[frozenset[Pair], list[Point]] = {}
+    for point, pairs in _expand_table(one).items():
+        if only := (pairs & common).difference(theirs.get(point, ())):
+            found.setdefault(only, []).append(point)
+    order = range(len(VARIABLES))[::-1]
+    return {pairs: tuple(merge_points(points, order)) for pairs, points in found.items()}
+
+
+def _find_table_changes(
+    id: str, before: Entry, after: Entry, subtract: Callable[..., dict[frozenset[Pair], Any]]
+) -> Iterator[Change]:
+    if not (before.table and after.table) or before.table == after.table:
+        return
+    both = before.pairs & after.pairs
+    for pairs, points in subtract(after.table, before.table, both).items():
+        yield Change(ChangeKind.GAINED_CONFIGURATIONS, id, after, pairs, points)
+    for pairs, points in subtract(before.table, after.table, both).items():
+        yield Change(ChangeKind.LOST_CONFIGURATIONS, id, after, pairs, points)
+
+
 def find_changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     """Yield the differences. A form gains or loses only pairs that both sides know."""
-    common = old.pairs & new.pairs
+    common, subtract = old.pairs & new.pairs, cache(_subtract_tables)
     for id, entry in new.entries.items():
         if id not in old.entries:
             yield Change(ChangeKind.ADDED, id, entry)
             continue
         before = old.entries[id]
         yield from _find_availability_changes(id, before, entry, common)
+        yield from _find_table_changes(id, before, entry, subtract)
         if before.operands != entry.operands:
             yield Change(ChangeKind.OPERANDS, id, entry)
         if before.intrinsics != entry.intrinsics:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from intrinsics.audit.descriptors import judge_descriptors
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.resolve import calls
 from intrinsics.audit.resolve.calls import Reading
@@ -129,4 +130,5 @@ def judge_call(
     ):
         warnings = release.describe(fault for fault in release.find_faults(form) if fault.adds)
     verdict = replace(verdict, errors=tuple(errors), warnings=warnings)
-    return apply_constant_rules(verdict, calls.read_constants(binding, arguments or []))
+    constants = calls.read_constants(binding, arguments or [])
+    return judge_descriptors(apply_constant_rules(verdict, constants), constants)

@@ -234,3 +234,18 @@ def read_constants(form: Form, written: list[Written]) -> dict[str, int]:
     pairs = zip(form.operands, written, strict=False)
     numbers = {operand.name: parse_integer(given.items[0]) for operand, given in pairs}
     return {name: number for name, number in numbers.items() if number is not None}
+
+
+def resolve_constants(
+    form: Form, written: list[Written], find_source: Callable[[str], str | None]
+) -> dict[str, int]:
+    """Return the same, and each descriptor in a register that `find_source` has a value for."""
+    numbers = read_constants(form, written)
+    for operand, given in zip(form.operands, written, strict=False):
+        if operand.name in form.definition.described and operand.name not in numbers:
+            register, _, offset = given.items[0].partition("+")
+            base = parse_integer(find_source(register.strip()) or "")
+            added = parse_integer(offset or "0")
+            if base is not None and added is not None:
+                numbers[operand.name] = base + added
+    return numbers

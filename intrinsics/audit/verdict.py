@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from intrinsics.analysis.describe import describe_targets, describe_version
 from intrinsics.base.caching import cache_on_first_argument
@@ -23,6 +23,8 @@ class Verdict:
     warnings: tuple[str, ...] = ()
     pairs: Availability | None = None  # that it was judged on
     others: tuple[Form, ...] = ()  # that the same text may mean
+    # The operands with a known value, if a descriptor is among them.
+    constants: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool | None:

@@ -103,7 +103,7 @@ class _Compiler:
         kind = result.kind
         if wanted is BOOLEAN and kind.optional and kind.base is not Base.NONE:
             evaluate = result.evaluate
-            return _combine(BOOLEAN, [result], lambda values: is_true(evaluate(values)))
+            return _combine("present", BOOLEAN, [result], lambda values: is_true(evaluate(values)))
         if kind.base is Base.NONE or not wanted.union(kind):
             raise Problem(self.locate(node), f"expected {wanted}, but this is {kind}")
         if wanted.words and not (kind.words and kind.words & wanted.words):
@@ -144,7 +144,7 @@ class _Compiler:
         table = {each.name: each.attributes.get(name) for each in types}
         kind = TEXT if isinstance(known[name], str) else kind_of(known[name])
         kind = replace(kind, optional=owner.kind.optional or None in table.values())
-        return _combine(kind, [owner], lambda values: table.get(owner.evaluate(values)))
+        return _combine(f".{name}", kind, [owner], lambda values: table.get(owner.evaluate(values)))
 
     def visit_integer(self, node: Node, hint: Kind | None) -> Expression:
         return constant(int(node.word), INTEGER)
@@ -173,7 +173,10 @@ class _Compiler:
         if item.base is Base.LIST:
             raise Problem(self.locate(node), "a list cannot hold lists; join two tests with 'or'")
         return _combine(
-            list_of(item), parts, lambda values: tuple(part.evaluate(values) for part in parts)
+            "list",
+            list_of(item),
+            parts,
+            lambda values: tuple(part.evaluate(values) for part in parts),
         )
 
     def visit_conditional(self, node: Node, hint: Kind | None) -> Expression:
@@ -185,7 +188,10 @@ class _Compiler:
             parts.append(constant(None, kind))
         chosen, yes, no = condition.evaluate, parts[0].evaluate, parts[1].evaluate
         return _combine(
-            kind, [condition, *parts], lambda values: yes(values) if chosen(values) else no(values)
+            "if",
+            kind,
+            [condition, *parts],
+            lambda values: yes(values) if chosen(values) else no(values),
         )
 
     def join_tests(self, node: Node, decisive: bool) -> Expression:
@@ -199,7 +205,7 @@ class _Compiler:
                     return decisive
             return not decisive
 
-        return _combine(BOOLEAN, parts, evaluate)
+        return _combine("or" if decisive else "and", BOOLEAN, parts, evaluate)
 
     def visit_any(self, node: Node, hint: Kind | None) -> Expression:
         return self.join_tests(node, decisive=True)
@@ -209,7 +215,7 @@ class _Compiler:
 
     def visit_inverse(self, node: Node, hint: Kind | None) -> Expression:
         part = self.expect(node.children[0], BOOLEAN)
-        return _combine(BOOLEAN, [part], lambda values: not part.evaluate(values))
+        return _combine("not", BOOLEAN, [part], lambda values: not part.evaluate(values))
 
     def require_overlap(self, node: Node, left: Kind, right: Kind) -> None:
         if not left.union(right):
@@ -223,7 +229,9 @@ class _Compiler:
     def visit_compare(self, node: Node, hint: Kind | None) -> Expression:
         if node.word in ORDERINGS:
             ordering = self.apply_to_integers(node, ORDERINGS[node.word], BOOLEAN)
-            return _combine(BOOLEAN, [ordering], lambda values: is_true(ordering.evaluate(values)))
+            return _combine(
+                "true", BOOLEAN, [ordering], lambda values: is_true(ordering.evaluate(values))
+            )
         first, second = node.children
         if second.word in self.scope.names and first.word.split(".")[0] not in self.scope.names:
             first, second = second, first  # the variable says which words the other side may use
@@ -232,7 +240,9 @@ class _Compiler:
         self.require_overlap(node, left.kind, right.kind)
         test = operator.eq if node.word == "==" else operator.ne
         one, other = left.evaluate, right.evaluate
-        return _combine(BOOLEAN, [left, right], lambda values: test(one(values), other(values)))
+        return _combine(
+            node.word, BOOLEAN, [left, right], lambda values: test(one(values), other(values))
+        )
 
     def visit_item_and_list(self, node: Node) -> tuple[Expression, Expression]:
         item = self.visit(node.children[0])
@@ -246,11 +256,13 @@ class _Compiler:
     def visit_member(self, node: Node, hint: Kind | None) -> Expression:
         item, group = self.visit_item_and_list(node)
         one, many = item.evaluate, memoise(group.reads, group.evaluate)
-        return _combine(BOOLEAN, [item, group], lambda values: one(values) in (many(values) or ()))
+        return _combine(
+            "in", BOOLEAN, [item, group], lambda values: one(values) in (many(values) or ())
+        )
 
     def visit_non_member(self, node: Node, hint: Kind | None) -> Expression:
         member = self.visit_member(node, hint)
-        return _combine(BOOLEAN, [member], lambda values: not member.evaluate(values))
+        return _combine("not", BOOLEAN, [member], lambda values: not member.evaluate(values))
 
     def apply_to_integers(self, node: Node, function: Callable[..., Any], kind: Kind) -> Expression:
         """Return `function` of the node's children, which is none if one of them is none."""
@@ -270,8 +282,11 @@ class _Compiler:
                 raise Problem(self.locate(node), "the result does not fit in 64 bits")
             return result
 
+        operation = "negate" if node.kind == "minus" else node.word
         optional = any(part.kind.optional for part in parts)
-        return _combine(replace(kind, optional=True) if optional else kind, parts, evaluate)
+        return _combine(
+            operation, replace(kind, optional=True) if optional else kind, parts, evaluate
+        )
 
     def visit_arithmetic(self, node: Node, hint: Kind | None) -> Expression:
         return self.apply_to_integers(node, ARITHMETIC[node.word], INTEGER)
@@ -289,7 +304,7 @@ class _Compiler:
             one, many = item.evaluate(values), group.evaluate(values) or ()
             return many.index(one) if one in many else None
 
-        return _combine(replace(INTEGER, optional=True), [item, group], evaluate)
+        return _combine("index", replace(INTEGER, optional=True), [item, group], evaluate)
 
     def visit_call(self, node: Node, hint: Kind | None) -> Expression:
         if node.word == "index":
@@ -303,9 +318,12 @@ class _Compiler:
         return self.apply_to_integers(node, *FUNCTIONS[node.word])
 
 
-def _combine(kind: Kind, parts: list[Expression], evaluate: Callable[[Values], Any]) -> Expression:
+def _combine(
+    operation: str, kind: Kind, parts: list[Expression], evaluate: Callable[[Values], Any]
+) -> Expression:
     reads = frozenset[str]().union(*(part.reads for part in parts))
-    return Expression(kind, reads, evaluate, 1 + max(part.depth for part in parts))
+    depth = 1 + max(part.depth for part in parts)
+    return Expression(kind, reads, evaluate, depth, operation, tuple(parts))
 
 
 def compile_expression(

@@ -107,6 +107,9 @@ class Expression:
     reads: frozenset[str]  # the variables it depends on
     evaluate: Callable[[Values], Any]  # `kind` says what comes back
     depth: int = 0
+    # What it was compiled from, for the emitters that write it in another language.
+    operation: str = ""
+    parts: tuple[Expression, ...] = ()
 
 
 def constant(value: object, kind: Kind) -> Expression:
@@ -114,7 +117,7 @@ def constant(value: object, kind: Kind) -> Expression:
 
 
 def variable(name: str, kind: Kind) -> Expression:
-    return Expression(kind, frozenset([name]), itemgetter(name))
+    return Expression(kind, frozenset([name]), itemgetter(name), operation="variable")
 
 
 ALWAYS = constant(True, BOOLEAN)

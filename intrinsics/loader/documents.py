@@ -11,7 +11,7 @@ from intrinsics.loader.merging import merge_rejecting_conflicts
 from intrinsics.schema.documents import DOCUMENTS, FORMAT_VERSION, Definitions, TypesRecord
 from intrinsics.schema.family import FamilyBody
 
-NO_DEFINITIONS = Definitions({}, {}, {}, {}, TypesRecord(Location.of_file("defs")))
+NO_DEFINITIONS = Definitions({}, {}, {}, {}, TypesRecord(Location.of_file("defs")), {})
 
 
 def _belongs_elsewhere(key: str, node: Record, kind: str) -> bool:
@@ -82,6 +82,7 @@ def add_documents(base: Definitions, nodes: Iterable[Node], problems: Problems) 
         "release": dict(base.releases),
         "isa": dict(base.isas),
         "types": {"": base.types},
+        "descriptor": dict(base.descriptors),
     }
     for node in nodes:
         with problems:
@@ -93,7 +94,12 @@ def add_documents(base: Definitions, nodes: Iterable[Node], problems: Problems) 
                 record = merge_rejecting_conflicts(by_kind[kind][name], record, problems)
             by_kind[kind][name] = record
     return Definitions(
-        by_kind["family"], by_kind["part"], by_kind["release"], by_kind["isa"], by_kind["types"][""]
+        families=by_kind["family"],
+        parts=by_kind["part"],
+        releases=by_kind["release"],
+        isas=by_kind["isa"],
+        types=by_kind["types"][""],
+        descriptors=by_kind["descriptor"],
     )
 
 

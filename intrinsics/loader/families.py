@@ -14,6 +14,7 @@ from intrinsics.loader.clauses import (
     check_template,
     unfold,
 )
+from intrinsics.loader.descriptors import build_descriptors
 from intrinsics.loader.element_types import resolve_types
 from intrinsics.loader.layouts import build_layouts
 from intrinsics.loader.merging import apply_remove_and_replace, merge_overriding
@@ -24,9 +25,11 @@ from intrinsics.loader.qualifiers import add_to_opcode
 from intrinsics.loader.requirements import build_requirement
 from intrinsics.loader.roles import choose_family_role, choose_meanings, find_operand_types
 from intrinsics.loader.variables import Variables, write_out_sizes
+from intrinsics.model.descriptor import Descriptor
 from intrinsics.model.family import Family, Quirk, Rule
 from intrinsics.model.isa import Isa
 from intrinsics.model.requirement import Spelling
+from intrinsics.schema.descriptor import DescriptorRecord
 from intrinsics.schema.family import FamilyRecord, PartRecord, QuirkRecord, SpellingRecord
 
 
@@ -70,7 +73,13 @@ def _build_spelling(record: SpellingRecord, isa: Isa, scope: Scope, problems: Pr
 
 
 def build_family(
-    record: FamilyRecord, isa: Isa, variables: Variables, problems: Problems, *, overlaid: bool
+    record: FamilyRecord,
+    isa: Isa,
+    variables: Variables,
+    formats: Mapping[str, DescriptorRecord],
+    problems: Problems,
+    *,
+    overlaid: bool,
 ) -> Family:
     """Return the family of a record from `merge_parts`. It is only sound if no problem is added."""
     scope = variables.scope
@@ -90,6 +99,12 @@ def build_family(
     if record.fixed_words:
         with problems:
             fixed_words = compile_expression(record.fixed_words, scope, INTEGER)
+
+    def load_descriptors() -> tuple[Descriptor, ...]:
+        found = build_descriptors(record, formats, isa, scope, problems, overlaid=overlaid)
+        problems.raise_any()
+        return found
+
     return Family(
         name=str(record.family),
         manual=unfold(record.manual),
@@ -136,6 +151,9 @@ def build_family(
             for each in drop_duplicates(record.overlaps, problems)
         ),
         layouts=build_layouts(drop_duplicates(record.layouts, problems), names, scope, problems),
+        described=frozenset(str(name) for each in record.descriptors for name in each.operands),
+        immediates=frozenset(str(each.name) for each in record.operands if each.immediate),
+        load_descriptors=load_descriptors,
         no_layout=unfold(record.no_layout),
         typed_registers={
             name: tuple(dict.fromkeys(map(str, declared)))

@@ -57,6 +57,7 @@ def _build_layout(record: LayoutRecord, scope: Scope, problems: Problems) -> Lay
             for name, text in record.parameters.items()
         },
         evidence=unfold(record.evidence),
+        legend=unfold(record.legend),
         formulas=_compile_formulas(record, scope, problems),
         at=record.id.at,
     )

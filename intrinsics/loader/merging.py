@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from intrinsics.base.errors import Location, Problem, Problems, Text, report_unknown
 from intrinsics.base.nodes import Items, Record
-from intrinsics.schema.family import FamilyRecord, LlvmRecord, RemovalRecord, ReplaceableRecord
+from intrinsics.schema.descriptor import DescriptorRecord
+from intrinsics.schema.family import FamilyRecord, LlvmRecord, RemovalRecord
 from intrinsics.schema.keys import Fields
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -53,7 +54,7 @@ def merge_rejecting_conflicts(base: AnyRecord, addition: Record, problems: Probl
             result[key] = _list_items([*old, *value], value.at)
         elif old != value:
             message = f"'{key}' conflicts with its definition at {old.at}"
-            if isinstance(base, FamilyRecord | LlvmRecord):
+            if isinstance(base, FamilyRecord | LlvmRecord | DescriptorRecord):
                 message += "; to change it, put it under 'replace'"
             problems.add(Problem(value.at, message))
     return result
@@ -67,7 +68,7 @@ def _edit_list(
     problems: Problems,
 ) -> list[Record]:
     """Return the items of the list `key` without the removed ones, and with the replacements."""
-    label = "name" if key == "operands" else "id"
+    label = "name" if key in ("operands", "fields") else "id"
     edits: list[tuple[Text, Record | None]] = [(name, None) for name in removed]
     edits += [(item[label], item) for item in replacements]
     names = {item[label] for item in items}
@@ -80,8 +81,13 @@ def _edit_list(
             problems.add(report_unknown(key.removesuffix("s"), name, names, name.at))
         else:
             changed_at[name], successors[name] = name.at, successor
-    edited = (successors.get(item[label], item) for item in items)
-    return [item for item in edited if item is not None]
+    edited: list[Record] = []
+    for item in items:
+        successor = successors.get(item[label], item)
+        # Several items may have one name, and one successor takes the place of them all.
+        if successor is not None and not any(successor is each for each in edited):
+            edited.append(successor)
+    return edited
 
 
 def replace_llvm_keys(base: LlvmRecord, replacements: LlvmRecord) -> LlvmRecord:
@@ -92,16 +98,20 @@ def replace_llvm_keys(base: LlvmRecord, replacements: LlvmRecord) -> LlvmRecord:
     return merge_overriding(kept, replacements)
 
 
-def apply_remove_and_replace(record: FamilyRecord, problems: Problems) -> FamilyRecord:
-    """Return the record with its `remove` and `replace` carried out."""
+def apply_edits(record: AnyRecord, lists: Iterable[str], problems: Problems) -> AnyRecord:
+    """Return the record with its `remove` and `replace` carried out. `lists` are edited by item."""
     result = copy_record(record)
     removals = result.pop("remove", {})
-    replacements = copy_record(result.pop("replace", ReplaceableRecord(record.at)))
-    for key in EDITABLE_LISTS:
+    replacements = copy_record(result.pop("replace", Record(record.at)))
+    for key in lists:
         removed, new_items = removals.get(key, ()), replacements.pop(key, ())
         if removed or new_items:
             items = _edit_list(key, result.get(key, ()), removed, new_items, problems)
             result[key] = _list_items(items, record.at)
-    if result.llvm and replacements.llvm:
-        result["llvm"] = replace_llvm_keys(result.llvm, replacements.pop("llvm"))
+    if result.get("llvm") and replacements.get("llvm"):
+        result["llvm"] = replace_llvm_keys(result["llvm"], replacements.pop("llvm"))
     return merge_overriding(result, replacements)
+
+
+def apply_remove_and_replace(record: FamilyRecord, problems: Problems) -> FamilyRecord:
+    return apply_edits(record, EDITABLE_LISTS, problems)

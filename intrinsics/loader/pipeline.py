@@ -18,6 +18,7 @@ from intrinsics.loader.cautions import warn_of_unavailable_forms, warn_of_unused
 from intrinsics.loader.documents import NO_DEFINITIONS, add_documents, find_overlaid_families
 from intrinsics.loader.element_types import build_types
 from intrinsics.loader.families import merge_parts
+from intrinsics.loader.fields import require_apart
 from intrinsics.loader.forms import Expander
 from intrinsics.loader.isas import build_isas
 from intrinsics.loader.names import look_up
@@ -70,6 +71,7 @@ def _open_sections(
                 record,
                 isas[record.isa],
                 variables,
+                definitions.descriptors,
                 expander,
                 overlaid=record.family in overlaid,
                 sound=sound and problems.count == before,
@@ -167,6 +169,19 @@ def _expand_all(
                 section.try_forms()
 
 
+def _check_descriptors(catalog: Catalog, problems: Problems) -> None:
+    """Raise what is wrong with the descriptors, which otherwise wait for their first use."""
+    for section in catalog.sections:
+        for descriptor in section.family.descriptors:
+            reads = descriptor.when.reads.union(*(each.when.reads for each in descriptor.fields))
+            names = sorted(reads - descriptor.variables.keys())
+            distinct = {tuple(map(f.attributes.get, names)): f.attributes for f in section.forms}
+            with problems:
+                for attributes in filter(descriptor.when.evaluate, distinct.values()):
+                    require_apart(descriptor, attributes)
+    problems.raise_any()
+
+
 def _build_catalog(
     shipped_nodes: Sequence[Node], overlays: Sequence[Node], problems: Problems, *, lazy: bool
 ) -> Catalog:
@@ -224,6 +239,7 @@ def _load(defs: Iterable[StrPath], *, lazy: bool) -> Catalog:
         if not lazy:
             for release in catalog.releases.values():
                 release.find_invalid_forms()  # which raises if one of them cannot be built
+            _check_descriptors(catalog, problems)
             warn_of_unused_names(catalog.definitions, problems)
             warn_of_unavailable_forms(catalog.unavailable, problems)
             # As all are expanded, one index of all forms is quicker than one for each section.

@@ -17,6 +17,7 @@ from intrinsics.model.family import Family
 from intrinsics.model.form import Form
 from intrinsics.model.intrinsic import Binding, Tables
 from intrinsics.model.isa import Isa
+from intrinsics.schema.descriptor import DescriptorRecord
 from intrinsics.schema.family import FamilyRecord, LlvmRecord
 
 
@@ -38,6 +39,7 @@ class LazySection:
         record: FamilyRecord,
         isa: Isa,
         variables: Variables,
+        formats: Mapping[str, DescriptorRecord],
         expander: Expander,
         *,
         overlaid: bool,
@@ -45,7 +47,7 @@ class LazySection:
     ) -> None:
         self.name, self.isa = str(record.family), isa
         self.record, self.variables, self.expander = record, variables, expander
-        self.overlaid, self.sound = overlaid, sound
+        self.formats, self.overlaid, self.sound = formats, overlaid, sound
         self.problems: Problems = expander.problems
         self.has_intrinsics = bool(record.llvm and record.llvm.name)
         self.tables = find_tables(record.llvm)
@@ -56,7 +58,13 @@ class LazySection:
         for change in changes:
             record["llvm"] = replace_llvm_keys(record["llvm"], change)
         return LazySection(
-            record, self.isa, self.variables, expander, overlaid=self.overlaid, sound=self.sound
+            record,
+            self.isa,
+            self.variables,
+            self.formats,
+            expander,
+            overlaid=self.overlaid,
+            sound=self.sound,
         )
 
     def _fill_in_family(self, template: str) -> str:
@@ -110,7 +118,12 @@ class LazySection:
         before = self.problems.count
         with self.problems:
             family = build_family(
-                self.record, self.isa, self.variables, self.problems, overlaid=self.overlaid
+                self.record,
+                self.isa,
+                self.variables,
+                self.formats,
+                self.problems,
+                overlaid=self.overlaid,
             )
             if self.sound and self.problems.count == before:
                 return family

@@ -52,6 +52,40 @@ def read_axis(name: Text, words: Sequence[Text]) -> tuple[tuple[Value, ...], Kin
     return tuple(dict.fromkeys(map(_read_value, words))), kind
 
 
+def compile_lets(
+    texts: Mapping[Text, Text], outer: Scope, problems: Problems, *, shadows: bool = True
+) -> dict[str, Expression]:
+    """Return them compiled. One may use a later one, as a family's parts come before it.
+
+    With `shadows`, one may hide a name of `outer`, so that an overlay's new axis breaks nothing.
+    """
+    waiting, names = dict(texts), dict(outer.names)
+    scope = replace(outer, names=names)
+    lets = {}
+    while waiting:
+        ready = [
+            name
+            for name, text in waiting.items()
+            if waiting.keys().isdisjoint(NAME_IN_EXPRESSION.findall(text))
+        ]
+        if not ready:
+            message = f"these names are defined in a circle: {', '.join(list(waiting)[:8])}"
+            problems.add(Problem(next(iter(waiting)).at, message))
+            problems.suppress_follow_on_errors(" ".join(waiting))
+            break
+        for name in ready:
+            text = waiting.pop(name)
+            with problems:
+                lets[str(name)] = compile_expression(text, scope)
+            if name not in lets:
+                problems.suppress_follow_on_errors(name)
+            elif name in LITERALS or (name in names and not shadows):
+                problems.add(Problem(name.at, f"the name '{name}' is taken"))
+            else:
+                names[str(name)] = lets[name]
+    return lets
+
+
 def _list_geometries(record: FamilyRecord) -> list[Record]:
     """Return the geometries as the located records that they are."""
     return cast("list[Record]", record.geometries)
@@ -101,7 +135,7 @@ class Variables:
 
     @cached_property
     def lets(self) -> dict[str, Expression]:
-        return self._read_lets(self.record.let)
+        return compile_lets(self.record.let, self._scope, self.problems, shadows=False)
 
     @property
     def scope(self) -> Scope:
@@ -122,30 +156,6 @@ class Variables:
             self.problems.add(Problem(name.at, f"the name '{name}' is taken"))
         else:
             self._names[str(name)] = expression
-
-    def _read_lets(self, texts: Mapping[Text, Text]) -> dict[str, Expression]:
-        """Return them compiled. One may use a later one, as a family's parts come before it."""
-        waiting = dict(texts)
-        lets = {}
-        while waiting:
-            ready = [
-                name
-                for name, text in waiting.items()
-                if waiting.keys().isdisjoint(NAME_IN_EXPRESSION.findall(text))
-            ]
-            if not ready:
-                message = f"these names are defined in a circle: {', '.join(list(waiting)[:8])}"
-                self.problems.add(Problem(next(iter(waiting)).at, message))
-                self.problems.suppress_follow_on_errors(" ".join(waiting))
-                break
-            for name in ready:
-                text = waiting.pop(name)
-                with self.problems:
-                    lets[str(name)] = compile_expression(text, self._scope)
-                    self._define(name, lets[name])
-                if name not in lets:
-                    self.problems.suppress_follow_on_errors(name)
-        return lets
 
     def _read_geometry(self, written: Mapping[Text, Sequence[Text]], at: Location) -> Geometry:
         required = ["shape", *self.type_variables] if self.has_shape else self.type_variables

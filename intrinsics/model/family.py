@@ -9,10 +9,12 @@ from functools import cached_property, lru_cache
 from math import prod
 from types import MappingProxyType
 
-from intrinsics.base.errors import Location
+from intrinsics.base.errors import Location, raise_as_definition_error
 from intrinsics.language.template import Template
 from intrinsics.language.values import ELEMENT_TYPE, Candidate, Expression, Scope, Value, Values
+from intrinsics.model.configuration import Row
 from intrinsics.model.constant_rule import ConstantRule
+from intrinsics.model.descriptor import Descriptor
 from intrinsics.model.intrinsic import Signature, Tables
 from intrinsics.model.isa import Isa
 from intrinsics.model.layout import LayoutRule
@@ -102,6 +104,9 @@ class Family:
     constant_rules: tuple[ConstantRule, ...]
     overlaps: tuple[OverlapRule, ...]
     layouts: tuple[LayoutRule, ...]  # a later one wins
+    described: frozenset[str]  # the operands that are descriptors in some form
+    immediates: frozenset[str]  # the operands that are immediates in some form
+    load_descriptors: Callable[[], tuple[Descriptor, ...]]
     no_layout: str  # why its fragments have none
     # Beside untyped ones, the registers that may hold a type. A type not listed takes any.
     typed_registers: Mapping[str, tuple[str, ...]]
@@ -113,6 +118,19 @@ class Family:
     llvm: IntrinsicPattern | None
     at: Location
     overlaid: bool  # so what was verified of the shipped one need not hold
+
+    @cached_property
+    def descriptors(self) -> tuple[Descriptor, ...]:
+        """They are compiled on first use, as most commands need none."""
+        return self.load_descriptors() if self.described else ()
+
+    def find_table(self, values: Values) -> tuple[Row, ...]:
+        """Return a candidate's configurations, if a descriptor chooses its shape and types."""
+        for each in self.descriptors:
+            if each.rows and each.when.evaluate(values):
+                with raise_as_definition_error(f"for the configurations of {self.name}"):
+                    return each.find_table(values)
+        return ()
 
     @cached_property
     def domains(self) -> dict[str, tuple[Value, ...]]:

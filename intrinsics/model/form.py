@@ -15,7 +15,9 @@ from intrinsics.base.errors import (
     raise_as_definition_error,
 )
 from intrinsics.language.values import Value, Values
+from intrinsics.model.configuration import Configuration, Row, narrow_table
 from intrinsics.model.constant_rule import ConstantRule
+from intrinsics.model.descriptor import Descriptor
 from intrinsics.model.family import Family, Quirk
 from intrinsics.model.intrinsic import Binding, Tables
 from intrinsics.model.isa import Availability, Isa, Pair
@@ -165,6 +167,11 @@ class Form:
         rules = [each for each in self.definition.layouts if each.when.evaluate(self.attributes)]
         return {o.name: rule for o in self.operands for rule in rules if rule.describes(o)}
 
+    def count_lanes(self, operand: Operand) -> int:
+        # Metadata and addresses have no fragment, and are spread over the lanes of those that do.
+        fragments = (each.fragment for each in (operand, *self.operands) if each.fragment)
+        return next((fragment.lanes for fragment in fragments), self.isa.lanes)
+
     def layout(self, operand: str, **choices: int) -> Layout:
         """Return the operand's layout. A choice that is left out takes its first value."""
         if not self.layout_rules:
@@ -172,9 +179,7 @@ class Form:
         if operand not in self.layout_rules:
             raise QueryError(describe_unknown("operand with a layout", operand, self.layout_rules))
         described = self.operand(operand)
-        # Metadata and addresses have no fragment, and are spread over the lanes of those that do.
-        fragments = (each.fragment for each in (described, *self.operands) if each.fragment)
-        lanes = next((fragment.lanes for fragment in fragments), self.isa.lanes)
+        lanes = self.count_lanes(described)
         with raise_as_definition_error(f"for {self.id}, from {self.at}"):
             return self.layout_rules[operand].build_layout(
                 self.attributes, described, lanes, choices
@@ -197,6 +202,22 @@ class Form:
         targets = {target for target, _ in pairs & self.availability or self.availability}
         evidence = self.isa.layout_evidence.items()
         return next((says for says, where in evidence if where & targets), "not checked")
+
+    @cached_property
+    def descriptors(self) -> Mapping[str, Descriptor]:
+        """The operands that are descriptors, with one that chooses a configuration first."""
+        own = [each.name for each in self.operands]
+        used = [each for each in self.definition.descriptors if each.when.evaluate(self.attributes)]
+        return MappingProxyType({n: each for each in used for n in each.operands if n in own})
+
+    @property
+    def table(self) -> tuple[Row, ...]:
+        """Its configurations in short. Forms share their equal rows."""
+        return narrow_table(self.definition.find_table(self.attributes), self.availability)
+
+    @property
+    def configurations(self) -> tuple[Configuration, ...]:
+        return tuple(each for row in self.table for each in row)
 
     @property
     def quirks(self) -> list[Quirk]:

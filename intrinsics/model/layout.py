@@ -77,6 +77,16 @@ class Layout:
         return f"[{row}][{col}]"
 
 
+class Sizes(NamedTuple):
+    rows: int
+    cols: int
+    matrices: int
+    copies: int
+    bits: int
+    lanes: int
+    elements: int  # in one lane
+
+
 class Formulas(NamedTuple):
     """What a layout says of one element of one lane."""
 
@@ -96,6 +106,7 @@ class LayoutRule:
     options: Mapping[str, Expression]
     parameters: Mapping[str, Expression]  # choices that take any number, each with its default
     evidence: str  # how it is known, if not as its instruction set says
+    legend: str  # what its words mean, if the matrix or the lanes are not the usual ones
     formulas: Formulas
     at: Location
     # Most forms of a family share a few layouts, which cost much to work out.
@@ -112,6 +123,30 @@ class LayoutRule:
         found |= {name: (each.evaluate(attributes),) for name, each in self.parameters.items()}
         return MappingProxyType(found)
 
+    @cached_property
+    def reads(self) -> list[str]:
+        """The variables on which it depends."""
+        parts = (
+            self.formulas,
+            self.sizes.values(),
+            self.options.values(),
+            self.parameters.values(),
+        )
+        return sorted({name for part in parts for each in part for name in each.reads})
+
+    def measure(self, values: Values, operand: Operand, lanes: int) -> Sizes:
+        """`values` has a form's attributes and the choices."""
+        sizes = {"matrices": 1, "copies": 1, "bits": operand.bits}
+        sizes |= vars(operand.fragment) if operand.fragment else {}
+        sizes |= {"lanes": lanes} | {key: each.evaluate(values) for key, each in self.sizes.items()}
+        bits = sizes["bits"] or 1
+        sizes.setdefault("elements", operand.count * operand.bits // bits)
+        found = Sizes._make(sizes[key] or 0 for key in Sizes._fields)
+        most = max(found.lanes * found.elements, found.rows * found.cols * found.matrices)
+        if min(found[:-1]) < 1 or most > MAX_PLACES:
+            raise Problem(self.at, f"a layout needs from 1 to {MAX_PLACES:,} elements")
+        return found
+
     def build_layout(
         self, attributes: Values, operand: Operand, lanes: int, chosen: Mapping[str, int]
     ) -> Layout:
@@ -123,20 +158,12 @@ class LayoutRule:
             values[name] = chosen.get(name, (*numbers, 0)[0])
             if values[name] not in numbers and name not in self.parameters:
                 raise QueryError(f"{name} must be one of {list(numbers)}, not {values[name]}")
-        sizes = {"matrices": 1, "copies": 1, "bits": operand.bits}
-        sizes |= vars(operand.fragment) if operand.fragment else {}
-        sizes |= {key: each.evaluate(values) for key, each in self.sizes.items()}
-        shape = [sizes[key] or 0 for key in ("rows", "cols", "matrices", "copies", "bits")]
-        rows, cols, blocks, copies, bits = shape
-        width = operand.bits
-        count = sizes.get("elements") or operand.count * width // max(bits, 1)
-        lanes = sizes["lanes"] if "lanes" in self.sizes else lanes
-        if min(shape) < 1 or max(lanes * count, rows * cols * blocks) > MAX_PLACES:
-            raise Problem(self.at, f"a layout needs from 1 to {MAX_PLACES:,} elements")
+        sizes, width = self.measure(values, operand, lanes), operand.bits
+        rows, cols, blocks, copies, bits, lanes, count = sizes
         values.update(elements=count, per_register=max(1, width // bits), element_bits=bits)
         reads = sorted({name for each in self.formulas for name in each.reads})
         inputs = (bits, width, *map(values.get, reads))
-        key = (inputs, *shape, lanes, count)
+        key = (inputs, sizes)
         if key not in self._built:
             # Layouts that differ only in the number of elements start with the same places.
             known = self._known.setdefault(inputs, {})

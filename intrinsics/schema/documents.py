@@ -8,6 +8,7 @@ from intrinsics.base.nodes import Record
 from intrinsics.language.values import Encoding
 from intrinsics.model.intrinsic import INSTRUCTION_PROPERTIES, PROPERTIES, Tables
 from intrinsics.model.isa import DialectName
+from intrinsics.schema.descriptor import DescriptorRecord
 from intrinsics.schema.family import (
     Clause,
     FamilyRecord,
@@ -158,6 +159,7 @@ class ReleaseRecord(LimitsRecord):
 DOCUMENTS: dict[str, Fields[Any]] = {
     "family": Fields(FamilyRecord),
     "part": Fields(PartRecord),
+    "descriptor": Fields(DescriptorRecord),
     "release": Fields(ReleaseRecord),
     "isa": Fields(IsaRecord),
     "types": Fields(TypesRecord),
@@ -172,6 +174,7 @@ class Definitions(NamedTuple):
     releases: dict[str, ReleaseRecord]
     isas: dict[str, IsaRecord]
     types: TypesRecord
+    descriptors: dict[str, DescriptorRecord]
 
     @property
     def records(self) -> list[Record]:
@@ -181,4 +184,5 @@ class Definitions(NamedTuple):
             *self.releases.values(),
             *self.isas.values(),
             self.types,
+            *self.descriptors.values(),
         ]

@@ -128,7 +128,25 @@ class LayoutRecord(Clause):
     choices = table(VARIABLE, EXPRESSION)
     parameters = table(VARIABLE, EXPRESSION)
     evidence = optional(TEXT)
+    legend = optional(TEXT)
     let = table(VARIABLE, EXPRESSION)
+
+
+class TileRecord(Record):
+    lines = required(EXPRESSION)
+    steps = required(EXPRESSION)
+    type = required(EXPRESSION)
+    transposed = optional(EXPRESSION)
+    padded = optional(EXPRESSION)
+    when = optional(EXPRESSION)
+
+
+class DescriptorUseRecord(Clause):
+    operands = required(Many(VARIABLE))
+    format = required(ID)
+    when = optional(EXPRESSION)
+    let = table(VARIABLE, EXPRESSION)
+    tile = optional(Fields(TileRecord))
 
 
 class OverlapRecord(RequirementRecord):
@@ -191,6 +209,7 @@ class ReplaceableRecord(Record):
     constant_rules = many(Fields(ConstantRuleRecord))
     overlaps = many(Fields(OverlapRecord))
     layouts = many(Fields(LayoutRecord))
+    descriptors = many(Fields(DescriptorUseRecord))
     opcode = needed(TEXT)
     qualifiers = many(Fields(QualifierRecord))
     suffix = optional(TEXT)
@@ -206,6 +225,7 @@ class RemovalRecord(Record):
     spellings = many(ID)
     loopholes = many(ID)
     layouts = many(ID)
+    descriptors = many(ID)
     constant_rules = many(ID)
     overlaps = many(ID)
     operands = many(ID)

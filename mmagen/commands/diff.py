@@ -6,6 +6,7 @@ import json
 import re
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from intrinsics.audit import compare
 from intrinsics.audit.compare import Change, ChangeKind, Snapshot
 from intrinsics.base.errors import describe_unknown
 from intrinsics.language.values import Candidate
+from intrinsics.model.configuration import VARIABLES, Product, Row, name_columns
 from intrinsics.model.selection import Selection, list_target_names, require_versions
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
@@ -119,13 +121,33 @@ def _narrow_sides(old: Side, new: Side, catalog: Catalog, arguments: Namespace) 
 
 
 def _keep_matching(changes: list[Change], catalog: Catalog, where: str) -> list[Change]:
-    holds = catalog.compile_where(where)
+    test = catalog.build_where(where)
 
-    def collect_values(change: Change) -> Candidate:
+    @cache
+    def build_table(products: tuple[Product, ...]) -> tuple[Row, ...]:
+        anywhere = catalog.isa.select_pairs()
+        return tuple(Row(dict(zip(VARIABLES, each, strict=True)), anywhere) for each in products)
+
+    kept = []
+    for change in changes:
         derived = catalog[change.id].attributes if change.id in catalog else {}
-        return Candidate({**derived, **change.entry.attributes, "family": change.entry.family})
+        values = Candidate({**derived, **change.entry.attributes, "family": change.entry.family})
+        products = change.configurations or tuple(columns for columns, _ in change.entry.table)
+        table = build_table(products)
+        if test.matches(table, values):
+            if change.configurations:
+                narrowed = tuple(row.columns for row in test.narrow(table, values))
+                change = change._replace(configurations=narrowed)
+            kept.append(change)
+    return kept
 
-    return [change for change in changes if holds(collect_values(change))]
+
+def _describe_change(change: Change) -> dict[str, object]:
+    entry: dict[str, object] = {"id": change.id, "change": change.kind.value}
+    entry["pairs"] = sorted(change.pairs)
+    if change.configurations:
+        entry["configurations"] = list(map(name_columns, change.configurations))
+    return entry
 
 
 def _format_json(old: Snapshot, new: Snapshot, changes: list[Change]) -> str:
@@ -137,7 +159,7 @@ def _format_json(old: Snapshot, new: Snapshot, changes: list[Change]) -> str:
         "removed": [each.id for each in changes if each.kind is ChangeKind.REMOVED],
         "renamed": compare.find_renames(changes),
         "changed": [
-            {"id": each.id, "change": each.kind.value, "pairs": sorted(each.pairs)}
+            _describe_change(each)
             for each in changes
             if each.kind not in (ChangeKind.ADDED, ChangeKind.REMOVED)
         ],

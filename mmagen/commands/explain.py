@@ -29,7 +29,7 @@ def _describe_selection(selection: Selection) -> str:
 
 
 def run(arguments: Namespace) -> int:
-    text, auditor = read_question(arguments), build_auditor(arguments)
+    text, auditor = read_question(arguments.thing), build_auditor(arguments)
     verdicts = answer_question(text, auditor)
     judge, pairs = auditor.judge, auditor.selection.pairs
     if arguments.format == "json":

@@ -8,7 +8,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
 
-from intrinsics import Catalog, Error, Form, Place
+from intrinsics import Availability, Catalog, Error, Form, Place
 from intrinsics.audit import operands
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.questions import answer_question
@@ -18,7 +18,10 @@ from intrinsics.base.errors import describe_unknown
 from intrinsics.model.form import NO_MATRIX
 from intrinsics.model.roles import OperandRole
 from mmagen.commands.shared import flags
+from mmagen.commands.shared.context import Illegal, find_configuring, take_context
+from mmagen.commands.shared.memory_layout import MemoryQuestion, answer_memory
 from mmagen.commands.shared.question import build_auditor, read_question
+from mmagen.commands.shared.settings import choose_descriptor, find_operand_name, parse_settings
 from mmagen.emitters.common import tables
 from mmagen.emitters.views import layout as layout_view
 from mmagen.emitters.views.layout import View
@@ -39,24 +42,31 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="[NAME=]N",
-        help="a selector, or another choice such as thread_id=1",
+        help="a selector, or another choice such as thread_id=1, trans_b=1 or swizzle=128",
     )
+    memory = parser.add_mutually_exclusive_group()
+    memory.add_argument("--descriptor", metavar="VALUE", help="where does each element lie?")
+    memory.add_argument("--tile", metavar="ROWSxCOLS", help="which descriptors suit this tile?")
     parser.add_argument("--all", action="store_true", help="draw a large matrix in full")
 
 
-def _parse_choices(texts: list[str], form: Form) -> dict[str, int]:
+def _parse_choices(
+    verdict: Verdict, form: Form, texts: list[str], pairs: Availability
+) -> dict[str, int]:
+    """Return the choices in --select, and those that follow from the form's configuration."""
     known = {name for each in form.layouts.values() for name in each}
-    found = {}
-    for text in texts:
-        match = re.fullmatch(rf"(?:([\w-]+)=)?{NUMBER}", text.strip())
-        if not match:
-            raise Error(f"--select takes NAME=NUMBER, not {text!r}")
-        name = (match[1] or "selector").replace("-", "_")
+    settings, found = parse_settings(texts, "--select"), {}
+    if find_configuring(form):
+        said, _ = take_context(form, pairs, verdict.constants, settings)
+        found = {name: int(value or 0) for name, value in said.items() if name in known}
+    for name, text in settings.items():
         if name not in known:
             raise Error(
                 describe_unknown("choice", name, known) if known else f"{form.id} has no {name}"
             )
-        found[name] = int(match[2])
+        if not re.fullmatch(NUMBER, text):
+            raise Error(f"--select takes NAME=NUMBER, not {text!r}")
+        found[name] = int(text)
     return found
 
 
@@ -98,18 +108,9 @@ def _explain_absence(verdict: Verdict) -> str:
     return verdict.unchecked
 
 
-def _find_operand_name(word: str, form: Form) -> str:
-    """Return the name of the operand that a user means: by its name, its role, or in any case."""
-    names = [each.name for each in form.operands]
-    matching = [name for name in names if name == word]
-    matching += [name for name in names if name.lower() == word.lower()]
-    matching += [each.name for each in form.operands if each.role.value == word.lower()]
-    return matching[0] if matching else word.lower()
-
-
 def _choose_operands(words: list[str], form: Form, catalog: Catalog) -> list[str]:
     """Return the operands that were asked for, or else all that have a layout."""
-    asked = [_find_operand_name(word, form) for word in words]
+    asked = [find_operand_name(word, form) for word in words]
     for name in asked:
         if name not in form.layouts:
             message = describe_unknown("operand with a layout", name, form.layouts)
@@ -136,35 +137,29 @@ def _note_assumptions(
         key: legal[0]
         for name in names
         for key, legal in form.layouts[name].items()
-        if len(legal) > 1 and key not in chosen
+        if (legal[1:] or key in form.layout_rules[name].parameters) and key not in chosen
     }
     if verdict.others or assumed:
         settings = [f"{key} = {value}" for key, value in assumed.items()]
         print(f"note: this is for {', with '.join([form.id, *settings])}", file=sys.stderr)
 
 
-def run(arguments: Namespace) -> int:
-    text, auditor = read_question(arguments), build_auditor(arguments)
-    verdict, *others = answer_question(text, auditor)
-    if others:
-        raise Error("give one instruction")
-    form, catalog = verdict.form, auditor.judge.catalog
-    if verdict.errors or not form or not form.layouts:
-        print(make_printable(f"no layout: {_explain_absence(verdict)}"), file=sys.stderr)
-        return 1
-    asked = [name.strip() for each in arguments.operand for name in each.split(",")]
-    position = None
-    if arguments.element:
-        operand, row, col = _parse_position(arguments.element)
-        position, asked = (row, col), [operand] if operand else asked
+def _answer_registers(
+    verdict: Verdict,
+    form: Form,
+    asked: list[str],
+    chosen: dict[str, int],
+    position: tuple[int, int] | None,
+    auditor: Auditor,
+    arguments: Namespace,
+) -> str:
+    catalog = auditor.judge.catalog
     names = _choose_operands(asked, form, catalog)
-    chosen = _read_pasted_constants(text, form, auditor) | _parse_choices(arguments.select, form)
     views = [layout_view.build_view(form, name, chosen) for name in names]
     found = {view.name: _select_places(view, arguments.lane, position) for view in views}
     if not any(found.values()):
         sizes = "; ".join(each.title for each in views)
-        print(f"nothing is there; {views[0].layout.lanes} lanes hold {sizes}", file=sys.stderr)
-        return 1
+        raise Illegal(f"nothing is there; {views[0].layout.lanes} lanes hold {sizes}")
     is_question = arguments.lane is not None or position is not None
     if arguments.format == "svg":
         output = layout_view.format_svg(form, views, found if is_question else {}, arguments.all)
@@ -180,5 +175,47 @@ def run(arguments: Namespace) -> int:
     evidence = form.find_layout_evidence(auditor.selection.pairs)
     if evidence != form.layout_evidence:
         print(f"note: on {auditor.selection.target}, the layouts are {evidence}", file=sys.stderr)
-    print(output, end="")
+    return output
+
+
+def _find_memory_operand(asked: list[str], form: Form, arguments: Namespace) -> str | None:
+    """Return the operand in shared memory that the question is about, if it is about one."""
+    names = [name for name, each in form.descriptors.items() if each.addresses]
+    if arguments.descriptor is None and arguments.tile is None:
+        name = find_operand_name(asked[0], form) if len(asked) == 1 else None
+        return name if name in names else None
+    if asked[1:]:
+        raise Error("--descriptor and --tile are for one operand")
+    return choose_descriptor(asked[0] if asked else None, form, names)
+
+
+def _answer(arguments: Namespace) -> str:
+    text, auditor = read_question(arguments.thing), build_auditor(arguments)
+    verdict, *others = answer_question(text, auditor)
+    form = verdict.form
+    if others:
+        raise Error("give one instruction")
+    if verdict.errors or not form:
+        raise Illegal(_explain_absence(verdict))
+    asked = [name.strip() for each in arguments.operand for name in each.split(",")]
+    position = None
+    if arguments.element:
+        operand, row, col = _parse_position(arguments.element)
+        position, asked = (row, col), [operand] if operand else asked
+    pasted = _read_pasted_constants(text, form, auditor) | dict(verdict.constants)
+    if name := _find_memory_operand(asked, form, arguments):
+        question = MemoryQuestion(form, name, auditor.selection.pairs, pasted, arguments)
+        return make_printable(answer_memory(question, pasted.get(name), position))
+    if not form.layouts:
+        raise Illegal(_explain_absence(verdict))
+    pasted |= _parse_choices(verdict, form, arguments.select, auditor.selection.pairs)
+    return _answer_registers(verdict, form, asked, pasted, position, auditor, arguments)
+
+
+def run(arguments: Namespace) -> int:
+    try:
+        print(_answer(arguments), end="")
+    except Illegal as reason:
+        print(make_printable(f"no layout: {reason}"), file=sys.stderr)
+        return 1
     return 0

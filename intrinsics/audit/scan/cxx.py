@@ -19,6 +19,7 @@ TOKEN = re.compile(
       | \w+ | \S""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+NESTING = {"(": 1, ")": -1}
 ASM = ("asm", "__asm", "__asm__")
 MODIFIERS = ("volatile", "__volatile__", "__volatile", "inline", "goto")
 REGISTER_TYPES = {
@@ -45,6 +46,7 @@ class Snippet:
     text: str = ""
     origins: list[tuple[int, int]] = field(default_factory=list)  # offsets in text, and in the file
     constraints: list[str] = field(default_factory=list)
+    arguments: list[list[str]] = field(default_factory=list)  # the words after each constraint
 
     def add(self, token: re.Match[str]) -> None:
         group = "raw" if token["raw"] is not None else "string"
@@ -62,6 +64,16 @@ class Snippet:
         """Return the offset in the file for an offset in `text`."""
         start, place = max(each for each in self.origins if each[0] <= offset)
         return place + offset - start
+
+    @property
+    def passed(self) -> dict[str, str]:
+        """The operands that are given as one integer, without its suffix."""
+        given = zip(self.constraints, self.arguments, strict=False)
+        return {
+            f"%{index}": words[0].rstrip("uUlL")
+            for index, (_, words) in enumerate(given)
+            if len(words) == 1 and words[0][0].isdigit()
+        }
 
     @property
     def types(self) -> frozenset[tuple[str, str | None]]:
@@ -105,10 +117,7 @@ def _read_asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) ->
     depth, colons, certain, previous = 1, 0, True, ""
     for token, _ in tokens:
         word = token[0]
-        if word == "(":
-            depth += 1
-        elif word == ")":
-            depth -= 1
+        depth += NESTING.get(word, 0)
         if depth == 0 or word == ";":
             break
         if depth == 1 and word == ":":
@@ -117,6 +126,9 @@ def _read_asm(tokens: Iterator[tuple[re.Match[str], bool]], snippet: Snippet) ->
             snippet.add(token)
         elif depth == 1 and colons < 3 and _is_literal(token):
             snippet.constraints.append(token["string"] or "")
+            snippet.arguments.append([])
+        elif depth > 1 and snippet.arguments and word not in "()":
+            snippet.arguments[-1].append(word)
         elif depth == 1 and word not in ",)" and previous != "[" and word not in "[]":
             certain = certain and colons > 2  # a macro may stand for any number of operands
         previous = word

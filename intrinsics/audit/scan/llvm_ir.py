@@ -45,6 +45,7 @@ class InlineAsm(NamedTuple):
     place: Place
     text: str
     types: frozenset[tuple[str, str | None]]
+    passed: dict[str, str]  # the value of each input
 
 
 def _split_arguments(text: str, start: int) -> list[str] | None:
@@ -85,6 +86,15 @@ def _read_attributes(attributes: str) -> tuple[str | None, str | None]:
     return target, ".".join(versions[-1]) if versions else None
 
 
+def _read_inputs(text: str, end: int, constraints: list[str]) -> dict[str, str]:
+    """Return the value of each input of the inline asm whose constraints stop at `end`."""
+    inputs = [f"${index}" for index, each in enumerate(constraints) if each[:1] not in "=~"]
+    arguments = _split_arguments(text, end + 1) if text.startswith("(", end) else None
+    if not arguments or len(arguments) != len(inputs):
+        return {}
+    return {name: each.rpartition(" ")[2] for name, each in zip(inputs, arguments, strict=True)}
+
+
 def find_calls(text: str, is_wanted: Callable[[str], bool]) -> Iterator[Call | InlineAsm]:
     """Yield each inline asm, and each call of an intrinsic whose name `is_wanted`."""
     text = blank_out(text, r";[^\n]*", outside=r'"[^"]*"')
@@ -110,4 +120,5 @@ def find_calls(text: str, is_wanted: Callable[[str], bool]) -> Iterator[Call | I
                 Place(match.start("asm"), target, version, function),
                 _unescape_asm(match["asm"]),
                 types,
+                _read_inputs(text, match.end(), match["constraints"].split(",")),
             )

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from intrinsics.audit.scan.assignments import Assignments
 from intrinsics.base.comments import C_COMMENT, blank_out
 
 MAX_STATEMENT = 20_000
@@ -56,6 +57,7 @@ class Statement(NamedTuple):
     target: str | None
     version: str | None
     function: int  # where it starts
+    assignments: Assignments
 
 
 @lru_cache(maxsize=1024)
@@ -80,7 +82,9 @@ def find_statements(text: str, heads: Sequence[str], outer: Registers) -> Iterat
     types = dict(outer.types)
     directives: dict[str, str] = {}
     function = 0
-    for match in _compile_pattern(tuple(heads)).finditer(blank_out(text, COMMENT_OR_STRING)):
+    text = blank_out(text, COMMENT_OR_STRING)
+    assignments = Assignments(text, 0)
+    for match in _compile_pattern(tuple(heads)).finditer(text):
         if opcode := match["opcode"]:
             known = known or share_registers(frozenset(types.items()))
             yield Statement(
@@ -91,11 +95,13 @@ def find_statements(text: str, heads: Sequence[str], outer: Registers) -> Iterat
                 directives.get("target"),
                 directives.get("version"),
                 function,
+                assignments,
             )
         elif match["directive"]:
             directives[match["directive"]] = match["value"]
         elif match["function"]:
             known, types, function = outer, dict(outer.types), match.start()
+            assignments = Assignments(text, function)
         elif match["ended"]:  # otherwise it is a parameter
             _add_declaration(match["declared"], types)
             known = None

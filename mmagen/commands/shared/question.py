@@ -19,9 +19,9 @@ def build_auditor(arguments: Namespace) -> Auditor:
     return Auditor(judge, read_selection(catalog, arguments))
 
 
-def read_question(arguments: Namespace) -> str:
+def read_question(words: list[str]) -> str:
     """Return the text that the user gave, on the command line or on stdin."""
-    text = " ".join(arguments.thing)
+    text = " ".join(words)
     if text == "-":
         text = read_stdin()
     without_guard = re.sub(r"^\s*@\S+\s+", "", text)

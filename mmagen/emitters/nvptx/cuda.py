@@ -16,6 +16,8 @@ from intrinsics.model.intrinsic import Access
 from intrinsics.model.requirement import Requirement
 from mmagen.emitters.common.job import Files, Job, group_by_family, make_identifier
 from mmagen.emitters.common.render import render
+from mmagen.emitters.nvptx.cuda_descriptors import describe_builders
+from mmagen.emitters.nvptx.cuda_layouts import describe_layouts
 from mmagen.emitters.nvptx.inline_asm import (
     AsmText,
     Escapes,
@@ -25,6 +27,8 @@ from mmagen.emitters.nvptx.inline_asm import (
     surround_with_scratch,
 )
 from mmagen.emitters.nvptx.predicates import (
+    find_limits,
+    format_condition,
     format_conditions,
     name_predicate,
     number_target,
@@ -127,6 +131,10 @@ def _build_call(
     )
 
 
+def _spell_predicate(key: str, **values: object) -> str:
+    return PREDICATES[key].format(**values)
+
+
 def format_guard(form: Form) -> str:
     """Return the C++ condition under which the form exists."""
     tests = [f"detail::{name_predicate(each)}" for each in form.requirements]
@@ -152,7 +160,7 @@ def _format_chip_guard(form: Form) -> str:
 def describe_functions(job: Job, forms: list[Form]) -> dict[str, object]:
     """Return the variables of cuda_target.jinja and cuda_functions.jinja."""
     isa = job.isa
-    predicates = format_conditions(forms, lambda key, **values: PREDICATES[key].format(**values))
+    predicates = format_conditions(forms, _spell_predicate)
     specific = {
         name_predicate(each)
         for form in forms
@@ -193,9 +201,17 @@ def describe_functions(job: Job, forms: list[Form]) -> dict[str, object]:
     }
 
 
+def _format_requirement(requirement: Requirement) -> str:
+    """Return its test, which is also true on the host, and in nvcc's plain pass for the chip."""
+    test = format_condition(find_limits(requirement), _spell_predicate)
+    return f"!MMAGEN_SM || ({test.replace('MMAGEN_FULL_SM', 'MMAGEN_CHIP_SM')})"
+
+
 def emit(job: Job) -> Files:
-    return {
-        "nvptx/mmagen.cuh": render(
-            "mmagen.cuh.jinja", job, **describe_functions(job, list_wrapped_forms(job))
-        )
+    forms = list_wrapped_forms(job)
+    context = {
+        **describe_functions(job, forms),
+        **describe_builders(forms, _format_requirement),
+        **describe_layouts(job.full_catalog, forms),
     }
+    return {"nvptx/mmagen.cuh": render("mmagen.cuh.jinja", job, **context)}

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from intrinsics import Availability, Binding, Form, Operand
 from intrinsics.audit.compare import SCHEMA_VERSION, list_own_attributes
 from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.model.configuration import Row, name_columns
 from mmagen.emitters.common.job import Files, Job, cite
 
 
@@ -37,6 +38,16 @@ def _format_ranges(availability: Availability) -> str:
     return json.dumps(availability.ranges())
 
 
+@cache_on_first_argument
+def _format_row(row: Row, narrower: bool) -> str:
+    entry: dict[str, object] = {**name_columns(row.columns)}
+    if narrower:
+        entry["requires"] = row.availability.ranges()
+    if row.remarks:
+        entry["remarks"] = row.remarks
+    return json.dumps(entry, separators=(",", ":"))
+
+
 def _describe_binding(binding: Binding) -> dict[str, object]:
     entry: dict[str, object] = {
         "name": binding.name,
@@ -62,11 +73,15 @@ def format_form(form: Form, pairs: Availability | None = None) -> str:
         "source": cite(form),
     }
     # The bulk of an entry is what many forms have in common.
-    operands, requires = (
-        ", ".join(map(_format_operand, form.operands)),
-        _format_ranges(form.availability),
-    )
-    return f'{json.dumps(entry)[:-1]}, "operands": [{operands}], "requires": {requires}}}'
+    members = [
+        json.dumps(entry)[1:-1],
+        f'"operands": [{", ".join(map(_format_operand, form.operands))}]',
+        f'"requires": {_format_ranges(form.availability)}',
+    ]
+    if table := form.table:
+        rows = (_format_row(row, row.availability != form.availability) for row in table)
+        members.append(f'"configurations": [{", ".join(rows)}]')
+    return f"{{{', '.join(members)}}}"
 
 
 def format_forms(forms: Iterable[Form], pairs: Availability | None = None) -> str:

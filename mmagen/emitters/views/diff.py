@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from intrinsics import Catalog
 from intrinsics.audit.compare import SAFEGUARDS, Change, ChangeKind, Snapshot, find_renames
 from intrinsics.base.wording import format_count, format_value, join_words
+from intrinsics.model.configuration import Product
 from intrinsics.model.isa import Pair
 from mmagen.emitters.common.tables import escape_markdown
-from mmagen.emitters.views import summary
+from mmagen.emitters.views import configurations, summary
 
 HEADINGS = {
     ChangeKind.ADDED: "Added",
@@ -20,6 +21,8 @@ HEADINGS = {
     ChangeKind.RENAMED: "The same intrinsic under another name",
     ChangeKind.GAINED: "Now available on {}",
     ChangeKind.LOST: "No longer available on {}",
+    ChangeKind.GAINED_CONFIGURATIONS: "More configurations on {}",
+    ChangeKind.LOST_CONFIGURATIONS: "Fewer configurations on {}",
     ChangeKind.OPERANDS: "Other operands",
     ChangeKind.INTRINSICS: "Other intrinsics",
     ChangeKind.CONVERGENT: "The intrinsic is now convergent",
@@ -72,6 +75,13 @@ def _describe_options(members: list[summary.Attributes], optional: set[str]) -> 
     return f"; with {join_words(words, 'and')}" if words else ""
 
 
+def _list_products(change: Change) -> Sequence[Product]:
+    """Return the configurations that came or went, alone or with their form."""
+    if change.kind in (ChangeKind.ADDED, ChangeKind.REMOVED):
+        return [columns for columns, _ in change.entry.table]
+    return change.configurations
+
+
 def _summarise_group(
     group: list[Change], sides: tuple[Snapshot, ...], catalog: Catalog
 ) -> list[str]:
@@ -85,12 +95,19 @@ def _summarise_group(
             for name, value in entry.attributes.items()
             if value is None or value is False
         }
-        forms = [change.entry.attributes for change in group if change.entry.family == family]
-        for row in summary.build_rows(forms, catalog.scope, catalog.families.get(family)):
+        own = [change for change in group if change.entry.family == family]
+        forms = [change.entry.attributes for change in own if not change.configurations]
+        rows = (
+            summary.build_rows(forms, catalog.scope, catalog.families.get(family)) if forms else []
+        )
+        for row in rows:
             what = " at ".join(filter(None, [row.types, row.shapes]))
             size = format_count(len(row.members), "form")
             subject = f"{family}: {what}" if what else family
             lines.append(f"{subject}{_describe_options(row.members, optional)} ({size})")
+        products = dict.fromkeys(each for change in own for each in _list_products(change))
+        shown = configurations.summarise(products, catalog.scope)
+        lines += [f"{family} takes {types} at {shapes}" for types, shapes in shown.items()]
     return lines
 
 
@@ -125,7 +142,8 @@ def build_sections(
     for change in sorted(changes, key=lambda change: list(HEADINGS).index(change.kind)):
         groups.setdefault((change.kind, change.pairs), []).append(change)
     for (kind, pairs), group in groups.items():
-        heading = HEADINGS[kind].format(pairs and _describe_pairs(pairs, old.pairs & new.pairs))
+        place = _describe_pairs(pairs, old.pairs & new.pairs) if pairs - {("", "")} else ""
+        heading = HEADINGS[kind].format(place).removesuffix(" on ")
         if any(kind in each for each in SAFEGUARDS.values()):  # these span whole families
             families = Counter(change.entry.family for change in group)
             lines = [", ".join(f"{name} ({count})" for name, count in families.items())]

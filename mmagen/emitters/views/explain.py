@@ -7,11 +7,15 @@ from collections.abc import Iterator
 
 from intrinsics import Availability, Form, Operand
 from intrinsics.analysis.describe import describe_availability, describe_targets
+from intrinsics.audit.codec import format_fields
+from intrinsics.audit.descriptors import decode_constants
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.verdict import Verdict
 from intrinsics.base.wording import describe_numbers, format_count, join_words
 from intrinsics.model.intrinsic import format_declaration, format_function_attributes
 from mmagen.emitters.portable.catalog import format_form
+from mmagen.emitters.views.configurations import describe_table
+from mmagen.emitters.views.descriptor import format_labelled
 
 NEAREST = 3
 
@@ -40,6 +44,15 @@ def describe_operand(operand: Operand) -> str:
     elif operand.constants:
         text += f", or as constants: {'; '.join(map(describe_numbers, operand.constants))}"
     return text + use
+
+
+def _describe_in_form(operand: Operand, form: Form) -> str:
+    text = describe_operand(operand)
+    descriptor = form.descriptors.get(operand.name)
+    if descriptor and not operand.is_address:
+        purpose = "chooses the shape and types" if descriptor.rows else "has named fields"
+        text += f"; it {purpose}, as 'mmagen descriptor' shows"
+    return text
 
 
 def list_notes(form: Form) -> list[str]:
@@ -112,7 +125,13 @@ def _list_details(
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield each label of a form's description, with its lines."""
     width = max((len(each.name) for each in form.operands), default=0)
-    yield "operands", [f"{each.name:{width}}  {describe_operand(each)}" for each in form.operands]
+    yield "operands", [f"{o.name:{width}}  {_describe_in_form(o, form)}" for o in form.operands]
+    yield "takes", describe_table(form, pairs)
+    for name, decoded in decode_constants(form, verdict.constants, pairs).items():
+        shown = {k: v for k, v in decoded.known.items() if v is not False}
+        number = form.descriptors[name].format_number(decoded.number or 0)
+        evidence = form.descriptors[name].evidence
+        yield name, [f"{number} has {format_fields(shown)}", *decoded.remarks, evidence]
     yield "needs", [describe_availability(form.availability)]
     yield "example", [form.format_example(pairs & form.availability or form.availability)]
     yield "LLVM", list_declarations(form) + describe_flags(form) or ["no intrinsic"]
@@ -137,9 +156,19 @@ def format_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str)
     rows.append(("nearest", [_name_suggestion(each, pairs) for each in others]))
     rows.append(("also", list_alternatives(verdict)))
     rows += _list_details(verdict, form, judge, pairs) if form else []
-    for label, texts in rows:
-        lines += [f"  {'' if index else label:10}{text}" for index, text in enumerate(texts)]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *format_labelled(rows), ""])
+
+
+def _describe_constants(form: Form, verdict: Verdict, pairs: Availability) -> dict[str, object]:
+    return {
+        name: {
+            "ok": not decoded.reasons,
+            "value": form.descriptors[name].format_number(decoded.number or 0),
+            "fields": dict(decoded.fields),
+            "reasons": decoded.reasons,
+        }
+        for name, decoded in decode_constants(form, verdict.constants, pairs).items()
+    }
 
 
 def build_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str, object]:
@@ -152,6 +181,7 @@ def build_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str,
         "also": [each.id for each in verdict.others],
         "needs": form and describe_availability(form.availability),
         "layout": (form and form.find_layout_evidence(pairs)) or None,
+        "descriptors": _describe_constants(form, verdict, pairs) if form else {},
         "declarations": list_declarations(form) if form else [],
         "warnings": _list_warnings(verdict, form, judge) if form else [],
     }

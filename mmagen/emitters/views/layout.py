@@ -54,7 +54,9 @@ def build_view(form: Form, name: str, chosen: Mapping[str, int]) -> View:
     operand = form.operand(name)
     what = operand.fragment.type if operand.fragment else f"fields of {layout.bits} bits"
     title = f"{layout.rows} x {layout.cols} {what}"
-    if operand.space:
+    if legend := form.layout_rules[name].legend:
+        title = f"{layout.rows} x {layout.cols}, where {legend}"
+    elif operand.space:
         title = f"the addresses of {layout.rows} rows"
     if operand.role is OperandRole.A and form.find_operand(OperandRole.METADATA):
         title += ", by stored column"

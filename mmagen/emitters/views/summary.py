@@ -9,6 +9,7 @@ from typing import NamedTuple
 from intrinsics import Form
 from intrinsics.analysis.describe import fold_shapes
 from intrinsics.language.values import Scope, Value
+from intrinsics.model.configuration import Product, merge_column
 from intrinsics.model.family import Family
 from intrinsics.model.roles import USUAL_VARIABLES, Meaning
 
@@ -16,7 +17,6 @@ SHOWN_TYPES = 3  # A, B and C tell a multiply apart; D and the scales follow fro
 
 
 Attributes = Mapping[str, Value]
-Product = tuple[tuple[Value, ...], ...]
 
 
 class Row(NamedTuple):
@@ -25,29 +25,14 @@ class Row(NamedTuple):
     members: list[Attributes]
 
 
-def _merge_column(
-    groups: dict[Product, list[Attributes]], column: int
-) -> dict[Product, list[Attributes]]:
-    """Return the groups, with the products that differ in this column alone joined."""
-    alike: dict[Product, list[Product]] = {}
-    for key in groups:
-        alike.setdefault(key[:column] + key[column + 1 :], []).append(key)
-    return {
-        (*rest[:column], tuple(v for key in keys for v in key[column]), *rest[column:]): [
-            member for key in keys for member in groups[key]
-        ]
-        for rest, keys in alike.items()
-    }
-
-
-def _name_types(types: tuple[Value, ...], sets: Mapping[str, tuple[str, ...]]) -> str:
+def name_types(types: tuple[Value, ...], sets: Mapping[str, tuple[str, ...]]) -> str:
     """Return the types, or a set's name where they are many and just that set."""
     fitting = (name for name, members in sets.items() if set(members) == set(types))
     text = ",".join(map(str, types))
     return next(fitting, text) if len(types) > SHOWN_TYPES else text
 
 
-def _format_types(columns: list[str]) -> str:
+def format_types(columns: list[str]) -> str:
     if len(columns) < SHOWN_TYPES:
         return " ".join(columns)
     a, b, c = columns
@@ -101,10 +86,10 @@ def build_rows(forms: Iterable[Attributes], scope: Scope, family: Family | None)
     # Joining the shapes first suits some families, and joining them last others.
     *others, last = range(min(map(len, singles)))
     orders = ([last, *reversed(others)], [*reversed(others), last])
-    groups = min((reduce(_merge_column, order, singles) for order in orders), key=len)
+    groups = min((reduce(merge_column, order, singles) for order in orders), key=len)
     return [
         Row(
-            _format_types([_name_types(each, scope.sets) for each in columns]),
+            format_types([name_types(each, scope.sets) for each in columns]),
             " ".join(fold_shapes(map(str, shapes))),
             members,
         )

@@ -15,7 +15,7 @@ from intrinsics import Availability, Form, Operand
 from intrinsics.dialects import ptx
 from mmagen.verify.gpu.matrices import Array
 
-ALIGNMENT = 256
+ALIGNMENT = 1024  # after which every swizzle's pattern repeats
 BASES = {"shared": "%tile", "global": "%buffer", "generic": "%window"}
 
 
@@ -37,6 +37,7 @@ class Kernel:
     # Each group of registers as (lane, register). An address or descriptor counts from the image.
     inputs: dict[str, Array] = field(default_factory=dict)
     image: bytearray = field(default_factory=bytearray)
+    address_unit: int = 1  # how many bytes further a descriptor points if 1 is added to it
 
     def place(self, data: bytes) -> int:
         start = len(self.image)
@@ -101,7 +102,8 @@ class Kernel:
             if operand.space:
                 lines.append(f"add.u64 %{group}_0, %{group}_0, {BASES[operand.space]};")
             elif operand.matrix:
-                lines.append(f"shr.u64 %at, %tile, 4; add.u64 %{group}_0, %{group}_0, %at;")
+                lines.append(f"div.u64 %at, %tile, {self.address_unit};")
+                lines.append(f"add.u64 %{group}_0, %{group}_0, %at;")
         lines += [_format_instruction(step, here) for step in self.steps]
         lines += [*stores, "bar.sync 0;"]
         if all(each.space != "global" for each in self.steps[-1].form.operands):

@@ -88,9 +88,13 @@ def _summarise(run: CompiledRun, forms: list[Form], ran: list[Trial]) -> None:
         if counts := Counter(form.family for form in forms if (form in used) == wanted):
             families = ", ".join(f"{count:,} {name}" for name, count in counts.items())
             outcome.notes.append(f"{title} {families}")
-    if anchored := {trial.form for trial in ran if trial.note}:
+    if anchored := {each.form for each in ran if each.has_tile_loads}:
         outcome.notes.append(
             f"{format_count(len(anchored), 'form')} also ran on inputs from tile loads"
+        )
+    if described := {each.form for each in ran if each.form.descriptors}:
+        outcome.notes.append(
+            f"{format_count(len(described), 'form')} ran through descriptors, with every swizzle"
         )
     outcome.tried = (
         f"{len(used & set(forms)):,} of {format_count(len(forms), 'form')} of {target} "

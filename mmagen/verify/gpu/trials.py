@@ -10,15 +10,16 @@ import numpy as np
 
 from intrinsics import Catalog, DefinitionError, Form, Layout, Load, Operand
 from intrinsics.analysis.lowering import ORDERS
+from intrinsics.audit.codec import Codec, Fields, format_fields
 from intrinsics.base.errors import Problem
 from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.operand import Fragment
 from intrinsics.model.roles import MATRICES, FamilyRole, Meaning, OperandRole
-from mmagen.verify.gpu import matrices
+from mmagen.verify.gpu import matrices, shared_memory
 from mmagen.verify.gpu.kernels import Kernel, Step
 from mmagen.verify.gpu.matrices import Array
 
-ROW_BYTES = 16  # of a row in a core matrix or a tile
+ROW_BYTES = 16  # of a row in a tile
 PADDING = 32  # bytes after each line of a matrix that has a stride
 CHOICES = ("byte_id", "thread_id")  # in the order of the operand that passes them
 ASYNCHRONOUS = (
@@ -30,7 +31,6 @@ ASYNCHRONOUS = (
 
 SCALES = (OperandRole.SCALE_A, OperandRole.SCALE_B)
 IDS_OF = {OperandRole.SCALE_A: OperandRole.IDS_A, OperandRole.SCALE_B: OperandRole.IDS_B}
-TRANSPOSE_OF = {OperandRole.A: OperandRole.TRANS_A, OperandRole.B: OperandRole.TRANS_B}
 ORDER_OF = {OperandRole.A: Meaning.A_ORDER, OperandRole.B: Meaning.B_ORDER}
 METADATA_FIELD = ElementType("", 4, Encoding.RAW)
 
@@ -70,7 +70,7 @@ class Trial:
         self.kernel = Kernel(next(lanes, form.definition.isa.lanes))
         self.matrices: dict[OperandRole, Array] = {}
         self.in_memory: list[OperandRole] = []  # those of the matrices that are not in registers
-        self.multiply = form
+        self.multiply, self.has_tile_loads = form, False
         self.read: Callable[[bytes], Array] = lambda buffer: np.empty(0)
 
     @property
@@ -123,20 +123,22 @@ class Trial:
         words = partial(self.kernel.read_registers, wanted=operand.name)
         self.read = lambda buffer: matrices.decode(matrices.unpack(words(buffer), layout), element)
 
-    def put_behind_descriptor(self, operand: Operand, matrix: Fragment) -> None:
-        """Put a matrix in memory, in core matrices of 8 rows of 16 bytes, without a swizzle."""
+    def put_behind_descriptor(
+        self, operand: Operand, matrix: Fragment, arrangement: Fields
+    ) -> None:
+        """Put a matrix in shared memory, where its descriptor's definition says that it is read."""
         element = find_element_type(self.form, operand)
         codes = self._draw(operand.role, (1, matrix.rows, matrix.cols), element)[0]
         self.in_memory.append(operand.role)
         if operand.role is OperandRole.B:
             codes = codes.T
-        cores = codes.reshape(len(codes) // 8, 8, -1, 8 * ROW_BYTES // element.bits).swapaxes(1, 2)
-        if matrices.find_constant(self.form, TRANSPOSE_OF[operand.role], self.constants, 0):
-            cores = cores.swapaxes(2, 3)
-        start = self.kernel.place(matrices.to_bytes(cores, element.bits).tobytes())
-        along_k, across = 8 * ROW_BYTES, 8 * ROW_BYTES * cores.shape[1]
-        descriptor = start >> 4 | along_k >> 4 << 16 | across >> 4 << 32
+        codec = Codec(self.form, operand.name, self.form.availability, self.constants)
+        placement = shared_memory.place_matrix(codec, arrangement)
+        image = shared_memory.build_image(codes, placement, element.bits, self.chance)
+        descriptor = shared_memory.encode_at(codec, placement, self.kernel.place(image))
         self.kernel.inputs[operand.name] = self._broadcast(descriptor)
+        if field := codec.descriptor.address_field:
+            self.kernel.address_unit = field.list_numbers({}).step
 
     def put_through_tile_load(self, operand: Operand, order: str, load: Load) -> None:
         layout, element = self.form.layout(operand.name), find_element_type(self.form, operand)
@@ -150,6 +152,7 @@ class Trial:
                 start + line * lines.shape[1] + index * layout.bits // 8
             )
         self.in_memory.append(operand.role)
+        self.has_tile_loads = True
         self.kernel.steps.append(_build_move(load.form, operand.name, group, 0))
 
     def scatter_rows(self, address: Operand, data: Operand) -> None:
@@ -254,14 +257,17 @@ class Planner:
         self.opaque_moves = [f for f in opaque if any(o.space == "shared" for o in f.operands)]
 
     def _plan_by_layouts(
-        self, form: Form, constants: dict[str, int], order: str = ""
+        self, form: Form, constants: dict[str, int], arrangement: Fields, order: str = ""
     ) -> Trial | None:
         """Return a trial that puts each matrix where its layout says.
 
         With `order`, A and B come from plain matrices in memory wherever a tile load fits, and
         there is no trial if none does.
         """
-        trial = Trial(form, constants, order and f"loaded from {order.replace('_', '-')} memory")
+        note = f"with {format_fields(arrangement)}" if arrangement else ""
+        if order:
+            note = f"loaded from {order.replace('_', '-')} memory"
+        trial = Trial(form, constants, note)
         for operand in form.operands:
             may_load = order and operand.role in ORDER_OF and operand.name in form.layouts
             lowering = self.forms.lowering(form, operand.name) if may_load else None
@@ -272,7 +278,7 @@ class Planner:
             elif operand.space:
                 trial.scatter_rows(operand, next(each for each in form.operands if each.fragment))
             elif operand.matrix:
-                trial.put_behind_descriptor(operand, operand.matrix)
+                trial.put_behind_descriptor(operand, operand.matrix, arrangement)
             elif operand.name in form.layouts and (operand.updated or not operand.result):
                 trial.put_in_registers(operand)
             if operand.result:
@@ -324,11 +330,16 @@ class Planner:
         """Return no trials for a form whose matrices lie where this harness cannot put them."""
         if form.definition.no_layout:
             return [self._plan_opaque(form)]
-        if not form.layouts:
+        described = (each.name in form.descriptors for each in form.operands if each.matrix)
+        if not (form.layouts and any(each.fragment for each in form.operands) and all(described)):
             return []
         settings = list(_choose_constants(form))
-        found = [self._plan_by_layouts(form, constants) for constants in settings]
+        found = [
+            self._plan_by_layouts(form, constants, arrangement)
+            for turn, constants in enumerate(settings)
+            for arrangement in shared_memory.list_arrangements(form, turn)
+        ]
         b = form.find_operand(OperandRole.B)
         if b and b.name in form.layouts:
-            found += [self._plan_by_layouts(form, settings[0], order) for order in ORDERS]
+            found += [self._plan_by_layouts(form, settings[0], {}, order) for order in ORDERS]
         return list(filter(None, found))

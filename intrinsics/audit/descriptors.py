@@ -1,0 +1,54 @@
+"""Judges the descriptors of an instruction whose values are known."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from intrinsics.audit.codec import Codec, Decoded, Fields
+from intrinsics.audit.verdict import Verdict
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.model.form import Form
+from intrinsics.model.isa import Availability
+
+SHOWN_REASONS = 3  # of one descriptor
+
+
+def decode_constants(
+    form: Form, constants: Mapping[str, int], pairs: Availability
+) -> dict[str, Decoded]:
+    """Return each descriptor among the operands `constants`, read in the light of the others."""
+    known: Fields = {name: constants[name] for name in form.definition.immediates & set(constants)}
+    found = {}
+    for name in form.descriptors:
+        if name in constants and (codec := Codec(form, name, pairs, known)).is_known:
+            found[name] = codec.decode(constants[name])
+            if codec.table and not found[name].reasons:
+                known |= found[name].known
+    return found
+
+
+@cache_on_first_argument
+def _judge_descriptors(verdict: Verdict, constants: tuple[tuple[str, int], ...]) -> Verdict:
+    form, errors = verdict.form, list(verdict.errors)
+    if not form:
+        return verdict
+    availability = verdict.availability or form.availability
+    given = dict(constants)
+    for name, decoded in decode_constants(form, given, verdict.pairs or availability).items():
+        subject = f"{name} is {form.descriptors[name].format_number(decoded.number or 0)}"
+        errors += [f"{subject}, but {reason}" for reason in decoded.reasons[:SHOWN_REASONS]]
+        if not decoded.reasons:
+            availability = availability & decoded.availability or availability
+    return replace(verdict, errors=tuple(errors), availability=availability, constants=given)
+
+
+def judge_descriptors(verdict: Verdict, constants: Mapping[str, int]) -> Verdict:
+    """Return `verdict` with an error for each illegal descriptor, and with the constants."""
+    if (
+        not verdict.form
+        or verdict.errors
+        or verdict.form.definition.described.isdisjoint(constants)
+    ):
+        return verdict
+    return _judge_descriptors(verdict, tuple(constants.items()))

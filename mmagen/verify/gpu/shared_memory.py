@@ -1,0 +1,89 @@
+"""Chooses descriptors for a trial, and says where the elements behind them must lie."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from intrinsics import Error, Form
+from intrinsics.analysis.memory import fit_tile, locate_elements
+from intrinsics.audit.codec import Codec, Fields
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.language.values import Value
+from intrinsics.model.descriptor import Descriptor
+from mmagen.verify.gpu.matrices import Array
+
+LINES = 64  # a tile has a multiple of this many, so that many sizes share their addresses
+PIECES = 2  # along K in a tile, of which the instruction reads the last
+
+
+class Placement(NamedTuple):
+    fields: Fields  # for a tile at address 0
+    bits: Array  # the first bit of each element, as (line, step)
+
+
+def list_arrangements(form: Form, turn: int) -> list[Fields]:
+    """Return settings of the fields that no tile decides, with every mix of their codes.
+
+    A field that is a plain number is 0 in every other one, and changes from turn to turn.
+    """
+    descriptor = next((each for each in form.descriptors.values() if each.addresses), None)
+    if not (descriptor and descriptor.addresses):
+        return [{}]
+    free = [f for f in descriptor.fields if f.name not in descriptor.addresses.fit and not f.value]
+    coded = {each.name: list(each.codes) for each in free if each.codes}
+    found = []
+    for index, values in enumerate(product(*coded.values())):
+        settings: Fields = dict(zip(coded, values, strict=True))
+        for numbers, name in ((f.list_numbers({}), f.name) for f in free if not f.codes):
+            is_zero = (index + turn) % 2 == 0
+            settings[name] = numbers[0 if is_zero else 1 + (index + 3 * turn) % (len(numbers) - 1)]
+        found.append(settings)
+    return found
+
+
+@cache_on_first_argument
+def _place(descriptor: Descriptor, settings: tuple[tuple[str, Value], ...]) -> Placement:
+    values = dict(settings)
+    lines, steps = int(values["lines"] or 0), int(values["steps"] or 0)
+    *_, fields = fit_tile(descriptor, values, lines, steps * PIECES).values()
+    bits = [8 * at.byte + at.bit for at in locate_elements(descriptor, values | fields)]
+    return Placement(fields, np.array(bits).reshape(lines, steps))
+
+
+def place_matrix(codec: Codec, arrangement: Mapping[str, Value]) -> Placement:
+    """Return where the matrix of `codec` goes. Its fields are those of the whole descriptor."""
+    lines, fields = int(codec.tile["lines"] or 0), codec.encode(arrangement).known
+    values = {**codec.tile, **fields, "lines": -(-lines // LINES) * LINES}
+    fitted, bits = _place(codec.descriptor, tuple(values.items()))
+    return Placement(fields | fitted, bits[:lines])
+
+
+def build_image(
+    codes: Array, placement: Placement, width: int, noise: np.random.Generator
+) -> bytes:
+    """Return memory with `codes` in their places, each of `width` bits, and noise between them."""
+    size = (int(placement.bits.max()) + width + 7) // 8
+    image = noise.integers(0, 256, size, dtype=np.uint8)
+    if width % 8 == 0:
+        for index in range(width // 8):
+            image[placement.bits // 8 + index] = codes >> np.uint64(8 * index) & np.uint64(255)
+        return image.tobytes()
+    spread = np.unpackbits(image, bitorder="little")
+    for index in range(width):
+        spread[placement.bits + index] = codes >> np.uint64(index) & np.uint64(1)
+    return np.packbits(spread, bitorder="little").tobytes()
+
+
+def encode_at(codec: Codec, placement: Placement, address: int) -> int:
+    """Return the descriptor, for an image that lies at `address`."""
+    fields = dict(placement.fields)
+    if field := codec.descriptor.address_field:
+        fields[field.name] = int(fields[field.name] or 0) + address
+    encoded = codec.encode(fields)
+    if encoded.number is None or encoded.reasons:
+        raise Error(f"cannot run {codec.form.id}: {'; '.join(encoded.reasons)}")
+    return encoded.number
