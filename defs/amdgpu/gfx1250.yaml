@@ -10,7 +10,7 @@ let:
   reusable: "true"
 requirements:
   - {id: gfx1250, targets: [gfx1250/w32+, gfx12-5-generic/w32+]}
-no_layout: no layout is known for gfx1250
+no_layout: no layout is known for this family on gfx1250  # unless it also uses the next part
 operands:
   - {name: neg_a, when: negatable, immediate: range(2 if negates else 1), llvm: i1}
   - {name: neg_b, when: negatable, immediate: range(2 if negates else 1), llvm: i1}
@@ -19,8 +19,28 @@ operands:
   - {name: clamp, when: a.integer, immediate: range(2), llvm: i1}
 suffix: "[+{a if a.integer}+{b}]"
 ---
+part: gfx1250-layouts  # the two halves of the wave take turns along K, each with a run of elements
+layouts:
+  - id: gfx1250-a
+    operands: a
+    evidence: &emulator equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware
+    let: {run: "min(128 // element_bits, elements)"}
+    row: lane % 16
+    col: element % run + (lane // 16 + element // run * 2) * run
+  - id: gfx1250-b
+    operands: b
+    evidence: *emulator
+    let: {run: "min(128 // element_bits, elements) * k / stored_k"}
+    row: element % run + (lane // 16 + element // run * 2) * run
+    col: lane % 16
+  - id: gfx1250-accumulator
+    operands: [c, d]
+    evidence: *emulator
+    row: element % 8 + (lane // 16 + element // 8 * 2) * 8
+    col: lane % 16
+---
 family: wmma.gfx1250
-uses: [amd-multiply, amd-wmma, gfx1250]
+uses: [amd-multiply, amd-wmma, gfx1250, gfx1250-layouts]
 types: [c]
 geometries:
   - {shape: m16n16k4, a: f32, b: f32, c: f32, d: f32}
@@ -51,7 +71,7 @@ llvm:
   properties_when: {IntrNoCreateUndefOrPoison: a.integer}
 ---
 family: wmma.gfx1250.narrow
-uses: [amd-multiply, amd-dense, amd-formats, gfx1250]
+uses: [amd-multiply, amd-dense, amd-formats, gfx1250, gfx1250-layouts]
 geometries:
   - {shape: [m16n16k64, m16n16k128], a: ocp8, b: ocp8, d: [f32, f16], format: none, scales: none}
   - {shape: m16n16k128, a: ocp_narrow, b: ocp_narrow, d: f32, format: f8f6f4}
@@ -80,6 +100,38 @@ constant_rules:
     operands: [scale_a_format, scale_b_format]
     require: scale_a_format == scale_b_format
     because: "where A and B are both FP4, their scales must have the same format"
+layouts:
+  - id: packed-a  # rows 16 to 31 follow in registers of their own
+    when: a.bits < 8
+    operands: a
+    evidence: &emulator equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware
+    # Without scales or bytes to line up with, any order of K that A and B share gives the same product.
+    let: &runs {run: "32 if scales or max(a.bits, b.bits) == 8 else 4"}
+    row: lane % 16 + element // 64 * 16
+    col: element % run + (lane // 16 + element % 64 // run * 2) * run
+  - id: packed-b
+    when: b.bits < 8
+    operands: b
+    evidence: *emulator
+    let: *runs
+    row: element % run + (lane // 16 + element // run * 2) * run
+    col: lane % 16
+  - id: scale-a  # scale_a_row picks a half of the wave, unless A's rows need both
+    operands: scale_a
+    evidence: *emulator
+    matrix: {rows: m, cols: scales, bits: 8}
+    choices: {scale_a_row: range(2)}
+    used: m == 32 or lane // 16 == scale_a_row
+    row: lane % m
+    col: element
+  - id: scale-b
+    operands: scale_b
+    evidence: *emulator
+    matrix: {rows: scales, cols: n, bits: 8}
+    choices: {scale_b_row: range(2)}
+    used: lane // 16 == scale_b_row
+    row: element
+    col: lane % 16
 opcode: "v_wmma[_{scaling}]_{d}_{m}x{n}x{k}[_{format}][_{a.amd if not format}_{b.amd}]"
 suffix: "[+{a if chosen}+{b}]"
 modifiers: "[ matrix_a_fmt:MATRIX_FMT_{a.amd_format if chosen} matrix_b_fmt:MATRIX_FMT_{b.amd_format}]"
@@ -93,7 +145,7 @@ llvm:
   properties_when: {IntrNoCreateUndefOrPoison: scales or not chosen}
 ---
 family: swmmac.gfx1250
-uses: [amd-multiply, amd-sparse, amd-wmma, gfx1250]
+uses: [amd-multiply, amd-sparse, amd-wmma, gfx1250, gfx1250-layouts]
 geometries:
   - {shape: m16n16k64, a: [f16, bf16], b: [f16, bf16], d: [f32, f16, bf16]}
   - {shape: m16n16k128, a: ocp8, b: ocp8, d: [f32, f16]}
@@ -107,6 +159,28 @@ rules:
   - id: narrowing-needs-bf16
     require: not narrowing or (a == bf16 and d == f32)
     because: "only bf16 inputs can turn an f32 accumulator into bf16"
+layouts:
+  - id: metadata  # unlike in A, a lane has one unbroken half of its row
+    operands: metadata
+    evidence: equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware
+    matrix: {rows: m, cols: k / 4, bits: 4}
+    row: lane % 16
+    col: element + lane // 16 * elements
+  - &accumulator
+    id: accumulator-of-bytes  # as in the part, with a caveat
+    when: k == 128
+    operands: d
+    evidence: >-
+      equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware;
+      it notes that AMD's manual differs for B and metadata
+    row: element + lane // 16 * 8
+    col: lane % 16
+  - <<: *accumulator
+    id: narrowed-accumulator
+    when: narrowing
+    evidence: >-
+      equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware;
+      D is shown as it is read, but is written as packed bf16
 opcode: "v_swmmac_{output}_{m}x{n}x{k}_{a.amd}[_{b.amd if byte_floats}]"
 llvm:
   name: "llvm.amdgcn.swmmac.{output}.{m}x{n}x{k}.{inputs}"

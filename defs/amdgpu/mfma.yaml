@@ -11,21 +11,23 @@ requirements:
   - {id: fnuz, when: "a in fnuz or a == tf32", targets: gfx942/w64+}
   - {id: cdna4, when: gfx950_only, targets: gfx950/w64+}
 suffix: "{'+fnuz' if a in fnuz}"
-no_layout: no layout is known for the instructions that gfx950 added
 layouts:
-  - id: a
+  - &a
+    id: a
     when: not gfx950_only
     operands: a
     row: lane % m
     col: element + lane // (m * blocks) * elements
     block: lane // m % blocks
-  - id: b
+  - &b
+    id: b
     when: not gfx950_only
     operands: b
     row: element + lane // (n * blocks) * elements
     col: lane % n
     block: lane // n % blocks
-  - id: accumulator  # a lane holds runs of rows of one column
+  - &accumulator
+    id: accumulator  # a lane holds runs of rows of one column
     when: not gfx950_only
     operands: [c, d]
     let:
@@ -35,6 +37,13 @@ layouts:
     row: (element % run + lane // (n * across) * run + element // run * run * groups) % m
     col: lane % n
     block: lane // n % across + element // (m / groups)
+  # What gfx950 added follows the same formulas, but AMD's calculator does not know it.
+  - <<: *a
+    id: gfx950-a
+    when: gfx950_only
+    evidence: &emulator equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware
+  - {<<: *b, id: gfx950-b, when: gfx950_only, evidence: *emulator}
+  - {<<: *accumulator, id: gfx950-accumulator, when: gfx950_only, evidence: *emulator}
 llvm:
   properties: [IntrNoCallback, IntrNoCreateUndefOrPoison, IntrNoFree, IntrNoSync]
 ---
@@ -105,12 +114,45 @@ let:
   generic_b: "true"
 requirements:
   - {id: cdna4, targets: gfx950/w64+}
-no_layout: no layout is known for the instructions that gfx950 added
 operands:
   - {name: scale_a, when: scaled, register: vgpr}
   - {name: scale_b, when: scaled, register: vgpr}
   - {name: byte_a, when: scaled, immediate: range(4)}
   - {name: byte_b, when: scaled, immediate: range(4)}
+layouts:  # the groups of lanes take turns along K, each with a run of 16 bytes or of 32 narrower values
+  - id: a
+    operands: a
+    evidence: &emulator equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware
+    let: &runs {run: 16 if element_bits == 8 else 32}
+    row: lane % m
+    col: element % run + (lane // m + element // run * 64 / m) * run
+  - id: b
+    operands: b
+    evidence: *emulator
+    let: *runs
+    row: element % run + (lane // n + element // run * 64 / n) * run
+    col: lane % n
+  - id: accumulator
+    operands: [c, d]
+    evidence: *emulator
+    row: element % 4 + (lane // n + element // 4 * 64 / n) * 4
+    col: lane % n
+  - id: scale-a  # one factor for each 32 columns of A
+    operands: scale_a
+    evidence: *emulator
+    matrix: {rows: m, cols: k / 32, bits: 8}
+    choices: {byte_a: range(4)}
+    used: element == byte_a
+    row: lane % m
+    col: lane // m
+  - id: scale-b
+    operands: scale_b
+    evidence: *emulator
+    matrix: {rows: k / 32, cols: n, bits: 8}
+    choices: {byte_b: range(4)}
+    used: element == byte_b
+    row: lane // n
+    col: lane % n
 opcode: "v_mfma{'_scale' if scaled}_f32_{m}x{n}x{k}_f8f6f4"
 suffix: "+{a}+{b}"
 modifiers: " cbsz:{a_format} blgp:{b_format}"
@@ -147,7 +189,8 @@ operands:
   - {name: cbsz, immediate: range(4)}
   - {name: abid, immediate: range(index_sets)}
 layouts:
-  - id: metadata  # with cbsz 0, abid is the selector
+  - &metadata
+    id: metadata  # with cbsz 0, abid is the selector
     when: not gfx950_only
     operands: metadata
     matrix: {rows: m, cols: k / 4, bits: 4}
@@ -156,6 +199,35 @@ layouts:
     used: element // held == selector
     row: lane % m
     col: element % held + lane // m * held
+  - <<: *metadata
+    id: gfx950-metadata
+    when: gfx950_only and a.bits == 16
+    evidence: &emulator equal to those of AMD's emulator (rocm-systems e552e4b6), and not run on hardware
+    choices: {selector: range(1)}  # the emulator ignores abid here, so other sets are not known
+  - id: gfx950-sparse-b  # the groups of lanes take turns along K, each with a run of 8
+    when: gfx950_only
+    operands: b
+    evidence: *emulator
+    row: element % 8 + (lane // n + element // 8 * 64 / n) * 8
+    col: lane % n
+  # A piece is 8 stored bytes of a lane. Its halves meet two successive runs of one lane of B.
+  - id: gfx950-sparse-bytes
+    when: gfx950_only and a.bits == 8
+    operands: a
+    evidence: *emulator
+    let: {groups: 64 / m, piece: element // 8 + lane // m * elements / 8}
+    row: lane % m
+    col: element % 4 + (piece % groups + element // 4 % 2 * groups + piece // groups * 2 * groups) * 4
+  - id: gfx950-metadata-of-bytes  # it lies in the same order as A
+    when: gfx950_only and a.bits == 8
+    operands: metadata
+    evidence: *emulator
+    matrix: {rows: m, cols: k / 4, bits: 4}
+    choices: {selector: range(1)}
+    let: {held: m * k / 256, groups: 64 / m, piece: element // 4 + lane // m * held / 4}
+    used: element < held
+    row: lane % m
+    col: element % 2 + (piece % groups + element // 2 % 2 * groups + piece // groups * 2 * groups) * 2
 opcode: "v_smfmac_{d.amd}_{m}x{n}x{k}_{input}[_{b.amd if byte_floats}]"
 llvm:
   name: "llvm.amdgcn.smfmac.{d.amd}.{m}x{n}x{k}.{inputs}"
