@@ -52,7 +52,8 @@ def build_job(
             version = selection.version and f"PTX {selection.version}"
             choice = " with ".join(filter(None, [selection.target, version]))
             raise Error(f"stock LLVM {release.number} does not know {choice}")
-    job = Job(catalog.for_release(release), release, first, arguments.where, stock, tuple(others))
+    changed = catalog.for_release(release)
+    job = Job(changed, release, first, arguments.where, stock, tuple(others), unchanged=catalog)
     if not job.catalog:
         warn("no form matches")
     return job

@@ -52,6 +52,7 @@ class Job:
     where: str | None = None
     stock: bool = False
     others: tuple[Selection, ...] = ()  # for the targets after the first
+    unchanged: Catalog | None = None  # `full_catalog` before the release changed its signatures
 
     @property
     def selections(self) -> tuple[Selection, ...]:
