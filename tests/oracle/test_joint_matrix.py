@@ -48,6 +48,18 @@ def test_one_gemm_compiles_for_both_vendors(clang, include, assembler_for):
     assert "v_mbcnt_hi" in assembly  # the lane counts within its own wave
 
 
+@pytest.mark.parametrize(
+    ("target", "instruction"),
+    [("gfx950", "v_mfma_f32_16x16x32_f16"), ("gfx1250", "v_wmma_f32_16x16x32_f16")],
+)
+def test_a_deeper_gemm_compiles_for_the_newest_chips(clang, include, tmp_path, target, instruction):
+    text = planted(GEMM.read_text(), "use::a, TILE, TILE", "use::a, TILE, 32")
+    text = planted(text, "use::b, TILE, TILE", "use::b, 32, TILE")
+    text = planted(text, "step += TILE", "step += 32")
+    source = written(tmp_path / "gemm.cpp", text)
+    assert instruction in compiled(clang, include, source, target).stdout
+
+
 @pytest.mark.parametrize("side", ["--offload-device-only", "--offload-host-only"])
 @pytest.mark.parametrize(("language", "target"), [("cuda", "sm_80"), ("hip", "gfx90a")])
 def test_the_header_works_in_cuda_and_hip(clang, include, tmp_path, language, target, side):
@@ -66,11 +78,7 @@ def cxx(everything, found):
     return [everything.scope.types[name].names["cxx"] for name in found.types]
 
 
-@pytest.mark.parametrize(
-    "target",
-    ["sm_80", "gfx908", "gfx90a", "gfx942", "gfx1100", "gfx1100/w64", "gfx1200", "gfx1200/w64"],
-)
-def test_every_combination_gives_its_instruction(clang, include, everything, tmp_path, target):
+def assert_every_combination_compiles(clang, include, everything, tmp_path, target):
     wanted, text = [], HEAD
     for index, (found, forms) in enumerate(
         find_portable_multiplies(everything.filter(target=target), "cxx").items()
@@ -87,6 +95,39 @@ def test_every_combination_gives_its_instruction(clang, include, everything, tmp
     output = compiled(clang, include, written(tmp_path / "all.cpp", text), target).stdout
     assert len(wanted) > 4
     assert re.findall(r"\t(wmma\.mma\S+|v_mfma\w+|v_wmma\w+)", output) == wanted
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "sm_80",
+        *("gfx908", "gfx90a", "gfx942", "gfx950"),
+        *("gfx1100", "gfx1100/w64", "gfx1200", "gfx1200/w64", "gfx1250"),
+    ],
+)
+def test_every_combination_gives_its_instruction(clang, include, everything, tmp_path, target):
+    assert_every_combination_compiles(clang, include, everything, tmp_path, target)
+
+
+@pytest.mark.parametrize("target", ["gfx1251", "gfx12-5-generic"])
+def test_clang_23_takes_the_same_header(clang_23, include, everything, tmp_path, target):
+    assert_every_combination_compiles(clang_23, include, everything, tmp_path, target)
+
+
+def test_the_builtins_keep_the_arguments_that_llvm_23_drops(include, tmp_path):
+    flags = ["--emit=joint-matrix", "--target=gfx1250", "--llvm=23"]
+    assert mmagen("generate", "-o", tmp_path, *flags).status == 0
+    calls = re.findall(r"copy\(d, __builtin.*", (tmp_path / "joint_matrix.hpp").read_text())
+    text = (include / "joint_matrix.hpp").read_text()
+    assert len(calls) == 10
+    assert [call for call in calls if call not in text] == []
+
+
+def test_a_builtin_that_clang_lacks_fails_the_assertion(clang, include, tmp_path):
+    types = dict.fromkeys(("a", "b", "c", "d", "ta", "tb"), "double")
+    source = written(tmp_path / "k.cpp", HEAD + MULTIPLY.format(index=0, m=16, n=16, k=4, **types))
+    done = compiled(clang, include, source, "gfx1251", check=False)
+    assert "this target cannot multiply these types at this shape" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -118,7 +159,7 @@ def wrong_moves(clang, include, everything, reference, folder, architecture, wav
         for each in amd_layouts(reference, architecture)
         if each["wave"] == wave
     }
-    cases, wanted = {}, {}
+    cases, places = {}, {}
     for found, (form, *_) in find_portable_multiplies(
         everything.filter(target=f"{chip}/w{wave}"), "cxx"
     ).items():
@@ -126,11 +167,19 @@ def wrong_moves(clang, include, everything, reference, folder, architecture, wav
         for key, use, element in (("A", "a", a), ("B", "b", b), ("D", "accumulator", d)):
             layout, name = records[form.opcode]["layouts"][key], f"{form.id}:{key}"
             cases[name] = f"{element}, use::{use}, {layout['rows']}, {layout['cols']}"
-            for lane, _, _, _, row, col in layout["entries"]:
-                for order, at in enumerate((row * STRIDE + col, col * STRIDE + row)):
-                    wanted.setdefault((name, order, lane), []).append(
-                        f"{at}={at}" if key == "D" else str(at)
-                    )
+            places[name] = [(lane, row, col) for lane, _, _, _, row, col in layout["entries"]]
+    return compare_moves(clang, include, folder, chip, wave, cases, places)
+
+
+def compare_moves(clang, include, folder, chip, wave, cases, places):
+    """Return the moves that differ from `places`, which has (lane, row, col) for each case."""
+    wanted = {}
+    for name, text in cases.items():
+        for lane, row, col in places[name]:
+            for order, at in enumerate((row * STRIDE + col, col * STRIDE + row)):
+                wanted.setdefault((name, order, lane), []).append(
+                    f"{at}={at}" if "use::accumulator" in text else str(at)
+                )
     written(
         folder / "cases.inc", "".join(f'SHOW("{n}", {wave}, {text})\n' for n, text in cases.items())
     )
@@ -160,6 +209,23 @@ def test_amd_loads_and_stores_equal_the_reference(
     assert not wrong_moves(clang, include, everything, reference, tmp_path, architecture, wave)
 
 
+@pytest.mark.parametrize(("chip", "wave"), [("gfx950", 64), ("gfx1251", 32)])
+def test_the_newest_loads_and_stores_equal_the_layouts(
+    clang, include, everything, tmp_path, chip, wave
+):
+    """gfx1251 has all of gfx1250's. test_amd_emulator.py checks the layouts themselves."""
+    cases, places = {}, {}
+    uses = {"a": "a", "b": "b", "c": "accumulator", "d": "accumulator"}
+    multiplies = find_portable_multiplies(everything.filter(target=chip), "cxx")
+    for found, (form, *_) in multiplies.items():
+        for (operand, use), element in zip(uses.items(), cxx(everything, found), strict=True):
+            layout, name = form.layout(operand), f"{form.id}:{operand}"
+            cases[name] = f"{element}, use::{use}, {layout.rows}, {layout.cols}"
+            places[name] = [(place.lane, place.row, place.col) for place in layout.places]
+    assert len(cases) > 40
+    assert not compare_moves(clang, include, tmp_path, chip, wave, cases, places)
+
+
 @pytest.mark.parametrize(
     "fault",
     [
@@ -175,7 +241,7 @@ def test_faults_like_sycls_are_found(clang, include, everything, reference, tmp_
     assert wrong_moves(clang, tmp_path, everything, reference, tmp_path, "cdna2", 64)
 
 
-@pytest.mark.parametrize("target", ["PVC", "gfx1250"])
+@pytest.mark.parametrize("target", ["PVC", "gfx1170"])
 def test_a_header_with_no_multiply_is_refused(tmp_path, target):
     status, _, err = mmagen("generate", "-o", tmp_path, "--emit=joint-matrix", "--target", target)
     assert status == 2

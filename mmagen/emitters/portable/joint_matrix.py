@@ -172,8 +172,11 @@ def _format_target_test(isa: Isa, target: str) -> str:
     return f"({defined}) && ({waves})"
 
 
-def _list_arguments(form: Form) -> list[object]:
+def _list_arguments(job: Job, form: Form) -> list[object]:
     """Return the builtin's arguments, where the matrices have the names of their roles."""
+    # A builtin keeps the arguments that a later release drops from its intrinsic.
+    if job.unchanged and form.id in job.unchanged:
+        form = job.unchanged[form.id]
     binding = form.intrinsics[0]
     constants = next(list_legal_constants(binding))
     arguments: list[object] = []
@@ -187,7 +190,7 @@ def _list_arguments(form: Form) -> list[object]:
     return arguments
 
 
-def _describe_amd_target(isa: Isa, target: str, forms: list[Form]) -> AmdSection:
+def _describe_amd_target(job: Job, isa: Isa, target: str, forms: list[Form]) -> AmdSection:
     section = AmdSection(target, _format_target_test(isa, target), {}, {})
     for found, (form, *_) in find_portable_multiplies(forms, "cxx").items():
         for operand in form.operands:
@@ -199,9 +202,18 @@ def _describe_amd_target(isa: Isa, target: str, forms: list[Form]) -> AmdSection
             section.fragments.setdefault(
                 key, (_count_elements(operand, operand.fragment), row, col)
             )
-        call = form.intrinsics[0].builtin, _list_arguments(form)
+        call = form.intrinsics[0].builtin, _list_arguments(job, form)
         section.multiplies[_format_multiply_key(form, found)] = call
     return section
+
+
+def _has_checked_layouts(form: Form, target: str) -> bool:
+    """Return whether evidence covers them, be it the target's or that of each layout."""
+    if not form.layouts:
+        return False
+    if any(target in targets for targets in form.isa.layout_evidence.values()):
+        return True
+    return all(rule.evidence for rule in form.layout_rules.values())
 
 
 def _describe_amd(job: Job) -> list[AmdSection]:
@@ -210,13 +222,14 @@ def _describe_amd(job: Job) -> list[AmdSection]:
     for isa in job.full_catalog.isas.values():
         if isa.dialect is not DialectName.AMDGPU:
             continue
-        forms = [form for form in job.catalog.keep_isa(isa) if form.layouts and form.builtins]
+        forms = [form for form in job.catalog.keep_isa(isa) if form.builtins]
         for target in isa.targets.values():
-            known = any(target.name in each for each in isa.layout_evidence.values())
-            if known and job.wants(target.name):
-                pair = target.name, target.versions[-1]
-                here = [form for form in forms if pair in form.availability]
-                sections.append(_describe_amd_target(isa, target.name, here))
+            if not job.wants(target.name):
+                continue
+            pair = target.name, target.versions[-1]
+            here = [form for form in forms if pair in form.availability]
+            checked = [form for form in here if _has_checked_layouts(form, target.name)]
+            sections.append(_describe_amd_target(job, isa, target.name, checked))
     return [each for each in sections if each.multiplies]
 
 
