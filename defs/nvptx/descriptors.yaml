@@ -18,7 +18,9 @@ addresses:
     run: place // 8
     swapped: transposed and swizzle == 0
     next_group: leading if swapped else stride
-    next_run: stride if swapped else leading if transposed or swizzle == 0 else width
+    # The manual says that a swizzled K-major matrix ignores `leading`. An H100 uses it for the 64
+    # bytes of a sparse multiply's B, if the swizzle is 32.
+    next_run: stride if swapped else leading
     plain: start + across % group * width + across // group * next_group + run % width + run // width * next_run
     slab: (steps if transposed else lines) * width
   byte: xor(plain, (plain // 128 + 8 - base_offset) % (width / atom) * atom)
@@ -26,7 +28,7 @@ addresses:
   # A tile is cut into slabs, each one row wide, that follow each other. A copy by TMA makes such a slab.
   fit:
     start: start + base_offset * 128 + run // width * slab + across * width + run % width
-    leading: group * width if swapped else slab if transposed or swizzle == 0 else 16
+    leading: group * width if swapped else slab if transposed or swizzle < 64 else 16
     stride: slab if swapped else group * width
 ---
 descriptor: wgmma-matrix
@@ -67,7 +69,7 @@ requirements:
   - {id: second-half, when: second_half, targets: sm_107f+}
   - {id: 15-bit-addresses, when: "max(start, leading) >= 262144", targets: sm_107f+}
 addresses:
-  when: not absolute and not second_half and (atom == 16 or transposed)
+  when: not (absolute or second_half) and (transposed or atom == 16 and (swizzle == 0 or run < width))
 ---
 descriptor: tensor-address
 bits: 32

@@ -19,9 +19,10 @@ class Location(NamedTuple):
     bit: int
 
 
-def _find_addresses(descriptor: Descriptor, values: Values) -> Addresses:
+def find_addresses(descriptor: Descriptor, values: Values) -> Addresses:
     addresses = descriptor.addresses
-    if not (addresses and values.get("when") and addresses.when.evaluate(values)):
+    last = {"line": int(values["lines"] or 0) - 1, "step": int(values["steps"] or 0) - 1}
+    if not (addresses and values.get("when") and addresses.when.evaluate({**values, **last})):
         raise QueryError("it is not known where the elements lie with these settings")
     return addresses
 
@@ -39,7 +40,7 @@ def _list_positions(values: Values, lines: int = 1, steps: int = 1) -> Iterator[
 def locate_elements(descriptor: Descriptor, values: Values) -> list[Location]:
     """`values` has the descriptor's fields and its tile."""
     with raise_as_definition_error(f"for the descriptor {descriptor.name}"):
-        addresses = _find_addresses(descriptor, values)
+        addresses = find_addresses(descriptor, values)
         return [
             Location(
                 int(at["line"] or 0),
@@ -60,7 +61,7 @@ def fit_tile(
     """
     piece = int(values["lines"] or 0), int(values["steps"] or 0)
     with raise_as_definition_error(f"for the descriptor {descriptor.name}"):
-        fit = _find_addresses(descriptor, values).fit
+        fit = find_addresses(descriptor, values).fit
         return {
             (int(at["line"] or 0), int(at["step"] or 0)): {
                 k: v.evaluate(at) for k, v in fit.items()

@@ -87,7 +87,7 @@ def _build_addresses(record: AddressesRecord, outer: Scope, problems: Problems) 
     scope = outer.with_names({name: variable(name, INTEGER) for name in POSITION})
     scope = scope.with_names(compile_lets(record.let, scope, problems))
     return Addresses(
-        when=check_condition(record.when, outer, problems),
+        when=check_condition(record.when, scope, problems),
         byte=compile_expression(record.byte, scope, INTEGER),
         bit=compile_expression(record.bit, scope, INTEGER),
         fit={str(name): compile_expression(t, scope, INTEGER) for name, t in record.fit.items()},

@@ -89,7 +89,7 @@ class RowRule(NamedTuple):
 class Addresses(NamedTuple):
     """Where the elements of the matrix behind a descriptor lie."""
 
-    when: Expression  # that is known
+    when: Expression  # that is known, of an element and of all before it
     byte: Expression
     bit: Expression
     fit: Mapping[str, Expression]  # the fields for the piece of a tile that starts at POSITION

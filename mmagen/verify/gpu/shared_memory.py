@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from intrinsics import Error, Form
-from intrinsics.analysis.memory import fit_tile, locate_elements
+from intrinsics.analysis.memory import find_addresses, fit_tile
 from intrinsics.audit.codec import Codec, Fields
 from intrinsics.base.caching import cache_on_first_argument
-from intrinsics.language.values import Value
-from intrinsics.model.descriptor import Descriptor
+from intrinsics.language.values import Expression, Value, Values
+from intrinsics.model.descriptor import POSITION, Descriptor
 from mmagen.verify.gpu.matrices import Array
 
 LINES = 64  # a tile has a multiple of this many, so that many sizes share their addresses
 PIECES = 2  # along K in a tile, of which the instruction reads the last
+ON_ARRAYS: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "//": np.floor_divide,
+    "%": np.mod,
+    "xor": np.bitwise_xor,
+    "if": np.where,
+}
 
 
 class Placement(NamedTuple):
@@ -25,7 +35,7 @@ class Placement(NamedTuple):
     bits: Array  # the first bit of each element, as (line, step)
 
 
-def list_arrangements(form: Form, turn: int) -> list[Fields]:
+def _list_arrangements(form: Form, turn: int) -> list[Fields]:
     """Return settings of the fields that no tile decides, with every mix of their codes.
 
     A field that is a plain number is 0 in every other one, and changes from turn to turn.
@@ -45,13 +55,42 @@ def list_arrangements(form: Form, turn: int) -> list[Fields]:
     return found
 
 
+def arrange(
+    form: Form, settings: Sequence[dict[str, int]]
+) -> Iterator[tuple[dict[str, int], Fields]]:
+    """Yield each setting of the constants with an arrangement, and each major with all of them."""
+    tiles = [each for descriptor in form.descriptors.values() for each in descriptor.tile.values()]
+    reads = sorted({name for each in tiles for name in each.reads})
+    seen = set()
+    for turn, constants in enumerate(settings, zlib.crc32(form.id.encode())):
+        arrangements, majors = _list_arrangements(form, turn), tuple(map(constants.get, reads))
+        if majors in seen:
+            arrangements = [arrangements[turn % len(arrangements)]]
+        seen.add(majors)
+        yield from ((constants, each) for each in arrangements)
+
+
+def _evaluate(formula: Expression, values: Values, grid: Mapping[str, Array]) -> Any:
+    """Return the formula's value for a whole matrix. One element at a time would take minutes."""
+    operation = formula.operation
+    if formula.reads.isdisjoint(grid):
+        return formula.evaluate(values)
+    if operation == "variable":
+        return grid[min(formula.reads)]
+    if operation not in ON_ARRAYS:
+        raise Error(f"cannot run a form whose addresses depend on '{operation}' of a position")
+    return ON_ARRAYS[operation](*(_evaluate(each, values, grid) for each in formula.parts))
+
+
 @cache_on_first_argument
 def _place(descriptor: Descriptor, settings: tuple[tuple[str, Value], ...]) -> Placement:
     values = dict(settings)
     lines, steps = int(values["lines"] or 0), int(values["steps"] or 0)
     *_, fields = fit_tile(descriptor, values, lines, steps * PIECES).values()
-    bits = [8 * at.byte + at.bit for at in locate_elements(descriptor, values | fields)]
-    return Placement(fields, np.array(bits).reshape(lines, steps))
+    addresses = find_addresses(descriptor, values | fields)
+    grid = dict(zip(POSITION, np.indices((lines, steps)), strict=True))
+    byte, bit = (_evaluate(each, values | fields, grid) for each in (addresses.byte, addresses.bit))
+    return Placement(fields, 8 * byte + bit)
 
 
 def place_matrix(codec: Codec, arrangement: Mapping[str, Value]) -> Placement:

@@ -335,9 +335,7 @@ class Planner:
             return []
         settings = list(_choose_constants(form))
         found = [
-            self._plan_by_layouts(form, constants, arrangement)
-            for turn, constants in enumerate(settings)
-            for arrangement in shared_memory.list_arrangements(form, turn)
+            self._plan_by_layouts(form, *each) for each in shared_memory.arrange(form, settings)
         ]
         b = form.find_operand(OperandRole.B)
         if b and b.name in form.layouts:
