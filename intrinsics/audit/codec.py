@@ -284,7 +284,7 @@ class Codec:
         """A field that is not set takes what the form and the others imply, or else its default."""
         with raise_as_definition_error(f"for {self.form.id}"):
             fields = self._complete(settings)
-            return self._pack(self._mend(fields, fixed=settings) or fields)
+            return self._pack(self._mend(fields, fixed=[*settings, *VARIABLES]) or fields)
 
     def find_nearest(self, illegal: Decoded) -> Decoded | None:
         """Return a legal value that differs little from it, if one is found."""

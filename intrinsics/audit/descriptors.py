@@ -40,6 +40,11 @@ def _judge_descriptors(verdict: Verdict, constants: tuple[tuple[str, int], ...])
         errors += [f"{subject}, but {reason}" for reason in decoded.reasons[:SHOWN_REASONS]]
         if not decoded.reasons:
             availability = availability & decoded.availability or availability
+    if (
+        any(each.rows and name in given for name, each in form.descriptors.items())
+        and not form.table
+    ):
+        verdict = replace(verdict, unchecked="the definitions give this form no configuration")
     return replace(verdict, errors=tuple(errors), availability=availability, constants=given)
 
 

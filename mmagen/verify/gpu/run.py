@@ -94,7 +94,7 @@ def _summarise(run: CompiledRun, forms: list[Form], ran: list[Trial]) -> None:
         )
     if described := {each.form for each in ran if each.form.descriptors}:
         outcome.notes.append(
-            f"{format_count(len(described), 'form')} ran through descriptors, with every swizzle"
+            f"{format_count(len(described), 'form')} read shared memory through descriptors"
         )
     outcome.tried = (
         f"{len(used & set(forms)):,} of {format_count(len(forms), 'form')} of {target} "

@@ -331,7 +331,8 @@ class Planner:
         if form.definition.no_layout:
             return [self._plan_opaque(form)]
         described = (each.name in form.descriptors for each in form.operands if each.matrix)
-        if not (form.layouts and any(each.fragment for each in form.operands) and all(described)):
+        in_tensor_memory = any(each.space in form.isa.narrow_spaces for each in form.operands)
+        if not form.layouts or in_tensor_memory or not all(described):
             return []
         settings = list(_choose_constants(form))
         found = [
