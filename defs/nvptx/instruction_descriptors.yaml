@@ -33,6 +33,9 @@ requirements:
   - {id: doubled-k, when: doubled, targets: sm_107f+}
 remarks:
   - {id: doubled-k, when: doubled or lut, because: "documented, but not used by CUTLASS 4.7"}
+  - id: transposed-in-tmem
+    when: a_from == tmem and trans_a
+    because: "the manual does not forbid a transposed A in tensor memory, but CUTLASS 4.7 refuses it"
 ---
 descriptor: unscaled-instruction
 like: instruction
@@ -77,6 +80,7 @@ rules:
 remarks:
   - {id: no-atom, when: stationary or kind == ti16, because: &unused "documented, but not used by CUTLASS 4.7"}
   - {id: a-in-tmem, when: from_tmem and m >= 128 and n not in by_16, because: *unused}
+  - {id: sparse-a-in-tmem, when: a_from == tmem and sparse, because: *unused}
   - {id: sparse-narrow, when: byte_inputs and sparse and m >= 128 and n not in by_16, because: *unused}
   - {id: n-24, when: kind == i8 and n == 24, because: *unused}
   - id: no-code
@@ -133,5 +137,6 @@ remarks:
   - id: of-sm-107
     when: k_128 or (k_96 and sparse) or scale == ue5m3 or (scale == ue4m3 and not by_16s)
     because: &unused "documented, but not used by CUTLASS 4.7"
+  - {id: a-in-tmem, when: a_from == tmem, because: *unused}
   - {id: half-pair, when: byte_inputs and pair and m == 128, because: *unused}
   - {id: k-96, when: k_96 and not pair and n % 16 != 0, because: *unused}

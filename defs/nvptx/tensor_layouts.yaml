@@ -10,7 +10,7 @@ layouts:
     operands: r
     when: pattern in ['32x32b', '16x64b', '16x128b', '16x256b'] and not spcompress
     matrix: {rows: tall, cols: 32 * count * split / tall, bits: 32 / split}
-    evidence: &compared compared with CUTLASS 4.7, and not run on hardware
+    evidence: &compared compared with CUTLASS 4.7 for tcgen05.ld and .st without .red, and not run on hardware
     legend: &legend a row is a lane of tensor memory and a column is its column, both counted from the address
     let:
       word: >-
@@ -53,7 +53,9 @@ layouts:  # PTX ISA 9.4, 9.7.18.10.5, where they have the letters A to G
     operands: d
     parameters: {m: 128 * cta_group, n: 64}
     matrix: {rows: m, cols: n, bits: 32, lanes: 128 * cta_group, elements: n if may_idle else n * m / (128 * cta_group)}
-    evidence: compared with CUTLASS 4.7, and not run on hardware
+    evidence: >-
+      compared with CUTLASS 4.7, and not run on hardware; for a sparse M of 128 in two CTAs,
+      CUTLASS differs and this follows the manual
     legend: a lane is one of tensor memory, from 128 on in the second CTA, and a register is its column
     let:
       height: m / cta_group
