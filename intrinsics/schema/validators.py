@@ -68,7 +68,8 @@ class Choice:
         return node
 
     def to_json_schema(self) -> dict[str, object]:
-        return {"enum": list(self.words)}
+        # An editor's YAML reader turns a word of digits into a number.
+        return {"enum": [int(word) if word.isdigit() else word for word in self.words]}
 
 
 class Many(Generic[Checked]):

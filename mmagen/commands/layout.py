@@ -108,16 +108,21 @@ def _explain_absence(verdict: Verdict) -> str:
     return verdict.unchecked
 
 
+def _name_form_with_layout(form: Form, operand: str, catalog: Catalog) -> str:
+    """Return the end of a message, which names a form of the same opcode that has this layout."""
+    for other in catalog.find_by_any_name(form.opcode):
+        if other.opcode == form.opcode and operand in other.layouts:
+            return f"; for a layout in registers, {other.id} has one"
+    return ""
+
+
 def _choose_operands(words: list[str], form: Form, catalog: Catalog) -> list[str]:
     """Return the operands that were asked for, or else all that have a layout."""
     asked = [find_operand_name(word, form) for word in words]
     for name in asked:
         if name not in form.layouts:
             message = describe_unknown("operand with a layout", name, form.layouts)
-            for other in catalog.find_by_any_name(form.opcode):
-                if other.opcode == form.opcode and name in other.layouts:
-                    raise Error(f"{message}; {other.id} has one")
-            raise Error(message)
+            raise Error(message + _name_form_with_layout(form, name, catalog))
     return list(dict.fromkeys(asked or form.layouts))
 
 
@@ -204,6 +209,9 @@ def _answer(arguments: Namespace) -> str:
         position, asked = (row, col), [operand] if operand else asked
     pasted = _read_pasted_constants(text, form, auditor) | dict(verdict.constants)
     if name := _find_memory_operand(asked, form, arguments):
+        if name not in pasted and arguments.descriptor is None and arguments.tile is None:
+            hint = _name_form_with_layout(form, name, auditor.judge.catalog)
+            raise Error(f"{name} lies in shared memory; add --descriptor or --tile{hint}")
         question = MemoryQuestion(form, name, auditor.selection.pairs, pasted, arguments)
         return make_printable(answer_memory(question, pasted.get(name), position))
     if not form.layouts:

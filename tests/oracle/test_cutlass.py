@@ -117,7 +117,7 @@ def ask_fields(catalog: Catalog) -> Answers:
 
 
 def ask_tiles(catalog: Catalog) -> Answers:
-    """Where each element of a tile of B lies, when it is read through the descriptors that fit it."""
+    """Where each element of a tile of B lies, when read through the descriptors that fit it."""
     kinds = {
         "f16": MMA.format("f16"),
         "tf32": MMA.format("tf32"),

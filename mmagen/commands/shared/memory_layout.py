@@ -150,11 +150,10 @@ def answer_memory(
     arguments = question.arguments
     if arguments.lane is not None:
         raise Error("no lane holds a matrix in shared memory; ask with --element")
-    if arguments.tile is None:
-        number = pasted if arguments.descriptor is None else parse_number(arguments.descriptor)
-        if number is None:
-            raise Error(f"{question.operand} lies in shared memory; add --descriptor or --tile")
-        return question.locate(number, position)
+    if arguments.descriptor is not None:
+        return question.locate(parse_number(arguments.descriptor), position)
+    if arguments.tile is None and pasted is not None:
+        return question.locate(pasted, position)
     if position or arguments.format == "svg":
         raise Error("--tile gives descriptors; pass one to --descriptor for elements and pictures")
     return question.fit(arguments.tile)
