@@ -167,11 +167,15 @@ def test_mlir_derives_the_same_maps(llvm, tmp_path):
     assert {"MLIR has another map of a", "MLIR has another ldmatrix of b"} <= causes
 
 
+def read_recording(name, gpu):
+    head, *entries = gzip.decompress((ROOT / "tests/data" / name).read_bytes()).splitlines()
+    assert gpu in json.loads(head)["device"]
+    return list(map(json.loads, entries))
+
+
 @pytest.fixture(scope="module")
 def recorded():
-    head, *entries = gzip.decompress((ROOT / "tests/data/h100.jsonl.gz").read_bytes()).splitlines()
-    assert "H100" in json.loads(head)["device"]
-    return list(map(json.loads, entries))
+    return read_recording("h100.jsonl.gz", "H100")
 
 
 def test_what_an_h100_did_replays_through_every_layout(catalog, recorded):
@@ -221,9 +225,11 @@ def test_a_sample_of_the_kernels_assembles_and_fails_unless_it_is_run(
     assert all(each.find_fault(each.kernel.build_buffer()) for each in trials)
 
 
-def test_a_trial_takes_what_the_h100_gave_and_nothing_else(catalog, recorded):
+def test_a_trial_takes_what_the_gpu_gave_and_nothing_else(catalog, recorded):
     planner = Planner(catalog.filter(target="sm_90a"))
-    entries = [entry for entry in recorded if entry["after"]]
+    # The H100's wgmma ran on other inputs than the trials have, so it serves only for the replay.
+    entries = [entry for entry in recorded if entry["after"] and "wgmma" not in entry["id"]]
+    entries += read_recording("h200-wgmma.jsonl.gz", "H200")
     assert len(entries) > 30
     for entry in entries:
         trials = planner.plan_trials(catalog[entry["id"]])
