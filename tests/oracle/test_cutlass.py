@@ -198,7 +198,7 @@ FAULTS = {
         "kind == i8 and n == 8",
     ),
     "fields": ("descriptors.yaml", "{name: enable, bits: 39}", "{name: enable, bits: 38}"),
-    "tiles": ("descriptors.yaml", "group: 128 / atom", "group: 8 * atom / atom"),
+    "tiles": ("descriptors.yaml", "(width / atom) * atom", "(width / 16) * 16"),
     "fragments": ("tensor_layouts.yaml", "row: lane % 16", "row: 15 - lane % 16"),
     "accumulators": ("tensor_layouts.yaml", "own % 32 < 16", "own % 32 >= 16"),
 }
@@ -216,6 +216,16 @@ def test_a_planted_fault_changes_the_digest(tmp_path, monkeypatch, group):
         )
     monkeypatch.setattr(files, "SHIPPED", tmp_path)
     assert not agrees(group, intrinsics.load())
+
+
+def test_a_pattern_of_32_byte_atoms_has_four_rows_as_in_cutlass(catalog):
+    """The tiles cannot show this, as their stride is fitted to whatever height a pattern has."""
+    form = catalog[MMA.format("tf32")]
+    chosen = {"a": "tf32", "b": "tf32", "m": 128, "n": 32, "trans_b": True}
+    known = Codec(form, "idesc", form.availability).encode(chosen).known
+    codec = Codec(form, "b", form.availability, known)
+    values = codec.given | codec.encode({"swizzle": 128, "atom": 32}).known
+    assert fit_tile(codec.descriptor, values, 32, 8)[0, 0]["stride"] == 4 * 128
 
 
 def test_a_sparse_m_of_128_in_two_ctas_uses_half_the_lanes_as_the_manual_says(catalog):
