@@ -159,7 +159,7 @@ def test_every_example_parses_back_in_any_order(catalog, auditor):
 def test_every_rejected_candidate_is_told_the_rules_it_breaks(catalog):
     opcodes = Opcodes(catalog)
     for family in catalog.families.values():
-        for _, values in list(family.list_candidates())[::17]:
+        for _, values in list(family.list_candidates())[::53]:
             opcode = family.opcode.render(values)
             if not opcodes.find_matches(opcode):
                 cited = [

@@ -31,7 +31,7 @@ def test_a_users_file_is_refused_by_name_until_forced(tmp_path, name):
     assert generate(tmp_path, *SMALL, "--check").status == 0
 
 
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("line_end", [pytest.param(b"\n", marks=pytest.mark.sweep), b"\r\n"])
 def test_every_output_is_ours_without_its_manifest(tmp_path, line_end):
     emit = "ptx,amdgpu,spirv,catalog,wrappers,cuda,mlir,sycl,joint-matrix,joint-matrix-intel"
     flags = ["--emit", emit, "--where", "a == tf32 and n == 8 or shape == m16n16k16 and a == bf16"]

@@ -85,9 +85,9 @@ def candidates(catalog, warp_level):
 @pytest.mark.parametrize(
     "pair",
     [
-        ("sm_70", "6.2"),
         ("sm_90a", "8.4"),
         ("sm_120f", "9.5"),
+        pytest.param(("sm_70", "6.2"), marks=pytest.mark.sweep),
         pytest.param(("sm_75", "6.4"), marks=pytest.mark.sweep),
         pytest.param(("sm_100a", "8.6"), marks=pytest.mark.sweep),
     ],
