@@ -18,6 +18,8 @@ CUTS = {
         (r"extends: sm_110\}", "extends: sm_103}"),
         (r", sm_107a, sm_110a", ""),
     ],
+    "nvptx/parts.yaml": [(r", sm_107, sm_110", "")],
+    "nvptx/descriptors.yaml": [(r"(?s)---\ndescriptor: tcgen05-matrix.*", "")],
     "nvptx/ldmatrix.yaml": [(r".*id: widen-s4.*\n", ""), (r"\[unpacked, s8.s4\]", "unpacked")],
     "nvptx/mma_block_scale.yaml": [
         (r".*id: 4x-ue8m0.*\n", ""),
@@ -29,7 +31,7 @@ CUTS = {
 }
 CHANGED = ("nvptx/ldmatrix", "nvptx/mma_block_scale")
 # What PTX 9 added to tcgen05 are new qualifiers, which no sweep can find.
-ALL = (*CHANGED, "nvptx/mma", "nvptx/mma_sp", "nvptx/wmma", "nvptx/wgmma")
+ALL = (*CHANGED, "nvptx/mma", "nvptx/mma_sp", "nvptx/wmma", "nvptx/wgmma", "nvptx/descriptors")
 RELEASE = """{release: 22, isa: ptx, predicates:
   {sm_at_least: x, sm_is: x, ptx_at_least: x, ptx_at_most: x}}"""
 
