@@ -19,9 +19,14 @@ from intrinsics.model.form import NO_MATRIX
 from intrinsics.model.roles import OperandRole
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.context import Illegal, find_configuring, take_context
-from mmagen.commands.shared.memory_layout import MemoryQuestion, answer_memory
+from mmagen.commands.shared.memory_layout import MemoryQuestion
 from mmagen.commands.shared.question import build_auditor, read_question
-from mmagen.commands.shared.settings import choose_descriptor, find_operand_name, parse_settings
+from mmagen.commands.shared.settings import (
+    choose_descriptor,
+    find_operand_name,
+    parse_number,
+    parse_settings,
+)
 from mmagen.emitters.common import tables
 from mmagen.emitters.views import layout as layout_view
 from mmagen.emitters.views.layout import View
@@ -183,6 +188,29 @@ def _answer_registers(
     return output
 
 
+def _answer_memory(
+    form: Form,
+    name: str,
+    pasted: dict[str, int],
+    position: tuple[int, int] | None,
+    auditor: Auditor,
+    arguments: Namespace,
+) -> str:
+    if name not in pasted and arguments.descriptor is None and arguments.tile is None:
+        hint = _name_form_with_layout(form, name, auditor.judge.catalog)
+        raise Error(f"{name} lies in shared memory; add --descriptor or --tile{hint}")
+    question = MemoryQuestion(form, name, auditor.selection.pairs, pasted, arguments)
+    if arguments.lane is not None:
+        raise Error("no lane holds a matrix in shared memory; ask with --element")
+    if arguments.descriptor is not None:
+        return question.locate(parse_number(arguments.descriptor), position)
+    if arguments.tile is None:
+        return question.locate(pasted[name], position)
+    if position or arguments.format == "svg":
+        raise Error("--tile gives descriptors; pass one to --descriptor for elements and pictures")
+    return question.fit(arguments.tile)
+
+
 def _find_memory_operand(asked: list[str], form: Form, arguments: Namespace) -> str | None:
     """Return the operand in shared memory that the question is about, if it is about one."""
     names = [name for name, each in form.descriptors.items() if each.addresses]
@@ -209,11 +237,7 @@ def _answer(arguments: Namespace) -> str:
         position, asked = (row, col), [operand] if operand else asked
     pasted = _read_pasted_constants(text, form, auditor) | dict(verdict.constants)
     if name := _find_memory_operand(asked, form, arguments):
-        if name not in pasted and arguments.descriptor is None and arguments.tile is None:
-            hint = _name_form_with_layout(form, name, auditor.judge.catalog)
-            raise Error(f"{name} lies in shared memory; add --descriptor or --tile{hint}")
-        question = MemoryQuestion(form, name, auditor.selection.pairs, pasted, arguments)
-        return make_printable(answer_memory(question, pasted.get(name), position))
+        return make_printable(_answer_memory(form, name, pasted, position, auditor, arguments))
     if not form.layouts:
         raise Illegal(_explain_absence(verdict))
     pasted |= _parse_choices(verdict, form, arguments.select, auditor.selection.pairs)

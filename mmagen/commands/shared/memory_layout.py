@@ -15,7 +15,7 @@ from intrinsics.base.errors import describe_unknown
 from intrinsics.language.values import Value
 from intrinsics.model.roles import OperandRole
 from mmagen.commands.shared.context import Illegal, require_legal, take_context
-from mmagen.commands.shared.settings import parse_number, parse_settings, take_fields
+from mmagen.commands.shared.settings import parse_settings, take_fields
 from mmagen.emitters.common import tables
 from mmagen.emitters.views import memory as memory_view
 from mmagen.emitters.views.memory import Element, Matrix
@@ -142,18 +142,3 @@ class MemoryQuestion:
         others = {k: v for k, v in base.items() if k not in pieces[0] and v is not False}
         title = f"{self.operand}: a tile of {self._describe_matrix(lines, steps)}"
         return memory_view.format_pieces([*self._list_notes(others), title], pieces)
-
-
-def answer_memory(
-    question: MemoryQuestion, pasted: int | None, position: tuple[int, int] | None
-) -> str:
-    arguments = question.arguments
-    if arguments.lane is not None:
-        raise Error("no lane holds a matrix in shared memory; ask with --element")
-    if arguments.descriptor is not None:
-        return question.locate(parse_number(arguments.descriptor), position)
-    if arguments.tile is None and pasted is not None:
-        return question.locate(pasted, position)
-    if position or arguments.format == "svg":
-        raise Error("--tile gives descriptors; pass one to --descriptor for elements and pictures")
-    return question.fit(arguments.tile)
