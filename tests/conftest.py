@@ -1,12 +1,13 @@
 import gc
 import os
+import shutil
 from functools import cache
 from pathlib import Path
 
 import pytest
 import support
 from hypothesis import settings
-from support import WARP_LEVEL, Llvm, missing, mmagen, program
+from support import ROOT, WARP_LEVEL, Llvm, missing, mmagen, program
 
 import intrinsics
 from intrinsics.loader import files, pipeline
@@ -148,3 +149,11 @@ def reference():
     if not folder:
         pytest.skip("MMAGEN_REFERENCE names no folder of reference data")
     return Path(folder)
+
+
+@pytest.fixture
+def shipped(tmp_path, monkeypatch):
+    """A copy of the shipped definitions that takes their place, for a test to edit."""
+    folder = shutil.copytree(ROOT / "defs", tmp_path / "defs")
+    monkeypatch.setattr("intrinsics.loader.files.SHIPPED", folder)
+    return folder

@@ -11,7 +11,6 @@ from support import ROOT, mmagen, planted, written
 
 import intrinsics
 from intrinsics import Form, Layout
-from intrinsics.loader import files
 
 COMMIT = "e552e4b6"
 FP6 = "v_mfma_scale_f32_16x16x128_f8f6f4+e2m3+e4m3"
@@ -75,18 +74,15 @@ def test_every_form_names_the_source_of_all_its_layouts(amd):
             assert (COMMIT in rule.evidence) == is_emulated, (form.id, rule.id)
 
 
-def test_planted_faults_change_the_digests(tmp_path, monkeypatch):
+def test_planted_faults_change_the_digests(shipped):
     # Both still hold each element once, so lint would not find them.
     faults = {
         "mfma.yaml": ("16 if element_bits == 8 else 32", "32"),
         "gfx1250.yaml": ("col: element + lane // 16 * elements", "col: element * 2 + lane // 16"),
     }
-    for path in [ROOT / "defs/types.yaml", *ROOT.glob("defs/*/*.yaml")]:
-        text = path.read_text()
-        if path.name in faults:
-            text = planted(text, *faults[path.name])
-        written(tmp_path / path.relative_to(ROOT / "defs"), text)
-    monkeypatch.setattr(files, "SHIPPED", tmp_path)
+    for name, (old, new) in faults.items():
+        path = shipped / "amdgpu" / name
+        path.write_text(planted(path.read_text(), old, new))
     forms = list_emulated(intrinsics.load())
     faulty = {form.opcode for form in forms if form.family in ("mfma.scale", "swmmac.gfx1250")}
     assert set(find_wrong_mnemonics(forms)) == faulty

@@ -10,13 +10,12 @@ from functools import cache
 from itertools import product
 
 import pytest
-from support import ROOT, planted, written
+from support import ROOT, planted
 
 import intrinsics
 from intrinsics import Catalog, Configuration, Form
 from intrinsics.analysis.memory import fit_tile, locate_elements
 from intrinsics.audit.codec import Codec
-from intrinsics.loader import files
 
 Answers = Iterator[tuple[str, object]]
 MMA = "tcgen05.mma.cta_group::1.kind::{}.collector::a::discard"
@@ -116,6 +115,15 @@ def ask_fields(catalog: Catalog) -> Answers:
         )
 
 
+def describe_b(form: Form, type: str, n: int, transposed: bool, swizzle: int, atom: int):
+    """Return the descriptor of B, the values that its formulas read, and K."""
+    chosen = {"a": type, "b": type, "m": 128, "n": n, "trans_b": transposed}
+    known = Codec(form, "idesc", form.availability).encode(chosen).known
+    codec = Codec(form, "b", form.availability, known)
+    values = codec.given | codec.encode({"swizzle": swizzle, "atom": atom}).known
+    return codec.descriptor, values, known["k"]
+
+
 def ask_tiles(catalog: Catalog) -> Answers:
     """Where each element of a tile of B lies, when read through the descriptors that fit it."""
     kinds = {
@@ -130,15 +138,12 @@ def ask_tiles(catalog: Catalog) -> Answers:
         if (transposed and type == "e2m1") or (atom == 32 and swizzle != 128):
             continue
         n = 2048 // BITS[type] if transposed else 16  # two rows of the widest swizzle
-        chosen = {"a": type, "b": type, "m": 128, "n": n, "trans_b": transposed}
-        known = Codec(form, "idesc", form.availability).encode(chosen).known
-        codec = Codec(form, "b", form.availability, known)
-        values = codec.given | codec.encode({"swizzle": swizzle, "atom": atom}).known
-        lines, steps = (n, 2 * known["k"]) if transposed else (2 * n, 8 * known["k"])
+        descriptor, values, k = describe_b(form, type, n, transposed, swizzle, atom)
+        lines, steps = (n, 2 * k) if transposed else (2 * n, 8 * k)
         found = [
             (line + each.line, step + each.step, each.byte * 8 + each.bit)
-            for (line, step), fields in fit_tile(codec.descriptor, values, lines, steps).items()
-            for each in locate_elements(codec.descriptor, values | fields)
+            for (line, step), fields in fit_tile(descriptor, values, lines, steps).items()
+            for each in locate_elements(descriptor, values | fields)
         ]
         yield f"{type} transposed={transposed} swizzle={swizzle} {lines}x{steps}", sorted(found)
 
@@ -206,26 +211,18 @@ FAULTS = {
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("group", GROUPS)
-def test_a_planted_fault_changes_the_digest(tmp_path, monkeypatch, group):
+def test_a_planted_fault_changes_the_digest(shipped, group):
     name, old, new = FAULTS[group]
-    for path in [ROOT / "defs/types.yaml", *ROOT.glob("defs/*/*.yaml")]:
-        text = path.read_text()
-        written(
-            tmp_path / path.relative_to(ROOT / "defs"),
-            planted(text, old, new) if path.name == name else text,
-        )
-    monkeypatch.setattr(files, "SHIPPED", tmp_path)
+    path = shipped / "nvptx" / name
+    path.write_text(planted(path.read_text(), old, new))
     assert not agrees(group, intrinsics.load())
 
 
 def test_a_pattern_of_32_byte_atoms_has_four_rows_as_in_cutlass(catalog):
     """The tiles cannot show this, as their stride is fitted to whatever height a pattern has."""
     form = catalog[MMA.format("tf32")]
-    chosen = {"a": "tf32", "b": "tf32", "m": 128, "n": 32, "trans_b": True}
-    known = Codec(form, "idesc", form.availability).encode(chosen).known
-    codec = Codec(form, "b", form.availability, known)
-    values = codec.given | codec.encode({"swizzle": 128, "atom": 32}).known
-    assert fit_tile(codec.descriptor, values, 32, 8)[0, 0]["stride"] == 4 * 128
+    descriptor, values, _ = describe_b(form, "tf32", n=32, transposed=True, swizzle=128, atom=32)
+    assert fit_tile(descriptor, values, 32, 8)[0, 0]["stride"] == 4 * 128
 
 
 def test_a_sparse_m_of_128_in_two_ctas_uses_half_the_lanes_as_the_manual_says(catalog):

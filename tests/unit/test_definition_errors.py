@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import shutil
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from support import ROOT, TOY_FAMILY, contents, mmagen, planted, written
 
 import intrinsics
-from intrinsics.loader import files as definition_files
 
 
 def errors(path):
@@ -124,14 +122,6 @@ def test_a_run_reports_every_error_and_writes_nothing(tmp_path):
     assert places == [("one", "11"), ("one", "14"), ("one", "19"), ("three", "16"), ("two", "2")]
     assert "    require: not fast or a == e4m4\n" + " " * 30 + "^^^^\n" in err
     assert (status, out, contents(output)) == (2, "", before)
-
-
-@pytest.fixture
-def shipped(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        definition_files, "SHIPPED", shutil.copytree(ROOT / "defs", tmp_path / "defs")
-    )
-    return definition_files.SHIPPED
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "defs").rglob("*.yaml")), ids=lambda p: p.name)

@@ -4,10 +4,10 @@ import gc
 import weakref
 
 import pytest
-from support import mmagen
+from support import mmagen, planted
 
 from intrinsics.audit.resolve.opcodes import _list_spellings
-from intrinsics.loader import files, forms, pipeline
+from intrinsics.loader import forms, pipeline
 
 LOAD = pipeline._load  # as it is before the fixture that shares one catalog
 
@@ -67,12 +67,9 @@ def test_it_is_the_whole_catalog_in_any_order_of_use(expanded, everything):
     assert sorted(expanded) == sorted(everything.families)
 
 
-def test_an_error_in_a_shipped_family_shows_when_it_is_used(tmp_path, monkeypatch):
-    for path in files.SHIPPED.rglob("*.yaml"):
-        copy = tmp_path / path.relative_to(files.SHIPPED)
-        copy.parent.mkdir(exist_ok=True)
-        copy.write_text(path.read_text().replace("require: ordered or not kind", "require: ordre"))
-    monkeypatch.setattr(files, "SHIPPED", tmp_path)
+def test_an_error_in_a_shipped_family_shows_when_it_is_used(shipped):
+    path = shipped / "nvptx/mma_sp.yaml"
+    path.write_text(planted(path.read_text(), "require: ordered or not kind", "require: ordre"))
     status, _, err = mmagen("explain", "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32")
     assert status == 2
     assert "mma_sp.yaml:22:14: error: unknown name 'ordre'" in err
