@@ -10,7 +10,7 @@ PTXAS_WHEELS := nvidia-cuda-nvcc==13.5.37 nvidia-cuda-nvcc-cu12==12.9.86
 NVDISASM_WHEEL := nvidia-cuda-nvdisasm==13.5.76
 DEBIAN_PACKAGES := llvm-22 llvm-22-dev llvm-22-tools clang-22 mlir-22-tools g++ git cmake ninja-build chromium
 # Each gets a folder of its own: together, they would settle on a validator that is too old.
-CONDA_PACKAGES := spirv-tools=2026 llvm-spirv-19 clang-23=23.1
+CONDA_PACKAGES := spirv-tools=2026 llvm-spirv-19 clang-23=23.1 cuda-nvdisasm=12.9
 
 .PHONY: generate test test-quick sweep golden bench lint tools clean
 
@@ -55,7 +55,8 @@ lint: $(VENV)/.has-lint
 	$(BIN)/lint-imports --no-cache
 
 # ptxas, nvcc and nvdisasm go under .tools. LLVM comes from apt, unless MMAGEN_LLVM_BIN names another LLVM 22.
-# If micromamba is there, conda-forge gives clang 23 and the SPIR-V tools, as Debian's are too old.
+# If micromamba is there, conda-forge gives clang 23 and the SPIR-V tools, as Debian's are too old,
+# and an nvdisasm that still reads sm_70.
 tools: $(VENV)/.has-run
 	@set -e; for wheel in $(PTXAS_WHEELS); do \
 	  folder=.tools/ptxas-$${wheel##*==}; \

@@ -3,7 +3,7 @@ version: 1
 types:
   f64: {bits: 64, encoding: float}
   f32: {bits: 32, encoding: float}
-  tf32: {bits: 32, encoding: float}
+  tf32: {bits: 32, encoding: float, ignored_bits: 13}
   f16: {bits: 16, encoding: float}
   bf16: {bits: 16, encoding: float}
   e4m3: {bits: 8, encoding: float}
@@ -41,6 +41,6 @@ names:  # what others call the types; `a.sycl` in an expression
   numpy:  # with ml_dtypes
     {f64: float64, f32: float32, tf32: float32, f16: float16, bf16: bfloat16,
      e4m3: float8_e4m3fn, e5m2: float8_e5m2, e3m2: float6_e3m2fn, e2m3: float6_e2m3fn,
-     e2m1: float4_e2m1fn, ue8m0: float8_e8m0fnu, ue4m3: float8_e4m3fn}
+     e2m1: float4_e2m1fn, ue8m0: float8_e8m0fnu, ue4m3: float8_e4m3fn, s32: int32}
   sycl: {f64: fp64, f32: fp32, tf32: tf32, f16: fp16, bf16: bf16, s32: sint32, s8: sint8, u8: uint8}
   cxx: {f64: double, f32: float, tf32: "precision::tf32", f16: half, bf16: bfloat16, s32: int, s8: int8, u8: uint8}

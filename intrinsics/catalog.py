@@ -14,6 +14,7 @@ from intrinsics.analysis.lowering import Lowering, find_lowering, is_tile_load
 from intrinsics.analysis.where import Where
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Caution, QueryError, describe_unknown
+from intrinsics.execution.facts import Facts
 from intrinsics.language.values import Scope, Values, variable
 from intrinsics.model.configuration import Row, format_shape, narrow_table
 from intrinsics.model.family import Family
@@ -85,6 +86,7 @@ class Catalog:
     scope: Scope  # of `where`: the variables of all families
     # For each release, the families whose intrinsics it declares in another way.
     changed_sections: Mapping[int, Mapping[str, Section]]
+    facts: Facts  # what happens when a multiply runs
     inputs: tuple[Path, ...] = ()  # the files and folders that were read
     warnings: tuple[Caution, ...] = ()  # about the overlays
     chosen: tuple[Form, ...] | None = None  # what a filter left; None means all of the sections

@@ -55,6 +55,7 @@ names:
      e4m3: fp8, e5m2: bf8, e4m3fnuz: fp8, e5m2fnuz: bf8}
   amd_format: {e4m3: FP8, e5m2: BF8, e2m3: FP6, e3m2: BF6, e2m1: FP4}
   mlir: {e4m3fnuz: f8E4M3FNUZ, e5m2fnuz: f8E5M2FNUZ}
+  numpy: {e4m3fnuz: float8_e4m3fnuz, e5m2fnuz: float8_e5m2fnuz}
 ---
 part: amd-multiply  # D = A * B + C
 isa: amdgpu

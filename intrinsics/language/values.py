@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Value = bool | int | str | None
 Values = Mapping[str, Value]
@@ -138,6 +139,7 @@ class ElementType:
     encoding: Encoding
     packed_bits: int | None = None  # in memory, where a load widens it
     names: Mapping[str, str] = field(default_factory=dict, compare=False)  # by vocabulary
+    ignored_bits: int = 0  # the lowest ones, which a multiply does not read
 
     @property
     def attributes(self) -> dict[str, Value]:
@@ -160,6 +162,10 @@ class Scope:
 
     def with_names(self, names: Mapping[str, Expression]) -> Scope:
         return replace(self, names={**self.names, **names})
+
+    def with_names_in_front(self, names: dict[str, Expression]) -> Scope:
+        """Like `with_names`, but nothing is copied: `names` may grow, and lazy ones stay lazy."""
+        return replace(self, names=ChainMap(names, cast("dict[str, Expression]", self.names)))
 
     @property
     def element(self) -> Kind:

@@ -34,6 +34,7 @@ def build_types(record: TypesRecord, problems: Problems) -> Scope:
             encoding=Encoding(entry.encoding),
             packed_bits=int(entry.packed_bits) if entry.packed_bits else None,
             names={str(key): str(each[name]) for key, each in record.names.items() if name in each},
+            ignored_bits=int(entry.ignored_bits or 0),
         )
         for name, entry in record.types.items()
     }

@@ -14,7 +14,7 @@ from intrinsics.dialects import find_dialect
 from intrinsics.language.template import Template
 from intrinsics.language.values import Candidate, Values
 from intrinsics.model.family import Family, Geometry, IntrinsicPattern
-from intrinsics.model.form import Form
+from intrinsics.model.form import ExecutionFacts, Form
 from intrinsics.model.intrinsic import (
     CONVERGENT,
     CONVERGENT_INSTRUCTION,
@@ -75,8 +75,8 @@ def _outline_signature(signature: Signature) -> list[list[str]]:
 class Expander:
     """Expands the families of one catalog, in any order, and holds each against those before."""
 
-    def __init__(self, problems: Problems) -> None:
-        self.problems = problems
+    def __init__(self, problems: Problems, facts: ExecutionFacts) -> None:
+        self.problems, self.facts = problems, facts
         self.releases: Sequence[Release] = ()  # these are known before the first expansion
         self._candidates = 0
         self._by_id: dict[str, Form] = {}
@@ -174,6 +174,7 @@ class Expander:
             spellings=tuple([each for each in spellings if each.pattern.search(opcode)]),
             definition=family,
             dialect=find_dialect(family.isa.dialect),
+            facts=self.facts,
             at=geometry.at,
         )
 

@@ -5,18 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from intrinsics.base.errors import DefinitionError, Location, Problem, Problems, report_unknown
 from intrinsics.base.nodes import Node
 from intrinsics.catalog import Catalog
+from intrinsics.execution.facts import Facts, ShippedForms
 from intrinsics.language.values import Scope, one_of
 from intrinsics.loader import files
 from intrinsics.loader.blame import blame_overlays
 from intrinsics.loader.cautions import warn_of_unavailable_forms, warn_of_unused_names
 from intrinsics.loader.documents import NO_DEFINITIONS, add_documents, find_overlaid_families
 from intrinsics.loader.element_types import build_types
+from intrinsics.loader.execution import open_fact_tables
 from intrinsics.loader.families import merge_parts
 from intrinsics.loader.fields import require_apart
 from intrinsics.loader.forms import Expander
@@ -117,7 +119,7 @@ def _change_sections(
     """Return, by name, the sections that a release's `changes` give other intrinsics."""
     record = merge_like(definitions.releases[str(release.number)], definitions.releases)
     # The forms keep their ids, so they must not be held against those of the usual sections.
-    own = Expander(expander.problems)
+    own = Expander(expander.problems, expander.facts)
     own.releases = expander.releases
     changed = {}
     for section in sections:
@@ -128,10 +130,14 @@ def _change_sections(
 
 
 def _build_shipped_releases(
-    shipped: Definitions, overlaid: Definitions, isas: Mapping[str, Isa], problems: Problems
+    shipped: Definitions,
+    overlaid: Definitions,
+    isas: Mapping[str, Isa],
+    facts: Facts,
+    problems: Problems,
 ) -> list[Release]:
     """Return LLVM's releases with the forms of the shipped definitions, whatever overlays add."""
-    before, expander = problems.count, Expander(problems)
+    before, expander = problems.count, Expander(problems, facts)
     types = build_types(shipped.types, problems)
     sections = _open_sections(shipped, isas, types, expander)
     if problems.count > before:
@@ -198,16 +204,20 @@ def _build_catalog(
     if not isas:
         raise problems.to_error()
 
-    releases = _build_shipped_releases(shipped, definitions, isas, problems) if overlays else []
-    before, expander = problems.count, Expander(problems)
+    facts, releases = Facts(), []
+    if overlays:
+        facts = Facts(partial(_open_shipped_forms, shipped_nodes))
+        releases = _build_shipped_releases(shipped, definitions, isas, facts, problems)
+    before, expander = problems.count, Expander(problems, facts)
     overlaid = find_overlaid_families(shipped, definitions)
     sections = _open_sections(definitions, isas, types, expander, overlaid)
     scope = replace(types, names=CommonNames([each.variables for each in sections]))
     if not lazy:
         for section in sections:
             section.try_family()
-    # A release speaks of every family, so it would only echo the errors of a lost one.
+    # A release or a fact speaks of every family, so it would only echo the errors of a lost one.
     if problems.count == before:
+        facts.tables = open_fact_tables(definitions, isas, scope, problems, overlaid=bool(overlays))
         built = {release.number for release in releases}
         numbers = [number for number in definitions.releases if int(number) not in built]
         releases += _build_releases(numbers, definitions, isas, scope, sections, expander)
@@ -227,7 +237,19 @@ def _build_catalog(
         definitions=definitions,
         scope=scope,
         changed_sections=changed,
+        facts=facts,
     )
+
+
+def _open_shipped_forms(shipped_nodes: Sequence[Node]) -> ShippedForms:
+    catalog = _build_catalog(shipped_nodes, [], Problems(), lazy=True)
+    sections = {section.name: section for section in catalog.sections}
+
+    @cache
+    def index_forms(family: str) -> dict[str, Form]:
+        return {form.id: form for form in sections[family].forms} if family in sections else {}
+
+    return ShippedForms(catalog.facts, index_forms)
 
 
 def _load(defs: Iterable[StrPath], *, lazy: bool) -> Catalog:

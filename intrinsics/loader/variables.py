@@ -59,9 +59,10 @@ def compile_lets(
 
     With `shadows`, one may hide a name of `outer`, so that an overlay's new axis breaks nothing.
     """
-    waiting, names = dict(texts), dict(outer.names)
-    scope = replace(outer, names=names)
-    lets = {}
+    waiting = dict(texts)
+    lets: dict[str, Expression] = {}
+    names: dict[str, Expression] = {}
+    scope = outer.with_names_in_front(names)
     while waiting:
         ready = [
             name
@@ -79,7 +80,7 @@ def compile_lets(
                 lets[str(name)] = compile_expression(text, scope)
             if name not in lets:
                 problems.suppress_follow_on_errors(name)
-            elif name in LITERALS or (name in names and not shadows):
+            elif name in LITERALS or (name in scope.names and not shadows):
                 problems.add(Problem(name.at, f"the name '{name}' is taken"))
             else:
                 names[str(name)] = lets[name]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
-from typing import Protocol
+from typing import Any, Protocol
 
 from intrinsics.base.errors import (
     Location,
@@ -18,6 +18,7 @@ from intrinsics.language.values import Value, Values
 from intrinsics.model.configuration import Configuration, Row, narrow_table
 from intrinsics.model.constant_rule import ConstantRule
 from intrinsics.model.descriptor import Descriptor
+from intrinsics.model.execution import MachineCode
 from intrinsics.model.family import Family, Quirk
 from intrinsics.model.intrinsic import Binding, Tables
 from intrinsics.model.isa import Availability, Isa, Pair
@@ -51,6 +52,24 @@ class Dialect(Protocol):
         """Return a number that is greater for later hardware, or None if the name has none."""
 
 
+class ExecutionFacts(Protocol):
+    """What is known of multiplies at run time. `intrinsics.execution.facts` implements it."""
+
+    def find_machine_code(self, form: Form, target: str) -> MachineCode | None: ...
+
+    def find_emulating(self, form: Form) -> Availability:
+        """Return the pairs on which the form is known to be emulated."""
+
+    def compute(
+        self,
+        form: Form,
+        target: str,
+        matrices: Mapping[OperandRole, Any],
+        settings: Mapping[str, Value],
+        round: bool,
+    ) -> Any: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Form:
     id: str
@@ -63,6 +82,7 @@ class Form:
     spellings: tuple[Spelling, ...]
     definition: Family
     dialect: Dialect
+    facts: ExecutionFacts
     at: Location  # of its geometry
 
     def __repr__(self) -> str:
@@ -248,3 +268,28 @@ class Form:
     def format_example(self, pairs: Availability) -> str:
         """Return a line that assembles on these pairs."""
         return self.dialect.format_example(self, self.spell_opcode(pairs))
+
+    @property
+    def emulated(self) -> Availability:
+        """The pairs on which the assembler is known to emulate it."""
+        return self.facts.find_emulating(self)
+
+    def compute(
+        self,
+        a: Any,
+        b: Any,
+        c: Any,
+        *,
+        target: str,
+        scale_a: Any = None,
+        scale_b: Any = None,
+        settings: Mapping[str, Value] | None = None,
+        round: bool = False,
+    ) -> Any:
+        """Return the NumPy array D that `target` gives, bit for bit, or raise a QueryError."""
+        matrices = {OperandRole.A: a, OperandRole.B: b, OperandRole.C: c}
+        if scale_a is not None:
+            matrices[OperandRole.SCALE_A] = scale_a
+        if scale_b is not None:
+            matrices[OperandRole.SCALE_B] = scale_b
+        return self.facts.compute(self, target, matrices, settings or {}, round)

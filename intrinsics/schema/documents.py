@@ -9,6 +9,7 @@ from intrinsics.language.values import Encoding
 from intrinsics.model.intrinsic import INSTRUCTION_PROPERTIES, PROPERTIES, Tables
 from intrinsics.model.isa import DialectName
 from intrinsics.schema.descriptor import DescriptorRecord
+from intrinsics.schema.execution import ExecutionRecord
 from intrinsics.schema.family import (
     Clause,
     FamilyRecord,
@@ -43,6 +44,7 @@ class ElementTypeRecord(Record):
     bits = required(POSITIVE)
     encoding = required(choose_among("encoding", Encoding))
     packed_bits = optional(POSITIVE)
+    ignored_bits = optional(POSITIVE)
 
 
 class TypesRecord(Record):
@@ -160,6 +162,7 @@ DOCUMENTS: dict[str, Fields[Any]] = {
     "family": Fields(FamilyRecord),
     "part": Fields(PartRecord),
     "descriptor": Fields(DescriptorRecord),
+    "execution": Fields(ExecutionRecord),
     "release": Fields(ReleaseRecord),
     "isa": Fields(IsaRecord),
     "types": Fields(TypesRecord),
@@ -175,6 +178,7 @@ class Definitions(NamedTuple):
     isas: dict[str, IsaRecord]
     types: TypesRecord
     descriptors: dict[str, DescriptorRecord]
+    executions: dict[str, ExecutionRecord]
 
     @property
     def records(self) -> list[Record]:
@@ -185,4 +189,5 @@ class Definitions(NamedTuple):
             *self.isas.values(),
             self.types,
             *self.descriptors.values(),
+            *self.executions.values(),
         ]

@@ -17,6 +17,7 @@ from mmagen.io.console import make_printable
 from mmagen.io.ownership import RECORDING, require_apart, require_writable
 from mmagen.toolchain.assembler import Assembler
 from mmagen.toolchain.compiler import Compiler
+from mmagen.toolchain.disassembler import find_disassemblers
 from mmagen.toolchain.pool import Pool
 from mmagen.toolchain.tools import (
     Tool,
@@ -27,27 +28,32 @@ from mmagen.toolchain.tools import (
     find_ptxas,
     identify,
 )
-from mmagen.verify import llvm, mlir, ptxas, spirv
+from mmagen.verify import llvm, mlir, ptxas, sass, spirv
 from mmagen.verify.findings import Outcome
+from mmagen.verify.gpu.device import Device
 
 # The flags that only some tools take.
 FLAGS = {
     "ptxas": {"ptxas", "quick", "target"},
+    "sass": {"ptxas", "nvdisasm", "quick", "target"},
     "llvm": {"llc", "stock", "full", "quick", "target"},
     "mlir": {"mlir_opt", "target"},
     "spirv": {"llc", "spirv_val", "llvm_spirv", "target"},
-    "gpu": {"ptxas", "record", "force", "nvcc", "clang", "llc", "stock"},
+    "gpu": {"ptxas", "record", "force", "nvcc", "clang", "llc", "stock", "time", "nvdisasm"},
 }
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     flags.add_defs(parser)
-    parser.add_argument("tool", choices=("llvm", "ptxas", "mlir", "spirv", "gpu"))
+    parser.add_argument("tool", choices=("llvm", "ptxas", "sass", "mlir", "spirv", "gpu"))
     parser.add_argument(
         "--llc", action="append", default=[], metavar="BIN", help="may be repeated; llvm: or clang"
     )
     parser.add_argument(
         "--ptxas", action="append", default=[], metavar="BIN", help="may be repeated"
+    )
+    parser.add_argument(
+        "--nvdisasm", action="append", default=[], metavar="BIN", help="may be repeated"
     )
     parser.add_argument("--mlir-opt", metavar="BIN", help="default: the one beside llc")
     parser.add_argument("--spirv-val", metavar="BIN", help="it must know cooperative matrices")
@@ -55,9 +61,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--nvcc", metavar="BIN", help="gpu: default: the one beside ptxas")
     parser.add_argument("--clang", metavar="BIN", help="gpu: default: the one beside llc")
     parser.add_argument("--record", metavar="FILE", help="gpu: save the registers of a few runs")
+    parser.add_argument("--time", action="store_true", help="gpu: measure latencies and rates")
     flags.add_force(parser)
     depth = parser.add_mutually_exclusive_group()
-    depth.add_argument("--quick", action="store_true", help="only the edges of each requirement")
+    depth.add_argument(
+        "--quick", action="store_true", help="only a sample, or the edges of each requirement"
+    )
     depth.add_argument("--full", action="store_true", help="llvm: try every refusal, one run each")
     parser.add_argument(
         "--stock", action="store_true", help="llvm, gpu: expect the release's known faults"
@@ -91,6 +100,10 @@ class _Verification:
         tools = [identify(path, "release", "ptxas", self.timeout) for path in paths]
         return [Assembler(tool, self.timeout) for tool in tools or find_ptxas()]
 
+    def find_disassemblers(self, assembler: Assembler) -> list[Tool]:
+        paths = [_find_in_folder(path, "nvdisasm") for path in self.arguments.nvdisasm]
+        return find_disassemblers(paths, assembler.tool)
+
     def find_compilers(self) -> list[Compiler]:
         paths = (_find_in_folder(path, "llc") for path in self.arguments.llc)
         tools = [
@@ -117,6 +130,19 @@ class _Verification:
             ptxas.verify(each, *choice, quick=self.arguments.quick)
             for each in self.find_assemblers()
         ]
+
+    def verify_sass(self) -> list[Outcome]:
+        nvidia = self.build_job("ptx").full_catalog
+        forms = nvidia.keep_forms(form for form in nvidia if self.wanted(form.attributes))
+        choice, quick = (forms, self.pairs, self.pool), self.arguments.quick
+        outcomes = [
+            sass.verify(each, self.find_disassemblers(each), *choice, quick=quick)
+            for each in self.find_assemblers()
+        ]
+        if not any(each.tried for each in outcomes):
+            notes = "".join(f"; {each.tool} {note}" for each in outcomes for note in each.notes)
+            raise ToolError(f"no multiply could be checked{notes}")
+        return [each for each in outcomes if each.tried]
 
     def verify_llvm(self) -> list[Outcome]:
         arguments = self.arguments
@@ -178,10 +204,27 @@ class _Verification:
             for each in compilers
         ]
 
-    def verify_gpu(self) -> list[Outcome]:
-        from mmagen.verify.gpu.device import Device
+    def time_on(self, device: Device) -> Outcome:
+        from mmagen.verify.gpu import run, timing
 
+        assembler, nvidia = self.find_assemblers()[0], self.build_job("ptx").full_catalog
+        here = run.choose_pair(device, assembler, nvidia, self.selection.version)
+        disassembler = sass.choose_disassembler(assembler, self.find_disassemblers(assembler), here)
+        if not disassembler:
+            raise ToolError(f"found no nvdisasm that reads the code of the {device.name}")
+        wanted = (
+            form for form in nvidia if form.availability & here and self.wanted(form.attributes)
+        )
+        return timing.verify(
+            device, assembler, disassembler, nvidia.keep_forms(wanted), here, self.pool
+        )
+
+    def verify_gpu(self) -> list[Outcome]:
         arguments = self.arguments
+        if arguments.time:
+            for flag in ("record", "nvcc", "clang", "llc", "stock"):
+                if getattr(arguments, flag):
+                    raise intrinsics.Error(f"--{flag} does not go with --time")
         if arguments.record:
             require_apart("--record", Path(arguments.record), self.catalog.inputs, "an input")
             require_writable(Path(arguments.record), RECORDING, force=arguments.force)
@@ -191,6 +234,8 @@ class _Verification:
             from mmagen.verify.gpu.run import verify
         except ImportError as error:
             raise ToolError(f"{error.name} is missing; install '.[gpu]'") from None
+        if arguments.time:
+            return [self.time_on(device)]
         if arguments.llc[1:]:
             raise intrinsics.Error("'verify gpu' takes one --llc")
         compilers = Compilers(

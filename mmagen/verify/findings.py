@@ -52,6 +52,8 @@ class Outcome:
     tried: str = ""
     notes: list[str] = field(default_factory=list)
     disagreements: list[Disagreement] = field(default_factory=list)
+    measurements: list[dict[str, object]] = field(default_factory=list)
+    table: str = ""  # the measurements for people
 
     def group_by_cause(self) -> dict[str, list[Disagreement]]:
         groups: dict[str, list[Disagreement]] = {}
@@ -76,6 +78,8 @@ class Outcome:
 
     def format_text(self) -> str:
         lines = [f"{self.tool}: {self.tried}", *(f"  note: {note}" for note in self.notes)]
+        if self.table:
+            lines += ["", self.table]
         for cause, group in self.group_by_cause().items():
             names = list(dict.fromkeys(each.name for each in group))
             lines += [
@@ -101,6 +105,7 @@ class Outcome:
             "ok": not self.disagreements,
             "tried": self.tried,
             "notes": self.notes,
+            "measurements": self.measurements,
             "groups": [
                 {
                     "cause": cause,

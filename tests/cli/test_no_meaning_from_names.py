@@ -10,7 +10,7 @@ from support import ROOT, contents, mmagen
 
 import intrinsics
 from intrinsics.loader import files
-from mmagen.verify.gpu.trials import Planner
+from mmagen.verify.gpu.planner import Planner
 
 RENAMED = {
     "nvptx/wmma.yaml": {

@@ -10,8 +10,8 @@ import intrinsics
 from mmagen.emitters.common.job import Job
 from mmagen.verify.gpu.compilers import Compilers
 from mmagen.verify.gpu.kernels import format_module
+from mmagen.verify.gpu.planner import Planner
 from mmagen.verify.gpu.programs import LANES_INSIDE, plan_programs
-from mmagen.verify.gpu.trials import Planner
 
 PAIR = ("sm_90a", "9.5")
 AT_RISK = """shape == m16n8k32 and family == mma and a == e4m3 and b == a and d == f32

@@ -13,7 +13,7 @@ import intrinsics
 from mmagen.verify.findings import choose_representatives
 from mmagen.verify.gpu import recording
 from mmagen.verify.gpu.kernels import format_module
-from mmagen.verify.gpu.trials import Planner
+from mmagen.verify.gpu.planner import Planner
 from mmagen.verify.mlir import parse_affine_map
 
 DENSE = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"

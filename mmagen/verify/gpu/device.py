@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import c_void_p
 from typing import Any
 
@@ -50,18 +51,35 @@ class Device:
                 raise LaunchError(f"the kernel did not end in {self.timeout:g} s")
             time.sleep(0)
 
+    @contextmanager
+    def load(self, binary: bytes) -> Iterator[object]:
+        module = self._call("cuModuleLoadData", binary)
+        yield module
+        self._call("cuModuleUnload", module)  # not after an error, as a kernel may still be running
+
+    def find_most_threads(self, module: object, name: str) -> int:
+        """Return how many threads one block of this kernel may have."""
+        kernel = self._call("cuModuleGetFunction", module, name.encode())
+        limit = self.driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+        return int(self._call("cuFuncGetAttribute", limit, kernel))
+
+    def launch(self, module: object, name: str, threads: int, data: bytes) -> bytes:
+        """Return the buffer that one block of a kernel leaves."""
+        kernel = self._call("cuModuleGetFunction", module, name.encode())
+        memory, buffer = self._call("cuMemAlloc", len(data)), bytearray(data)
+        self._call("cuMemcpyHtoD", memory, buffer, len(data))
+        arguments = ((int(memory),), (c_void_p,))
+        self._call("cuLaunchKernel", kernel, 1, 1, 1, threads, 1, 1, 0, 0, arguments, 0)
+        self._wait_for_kernel()
+        self._call("cuMemcpyDtoH", buffer, memory, len(data))
+        self._call("cuMemFree", memory)
+        return bytes(buffer)
+
     def run(self, binary: bytes, launches: Sequence[tuple[int, bytes]]) -> Iterator[bytes]:
         """Yield the buffer that each of `trial0`, `trial1` and so on leaves, run on its lanes."""
         module = self._call("cuModuleLoadData", binary)
         for index, (lanes, data) in enumerate(launches):
-            kernel = self._call("cuModuleGetFunction", module, f"trial{index}".encode())
-            memory, buffer = self._call("cuMemAlloc", len(data)), bytearray(data)
-            self._call("cuMemcpyHtoD", memory, buffer, len(data))
-            arguments = ((int(memory),), (c_void_p,))
-            self._call("cuLaunchKernel", kernel, 1, 1, 1, lanes, 1, 1, 0, 0, arguments, 0)
-            self._wait_for_kernel()
-            self._call("cuMemcpyDtoH", buffer, memory, len(data))
-            self._call("cuMemFree", memory)
+            buffer = self.launch(module, f"trial{index}", lanes, data)
             if index + 1 == len(launches):  # a caller need not ask for more than there are
                 self._call("cuModuleUnload", module)
-            yield bytes(buffer)
+            yield buffer

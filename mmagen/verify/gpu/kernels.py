@@ -13,7 +13,8 @@ import numpy as np
 
 from intrinsics import Availability, Form, Operand
 from intrinsics.dialects import ptx
-from mmagen.verify.gpu.matrices import Array
+from intrinsics.execution.numbers import Array
+from mmagen.verify.probes import format_entry, join_entries
 
 ALIGNMENT = 1024  # after which every swizzle's pattern repeats
 BASES = {"shared": "%tile", "global": "%buffer", "generic": "%window"}
@@ -108,8 +109,7 @@ class Kernel:
         lines += [*stores, "bar.sync 0;"]
         if all(each.space != "global" for each in self.steps[-1].form.operands):
             lines += self._copy("drain", "shared", "global")
-        body = "".join(f"  {line}\n" for line in [*lines, "ret;"])
-        return f".visible .entry {name}(.param .u64 buffer) .maxntid {self.lanes} {{\n{body}}}\n"
+        return format_entry(name, lines, f" .maxntid {self.lanes}")
 
 
 def _format_instruction(step: Step, here: Availability) -> str:
@@ -127,6 +127,5 @@ def _format_instruction(step: Step, here: Availability) -> str:
 
 
 def format_module(kernels: Sequence[Kernel], here: Availability) -> str:
-    ((target, version),) = here
     texts = [kernel.format_ptx(f"trial{index}", here) for index, kernel in enumerate(kernels)]
-    return "\n".join([f".version {version}\n.target {target}\n.address_size 64\n", *texts])
+    return join_entries(texts, here)

@@ -3,33 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
-import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
 
-from intrinsics import Error, Form, Layout, Place
+from intrinsics import Form, Layout, Place
 from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.execution.numbers import Array, find_dtype
 from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.roles import FamilyRole, Meaning, OperandRole
 
-Array = NDArray[Any]
 # Sparse metadata has four bits for each chunk of a row of A. They hold the positions of the two
 # stored elements, the first one in the low bits. These are the legal values.
 CODES_FOR_TWO_OF_FOUR = [first | (second << 2) for second in range(4) for first in range(second)]
 CODES_FOR_ONE_OF_TWO = [0b0100, 0b1110]  # a 32-bit element takes two neighbouring positions
 
 
-def _find_dtype(element: ElementType) -> Any:
-    if "numpy" not in element.names:
-        raise Error(f"the type {element.name} needs a 'numpy' name")
-    return np.dtype(getattr(ml_dtypes, element.names["numpy"], element.names["numpy"]))
-
-
 def encode(values: Array, element: ElementType) -> Array:
     if element.encoding is Encoding.FLOAT:
-        dtype = _find_dtype(element)
+        dtype = find_dtype(element)
         return values.astype(dtype).view(f"u{dtype.itemsize}").astype(np.uint64)
     return (values.astype(np.int64) & ((1 << element.bits) - 1)).astype(np.uint64)
 
@@ -37,7 +28,7 @@ def encode(values: Array, element: ElementType) -> Array:
 def decode(codes: Array, element: ElementType) -> Array:
     codes = codes & np.uint64((1 << element.bits) - 1)
     if element.encoding is Encoding.FLOAT:
-        dtype = _find_dtype(element)
+        dtype = find_dtype(element)
         with np.errstate(invalid="ignore"):
             return np.asarray(codes.astype(f"u{dtype.itemsize}").view(dtype), dtype=np.float64)
     values: Array = codes.astype(np.float64)
@@ -140,3 +131,23 @@ def compute_result(
     old = inputs[OperandRole.C] if OperandRole.C in inputs else inputs[OperandRole.D]
     added: Array = total + old * find_constant(form, OperandRole.ENABLE_D, constants, 1)
     return added
+
+
+def compute_bits(
+    form: Form, target: str, inputs: Mapping[OperandRole, Array], constants: Mapping[str, int]
+) -> Array:
+    """Return what `Form.compute` says that a multiply gives, with every rounding."""
+    a, b = inputs[OperandRole.A], inputs[OperandRole.B]
+    if find_constant(form, OperandRole.SIGN_A, constants, 1) < 0:
+        a = -a
+    if find_constant(form, OperandRole.SIGN_B, constants, 1) < 0:
+        b = -b
+    if OperandRole.METADATA in inputs:
+        # `compute` tells a stored zero by its sign.
+        a = _expand_sparse(np.where(a == 0, -0.0, a), inputs[OperandRole.METADATA])
+    old = inputs[OperandRole.C] if OperandRole.C in inputs else inputs[OperandRole.D]
+    if not find_constant(form, OperandRole.ENABLE_D, constants, 1):
+        old = np.zeros_like(old)
+    scale_a, scale_b = inputs.get(OperandRole.SCALE_A), inputs.get(OperandRole.SCALE_B)
+    result = form.compute(a, b, old, target=target, scale_a=scale_a, scale_b=scale_b)
+    return np.asarray(result, dtype=np.float64)

@@ -18,7 +18,8 @@ from intrinsics import Form, Operand
 from intrinsics.base.wording import format_count
 from intrinsics.model.roles import OperandRole
 from mmagen.verify.gpu.kernels import Kernel, Step
-from mmagen.verify.gpu.trials import ASYNCHRONOUS, Trial
+from mmagen.verify.gpu.trials import Trial
+from mmagen.verify.probes import ASYNCHRONOUS
 
 TURNS = 2  # of a loop
 LANES_INSIDE = 8  # of each warp, that take the divergent branch

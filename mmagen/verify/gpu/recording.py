@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from intrinsics import Catalog, Form
+from intrinsics.execution.numbers import Array
 from intrinsics.model.roles import OperandRole
 from mmagen.verify.gpu import matrices
 from mmagen.verify.gpu.trials import Trial, find_element_type, find_layout
@@ -30,7 +31,7 @@ def choose_sample(forms: Iterable[Form]) -> set[Form]:
 def build_entry(trial: Trial, buffer: bytes) -> dict[str, object]:
     kernel, operands = trial.kernel, {each.name: each for each in trial.form.operands}
 
-    def format_words(name: str, words: matrices.Array) -> str:
+    def format_words(name: str, words: Array) -> str:
         return words.astype(f"<u{operands[name].bits // 8}").tobytes().hex()
 
     by_role = {each.role: each.name for each in trial.form.operands}
@@ -54,7 +55,7 @@ def is_right(recorded: Mapping[str, Any], catalog: Catalog) -> bool:
     form, constants = catalog[recorded["id"]], recorded["constants"]
     operands = {each.name: each for each in form.operands}
 
-    def read_matrix(name: str, text: str) -> matrices.Array:
+    def read_matrix(name: str, text: str) -> Array:
         operand, layout = operands[name], find_layout(form, name, constants)
         words = np.frombuffer(bytes.fromhex(text), f"<u{operand.bits // 8}").astype(np.uint64)
         codes = matrices.unpack(words.reshape(layout.lanes, -1), layout)

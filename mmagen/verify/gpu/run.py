@@ -10,6 +10,7 @@ from pathlib import Path
 from intrinsics import Availability, Catalog, Form
 from intrinsics.base.wording import format_count
 from intrinsics.language.values import Values
+from intrinsics.model.roles import FamilyRole
 from intrinsics.model.selection import Selection, find_target
 from mmagen.emitters.common.job import Job
 from mmagen.io.files import replace_all
@@ -22,10 +23,11 @@ from mmagen.verify.gpu.compiled import BATCH, CompiledRun, format_command
 from mmagen.verify.gpu.compilers import Compilers
 from mmagen.verify.gpu.device import Device, LaunchError
 from mmagen.verify.gpu.kernels import format_module
-from mmagen.verify.gpu.trials import Planner, Trial
+from mmagen.verify.gpu.planner import Planner
+from mmagen.verify.gpu.trials import Trial
 
 
-def _choose_pair(
+def choose_pair(
     device: Device, assembler: Assembler, catalog: Catalog, version: str | None
 ) -> Availability:
     """Return the GPU's target with the most features, in the newest version that ptxas knows."""
@@ -96,6 +98,15 @@ def _summarise(run: CompiledRun, forms: list[Form], ran: list[Trial]) -> None:
         outcome.notes.append(
             f"{format_count(len(described), 'form')} read shared memory through descriptors"
         )
+    compared = {each.form for each in ran if each.target}
+    outcome.notes.append(
+        f"{format_count(len(compared), 'form')} also ran on awkward inputs, against 'compute'"
+    )
+    if (
+        unknown := {form for form in used if form.role is FamilyRole.MULTIPLY}
+        & set(forms) - compared
+    ):
+        outcome.notes.append(f"the arithmetic of {format_count(len(unknown), 'form')} is not known")
     outcome.tried = (
         f"{len(used & set(forms)):,} of {format_count(len(forms), 'form')} of {target} "
         f"in PTX {version}, in {format_count(len(ran), 'kernel')} on the {run.device.name}"
@@ -112,21 +123,22 @@ def verify(
     record: str | None,
     compilers: Compilers,
 ) -> Outcome:
-    here = _choose_pair(device, assembler, job.full_catalog, job.version)
+    here = choose_pair(device, assembler, job.full_catalog, job.version)
     (pair,) = here
     available = job.full_catalog.filter(target=pair[0], ptx=pair[1])
     planner, forms = Planner(available), [form for form in available if wanted(form.attributes)]
     trials = [trial for form in forms for trial in planner.plan_trials(form)]
     if not trials:
         raise ToolError(f"none of these forms can be run on the {device.name}")
+    awkward = [trial for form in forms for trial in planner.plan_awkward_trials(form, pair[0])]
     routes, missing = compilers.find_routes(job, assembler, pair)
     outcome = Outcome(assembler.tool, "instruction", job.isa)
     run = CompiledRun(device, assembler, here, pool, outcome)
-    ran = _run_trials(run, trials)
+    ran = _run_trials(run, trials + awkward)
     if record:
         _record(Path(record), run, ran)
     _summarise(run, forms, [trial for trial, _ in ran])
-    if len(ran) == len(trials):
+    if len(ran) == len(trials) + len(awkward):
         run.verify(programs.plan_programs(trials), routes)
     else:
         missing.append("did not run compiled code, as the GPU had stopped")

@@ -13,9 +13,9 @@ from intrinsics import Error, Form
 from intrinsics.analysis.memory import find_addresses, fit_tile
 from intrinsics.audit.codec import Codec, Fields
 from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.execution.numbers import Array
 from intrinsics.language.values import Expression, Value, Values
 from intrinsics.model.descriptor import POSITION, Descriptor
-from mmagen.verify.gpu.matrices import Array
 
 LINES = 64  # a tile has a multiple of this many, so that many sizes share their addresses
 PIECES = 2  # along K in a tile, of which the instruction reads the last
@@ -53,6 +53,12 @@ def _list_arrangements(form: Form, turn: int) -> list[Fields]:
             settings[name] = numbers[0 if is_zero else 1 + (index + 3 * turn) % (len(numbers) - 1)]
         found.append(settings)
     return found
+
+
+def choose_widest(form: Form) -> Fields:
+    """Return the greatest code of each free field: the widest swizzle, which is the fastest."""
+    descriptor = next(each for each in form.descriptors.values() if each.addresses)
+    return {each.name: max(each.codes) for each in descriptor.fields if each.codes}  # type: ignore[type-var]
 
 
 def arrange(

@@ -3,35 +3,28 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
 
-from intrinsics import Catalog, DefinitionError, Form, Layout, Load, Operand
+from intrinsics import DefinitionError, Form, Layout, Load, Operand
+from intrinsics.analysis.combinations import Product
 from intrinsics.analysis.lowering import ORDERS
-from intrinsics.audit.codec import Codec, Fields, format_fields
+from intrinsics.audit.codec import Codec, Fields
 from intrinsics.base.errors import Problem
+from intrinsics.execution.numbers import Array
 from intrinsics.language.values import ElementType, Encoding
 from intrinsics.model.operand import Fragment
-from intrinsics.model.roles import MATRICES, FamilyRole, Meaning, OperandRole
-from mmagen.verify.gpu import matrices, shared_memory
+from intrinsics.model.roles import Meaning, OperandRole
+from mmagen.verify.gpu import awkward, matrices, shared_memory
 from mmagen.verify.gpu.kernels import Kernel, Step
-from mmagen.verify.gpu.matrices import Array
 
 ROW_BYTES = 16  # of a row in a tile
 PADDING = 32  # bytes after each line of a matrix that has a stride
 CHOICES = ("byte_id", "thread_id")  # in the order of the operand that passes them
-ASYNCHRONOUS = (
-    "wgmma.fence.sync.aligned",
-    "wgmma.commit_group.sync.aligned",
-    "wgmma.wait_group.sync.aligned",
-)
-
-
 SCALES = (OperandRole.SCALE_A, OperandRole.SCALE_B)
 IDS_OF = {OperandRole.SCALE_A: OperandRole.IDS_A, OperandRole.SCALE_B: OperandRole.IDS_B}
-ORDER_OF = {OperandRole.A: Meaning.A_ORDER, OperandRole.B: Meaning.B_ORDER}
 METADATA_FIELD = ElementType("", 4, Encoding.RAW)
 
 
@@ -63,15 +56,31 @@ def find_layout(form: Form, name: str, constants: Mapping[str, int]) -> Layout:
 class Trial:
     """One run of a form: its kernel, the matrices that go in, and how to read the result."""
 
-    def __init__(self, form: Form, constants: Mapping[str, int], note: str = "") -> None:
+    def __init__(
+        self, form: Form, constants: Mapping[str, int], note: str = "", turn: int = 0
+    ) -> None:
         self.form, self.constants, self.note = form, constants, note
-        self.chance = np.random.default_rng(zlib.crc32(f"{form.id}{constants}{note}".encode()))
+        self.chance = np.random.default_rng(
+            zlib.crc32(f"{form.id}{constants}{note}".encode()) + turn
+        )
         lanes = (each.fragment.lanes for each in form.operands if each.fragment)
         self.kernel = Kernel(next(lanes, form.definition.isa.lanes))
         self.matrices: dict[OperandRole, Array] = {}
         self.in_memory: list[OperandRole] = []  # those of the matrices that are not in registers
         self.multiply, self.has_tile_loads = form, False
         self.read: Callable[[bytes], Array] = lambda buffer: np.empty(0)
+        self.target: str | None = None  # whose roundings are expected; None if there are to be none
+
+    def use_awkward_inputs(self, product: Product, target: str) -> None:
+        """Call this before any matrix is placed."""
+        types = [self.form.definition.scope.types[name] for name in product.combination.types]
+        sizes = product.combination.sizes
+        drawn = awkward.draw_inputs(
+            self.chance, types, sizes, tiles=product.blocks, sparse=product.sparse
+        )
+        old = OperandRole.C if self.form.find_operand(OperandRole.C) else OperandRole.D
+        self.matrices = dict(zip((OperandRole.A, OperandRole.B, old), drawn, strict=True))
+        self.target = target
 
     @property
     def adds_to_d(self) -> bool:
@@ -79,21 +88,25 @@ class Trial:
 
     def find_fault(self, buffer: bytes) -> str:
         """Return how the result in `buffer` is wrong, or an empty string."""
-        wanted, found = (
-            matrices.compute_result(self.multiply, self.matrices, self.constants),
-            self.read(buffer),
-        )
-        wrong = np.argwhere(wanted != found)
+        found = self.read(buffer)
+        if self.target:
+            wanted = matrices.compute_bits(self.form, self.target, self.matrices, self.constants)
+            wrong = np.argwhere(wanted.view(np.uint64) != found.view(np.uint64))
+        else:
+            wanted = matrices.compute_result(self.multiply, self.matrices, self.constants)
+            wrong = np.argwhere(wanted != found)
         if not len(wrong):
             return ""
         at = tuple(wrong[0])
         return (
             f"{len(wrong)} of {wanted.size} elements are wrong; "
-            f"[{at[1]}][{at[2]}] is {found[at]:g}, not {wanted[at]:g}"
+            f"[{at[1]}][{at[2]}] is {found[at]:.17g}, not {wanted[at]:.17g}"
         )
 
     def _draw(self, role: OperandRole, shape: tuple[int, int, int], element: ElementType) -> Array:
         """Return the codes of a new random matrix, and keep its values."""
+        if role in self.matrices:
+            return matrices.encode(self.matrices[role], element)
         values = matrices.draw_values(self.chance, shape, element)
         if role is OperandRole.METADATA:
             stored = self.form.find_matrix(OperandRole.A)
@@ -210,135 +223,5 @@ def _build_move(form: Form, data: str, address: str, stride: int) -> Step:
     return Step(form, registers, strides)
 
 
-def _describe_move(form: Form) -> tuple[object, ...]:
-    """Return which matrix a load or store is for, with its shape, its type and its order."""
-    data = form.find_matrix(OperandRole.DATA)
-    moved, order = form.find_value(Meaning.MOVES), form.find_value(Meaning.ORDER)
-    return moved, form.attributes["shape"], data and data.type, order
-
-
-def _serves(move: Form, multiply: Form, role: OperandRole) -> bool:
-    """Return whether a load or store is one for the matrix `role` of a multiply."""
-    matrix = multiply.find_matrix(role)
-    moved, shape, element, order = _describe_move(move)
-    if role in ORDER_OF and order != multiply.find_value(ORDER_OF[role]):
-        return False
-    return (moved, shape, element) == (
-        role.value,
-        multiply.attributes["shape"],
-        matrix and matrix.type,
-    )
-
-
 def _measure_fragment(operand: Operand) -> tuple[int, int]:
     return (operand.fragment.rows, operand.fragment.cols) if operand.fragment else (0, 0)
-
-
-def _choose_constants(form: Form) -> Iterator[dict[str, int]]:
-    """Yield a few settings of the constants, which between them give each its every value."""
-    legal = {each.name: each.values for each in form.operands if each.values}
-    for each in form.operands:
-        legal |= {
-            slot: values for slot, values in zip(each.slots, each.constants, strict=False) if values
-        }
-    chance = np.random.default_rng(zlib.crc32(form.id.encode()))
-    orders = {name: chance.permutation(values).tolist() for name, values in legal.items()}
-    for turn in range(max(map(len, legal.values()), default=1)):
-        yield {name: values[turn % len(values)] for name, values in orders.items()}
-
-
-class Planner:
-    """`forms` are those that the GPU has."""
-
-    def __init__(self, forms: Catalog) -> None:
-        self.forms = forms
-        opaque = [form for form in forms if form.definition.no_layout]
-        self.opaque_multiplies = [form for form in opaque if form.role is FamilyRole.MULTIPLY]
-        self.opaque_moves = [f for f in opaque if any(o.space == "shared" for o in f.operands)]
-
-    def _plan_by_layouts(
-        self, form: Form, constants: dict[str, int], arrangement: Fields, order: str = ""
-    ) -> Trial | None:
-        """Return a trial that puts each matrix where its layout says.
-
-        With `order`, A and B come from plain matrices in memory wherever a tile load fits, and
-        there is no trial if none does.
-        """
-        note = f"with {format_fields(arrangement)}" if arrangement else ""
-        if order:
-            note = f"loaded from {order.replace('_', '-')} memory"
-        trial = Trial(form, constants, note)
-        for operand in form.operands:
-            may_load = order and operand.role in ORDER_OF and operand.name in form.layouts
-            lowering = self.forms.lowering(form, operand.name) if may_load else None
-            loads = lowering.loads if lowering else {}
-            usable = [o for o in (order, *ORDERS) if o in loads and loads[o].form.id in self.forms]
-            if usable:
-                trial.put_through_tile_load(operand, usable[0], loads[usable[0]])
-            elif operand.space:
-                trial.scatter_rows(operand, next(each for each in form.operands if each.fragment))
-            elif operand.matrix:
-                trial.put_behind_descriptor(operand, operand.matrix, arrangement)
-            elif operand.name in form.layouts and (operand.updated or not operand.result):
-                trial.put_in_registers(operand)
-            if operand.result:
-                trial.read_from_registers(operand)
-        if order and not trial.kernel.steps:
-            return None
-        steps = [Step(form, {}, constants)]
-        if any(each.matrix for each in form.operands):
-            around = [self.forms[id] for id in ASYNCHRONOUS]
-            fence, *after = (Step(f, {}, {o.name: 0 for o in f.operands}) for f in around)
-            steps = [fence, *steps, *after]
-        trial.kernel.steps += steps
-        return trial
-
-    def _plan_opaque_multiply(self, form: Form, multiply: Form) -> Trial:
-        """Return a trial of three loads, a multiply and a store, of which one is `form`."""
-        trial = Trial(form, {})
-        trial.multiply = multiply
-        for role in MATRICES:
-            if role is OperandRole.D:
-                trial.kernel.steps.append(Step(multiply, {}, {}))
-            move = next(
-                each for each in (form, *self.opaque_moves) if _serves(each, multiply, role)
-            )
-            (group,) = (each.name for each in multiply.operands if each.role is role)
-            trial.add_move(move, role, group)
-        return trial
-
-    def _plan_opaque_copy(self, form: Form) -> Trial:
-        """Return a trial that loads an accumulator and stores it again."""
-        trial = Trial(form, {})
-        _, shape, element, _ = _describe_move(form)
-        for role in (OperandRole.C, OperandRole.D):
-            wanted = role.value, shape, element
-            move = next(f for f in (form, *self.opaque_moves) if _describe_move(f)[:3] == wanted)
-            trial.add_move(move, role, "c")
-        return trial
-
-    def _plan_opaque(self, form: Form) -> Trial:
-        """Return a trial for a form whose layout is unknown, which only a multiply can test."""
-        if form.role is FamilyRole.MULTIPLY:
-            return self._plan_opaque_multiply(form, form)
-        for multiply in self.opaque_multiplies:
-            if any(_serves(form, multiply, role) for role in MATRICES):
-                return self._plan_opaque_multiply(form, multiply)
-        return self._plan_opaque_copy(form)
-
-    def plan_trials(self, form: Form) -> list[Trial]:
-        """Return no trials for a form whose matrices lie where this harness cannot put them."""
-        if form.definition.no_layout:
-            return [self._plan_opaque(form)]
-        described = (each.name in form.descriptors for each in form.operands if each.matrix)
-        in_tensor_memory = any(each.space in form.isa.narrow_spaces for each in form.operands)
-        if not form.layouts or in_tensor_memory or not all(described):
-            return []
-        settings = list(_choose_constants(form))
-        found = [
-            self._plan_by_layouts(form, *each) for each in shared_memory.arrange(form, settings)
-        ]
-        b = form.find_operand(OperandRole.B)
-        if b and b.name in form.layouts:
-            found += [self._plan_by_layouts(form, settings[0], {}, order) for order in ORDERS]
-        return list(filter(None, found))

@@ -1,0 +1,120 @@
+"""Looks up what is known of a multiply on a target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.base.errors import Error, raise_as_definition_error
+from intrinsics.execution.multiply import describe_multiply
+from intrinsics.language.values import Value, Values
+from intrinsics.model.execution import Answer, Arithmetic, Fact, FactTables, MachineCode, Rate
+from intrinsics.model.form import Form
+from intrinsics.model.isa import Availability, Isa
+from intrinsics.model.roles import FamilyRole, OperandRole
+
+ChooseTable = Callable[[FactTables], Sequence[Fact[Answer]]]
+
+
+class ShippedForms(NamedTuple):
+    """The catalog without any overlay."""
+
+    facts: Facts
+    index_forms: Callable[[str], Mapping[str, Form]]  # a family's forms by id
+
+
+@cache_on_first_argument
+def _select_chips(isa: Isa, chips: frozenset[str]) -> Availability:
+    return isa.select_pairs(name for name, each in isa.targets.items() if each.chip in chips)
+
+
+@cache_on_first_argument
+def _list_targets(availability: Availability) -> list[str]:
+    return list(dict.fromkeys(target for target, _ in availability))
+
+
+class Facts:
+    """The rules of one catalog.
+
+    The shipped rules were checked for the shipped forms and targets, and would only guess at what
+    an overlay adds. So with overlays, `tables` has just their own rules, and for the rest a form's
+    namesake in the shipped catalog is asked.
+    """
+
+    def __init__(self, open_shipped: Callable[[], ShippedForms] | None = None) -> None:
+        self.tables: Mapping[str, Sequence[FactTables]] = {}  # by instruction set
+        self._open_shipped = open_shipped
+
+    @cached_property
+    def _shipped(self) -> ShippedForms | None:
+        return self._open_shipped() if self._open_shipped else None
+
+    def _list_rules(
+        self, choose: ChooseTable[Answer], form: Form, values: Values
+    ) -> list[Fact[Answer]]:
+        """Return the rules that fit the multiply on some chip, in their order."""
+        tables = self.tables.get(form.isa.name, ())
+        return [rule for each in tables for rule in choose(each) if rule.when.evaluate(values)]
+
+    def find_rule(
+        self, choose: ChooseTable[Answer], form: Form, target: str, values: Values
+    ) -> Fact[Answer] | None:
+        if form.role is not FamilyRole.MULTIPLY or target not in _list_targets(form.availability):
+            return None
+        chip = form.isa.targets[target].chip
+        for rule in self._list_rules(choose, form, values):
+            if chip in rule.chips:
+                return rule
+        if self._shipped and (namesake := self._shipped.index_forms(form.family).get(form.id)):
+            return self._shipped.facts.find_rule(choose, namesake, target, values)
+        return None
+
+    def _answer(
+        self, choose: ChooseTable[Answer], form: Form, target: str, values: Values
+    ) -> Answer | None:
+        with raise_as_definition_error(f"for {form.id} on {target}"):
+            rule = self.find_rule(choose, form, target, values)
+            return rule.answer(values) if rule else None
+
+    def find_machine_code(self, form: Form, target: str) -> MachineCode | None:
+        return self._answer(attrgetter("machine_code"), form, target, describe_multiply(form))
+
+    def find_rate(self, form: Form, target: str) -> Rate | None:
+        return self._answer(attrgetter("rates"), form, target, describe_multiply(form))
+
+    def find_arithmetic(self, form: Form, target: str, multiply: Values) -> Arithmetic | None:
+        """`multiply` has the types and sizes, which a descriptor may choose."""
+        return self._answer(attrgetter("arithmetic"), form, target, multiply)
+
+    @cache_on_first_argument
+    def find_emulating(self, form: Form) -> Availability:
+        found = Availability(form.isa, 0)
+        if form.role is not FamilyRole.MULTIPLY:
+            return found
+        values, undecided = describe_multiply(form), form.availability
+        with raise_as_definition_error(f"for {form.id}"):
+            for rule in self._list_rules(attrgetter("machine_code"), form, values):
+                here = undecided & _select_chips(form.isa, rule.chips)
+                if here and rule.answer(values).emulated:
+                    found |= here
+                undecided -= here
+        if self._shipped and (namesake := self._shipped.index_forms(form.family).get(form.id)):
+            found |= undecided & form.isa.select_pairs(_list_targets(namesake.emulated))
+        return found
+
+    def compute(
+        self,
+        form: Form,
+        target: str,
+        matrices: Mapping[OperandRole, Any],
+        settings: Mapping[str, Value],
+        round: bool,
+    ) -> Any:
+        try:
+            from intrinsics.execution.compute import plan_computation
+        except ImportError as error:
+            raise Error(f"{error.name} is missing; install 'mmagen[compute]'") from None
+        return plan_computation(self.find_arithmetic, form, target, matrices, settings).run(round)

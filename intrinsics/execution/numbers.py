@@ -1,0 +1,113 @@
+"""Element types as NumPy has them: their precision, their exponents, and rounding to them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from intrinsics.base.errors import QueryError
+from intrinsics.language.values import ElementType, Encoding
+from intrinsics.model.execution import Rounding
+
+Array = NDArray[Any]
+# The exponent of a zero. A sum of a few exponents that includes it is below every real one.
+NO_EXPONENT = -4000
+TO_INTEGER: dict[Rounding, Callable[[Array], Array]] = {
+    Rounding.NEAREST_EVEN: np.rint,
+    Rounding.TOWARD_ZERO: np.trunc,
+    Rounding.DOWN: np.floor,
+    Rounding.UP: np.ceil,
+}
+
+
+class Format(NamedTuple):
+    """A floating-point type. Arrays hold its values as float64."""
+
+    dtype: Any
+    fraction_bits: int
+    least_exponent: int  # of a normal number
+    largest: float
+
+
+def find_dtype(element: ElementType) -> Any:
+    if "numpy" not in element.names:
+        raise QueryError(f"the type {element.name} needs a 'numpy' name")
+    return np.dtype(getattr(ml_dtypes, element.names["numpy"], element.names["numpy"]))
+
+
+def find_format(element: ElementType) -> Format:
+    dtype = find_dtype(element)
+    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+    return Format(dtype, int(info.nmant), int(info.minexp), float(info.max))
+
+
+def find_limits(element: ElementType) -> tuple[int, int]:
+    """Return the least and the greatest value of a type that is no float."""
+    if element.encoding is Encoding.SIGNED:
+        return -(2 ** (element.bits - 1)), 2 ** (element.bits - 1) - 1
+    return 0, 2**element.bits - 1
+
+
+def find_exponents(values: Array, format: Format) -> Array:
+    """Return the exponents as they are stored: a subnormal has that of the least normal number."""
+    exponents: Array = np.maximum(np.frexp(values)[1] - 1, format.least_exponent).astype(np.int16)
+    exponents[values == 0] = NO_EXPONENT
+    return exponents
+
+
+def round_at(values: Array, exponents: Array, rounding: Rounding) -> Array:
+    """Return the values as multiples of 2 to the power of `exponents`."""
+    rounded: Array = np.ldexp(TO_INTEGER[rounding](np.ldexp(values, -exponents)), exponents)
+    return rounded
+
+
+def round_to_bits(values: Array, format: Format, bits: int, rounding: Rounding) -> Array:
+    """Return the values with this many fraction bits, however large they are."""
+    exponents = np.maximum(find_exponents(values, format), format.least_exponent)
+    return round_at(values, exponents - bits, rounding)
+
+
+def convert(values: Array, format: Format) -> Array:
+    """Return the values as the type holds them, to nearest even."""
+    return values.astype(format.dtype).astype(np.float64)
+
+
+def _round_to_element(values: Array, element: ElementType) -> Array:
+    """Return the nearest values. A type without an infinity takes its largest number instead."""
+    if element.encoding is not Encoding.FLOAT:
+        clipped: Array = np.clip(np.rint(values), *find_limits(element))
+        return clipped
+    format = find_format(element)
+    # The casts of ml_dtypes go through float32, and so would round twice.
+    rounded = round_to_bits(values, format, format.fraction_bits, Rounding.NEAREST_EVEN)
+    if not np.isinf(convert(np.array(np.inf), format)):
+        rounded = np.clip(rounded, -format.largest, format.largest)
+    return convert(rounded, format)
+
+
+def _drop_ignored_bits(given: Array, element: ElementType) -> Array:
+    dtype = find_dtype(element)
+    codes = given.astype(dtype).view(f"u{dtype.itemsize}")
+    dropped = codes >> element.ignored_bits << element.ignored_bits
+    return np.asarray(dropped.view(dtype), dtype=np.float64)
+
+
+def read_values(given: Array, element: ElementType, *, round: bool) -> tuple[Array, Array]:
+    """Return what a multiply reads of `given`, as float64, and where the type cannot hold it."""
+    wide = given.astype(np.float64)
+    held = _round_to_element(wide, element)
+    is_nan = np.isnan(wide)
+    # Some types have no NaN, and one has no zero.
+    unfit = np.isnan(held) != is_nan
+    if element.encoding is not Encoding.FLOAT:
+        unfit = is_nan
+    if not round:
+        unfit |= ~is_nan & ((held != wide) | (wide.astype(given.dtype) != given))
+    if element.ignored_bits:
+        # Widening would set a high bit in a NaN that has only ignored ones, and reads as infinite.
+        held = _drop_ignored_bits(given, element)
+    return np.where(is_nan & np.isnan(held), wide, held), unfit
