@@ -19,6 +19,7 @@ COMMANDS = {
     "explain": "show one form in full, or say why something is not one",
     "layout": "show which lane and register hold which matrix element",
     "descriptor": "decode or encode a descriptor of wgmma or tcgen05",
+    "compute": "compute on a CPU the D that a target gives, bit for bit",
     "check": "audit the matrix instructions in PTX, LLVM IR, C++ or CUDA",
     "diff": "compare two targets, versions, saved catalogs or LLVM releases",
     "report": "write the catalog as one offline HTML page",

@@ -28,6 +28,7 @@ arithmetic:
     method: exact
     block: 1
     rounding: rounding if rounding else rn
+    passes_nans: true
     evidence: *run
   - <<: *f64
     id: f64-to-nearest

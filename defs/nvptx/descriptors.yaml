@@ -34,7 +34,7 @@ addresses:
 descriptor: wgmma-matrix
 like: matrix
 manual: PTX ISA 9.1, 9.7.15.5.1.2
-evidence: run on an H200 and in part on an H100, with exact results
+evidence: run on an H200 and in part on an H100, with every element in its place
 fields:
   - {name: start, bits: 0-13, unit: 16}
   - {name: leading, bits: 16-29, unit: 16}

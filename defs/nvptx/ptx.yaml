@@ -110,5 +110,5 @@ syntax:
   repeatable: [sync, satfinite, NaN]
 
 layout_evidence:
-  - {targets: sm_90a, says: "run on an H100, with exact results"}
+  - {targets: sm_90a, says: "run on an H100, with every element in its place"}
   - {says: "read in the PTX manual, and not run on hardware"}

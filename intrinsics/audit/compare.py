@@ -40,6 +40,8 @@ class ChangeKind(Enum):
     LOST = "lost"
     GAINED_CONFIGURATIONS = "gained-configurations"
     LOST_CONFIGURATIONS = "lost-configurations"
+    EMULATED = "emulated"
+    NOT_EMULATED = "not-emulated"
     OPERANDS = "operands"
     INTRINSICS = "intrinsics"
     CONVERGENT = "convergent"
@@ -84,6 +86,7 @@ class Entry:
     types: tuple[str, ...]  # of the matrices among its operands
     table: Table  # empty in a catalog that was saved before there were configurations
     intrinsics: tuple[str, ...]
+    emulated: frozenset[Pair] | None  # None in a catalog that was saved without this
     properties: tuple[str, ...] | None = None  # a saved catalog does not have them
 
 
@@ -115,7 +118,12 @@ class Snapshot:
             return tuple((row, left) for row, own in table if (left := narrow_pairs(own)))
 
         entries = {
-            id: replace(entry, pairs=narrow_pairs(entry.pairs), table=narrow_table(entry.table))
+            id: replace(
+                entry,
+                pairs=narrow_pairs(entry.pairs),
+                table=narrow_table(entry.table),
+                emulated=entry.emulated and narrow_pairs(entry.emulated),
+            )
             for id, entry in self.entries.items()
             if narrow_pairs(entry.pairs)
         }
@@ -148,6 +156,7 @@ def take_snapshot(label: str, catalog: Catalog, known: Sequence[Availability]) -
                 for row in form.table
             ),
             tuple(binding.name for binding in form.intrinsics),
+            pairs(Availability(form.isa, form.emulated.mask & mask)),
             tuple(p for b in form.intrinsics for p in (*b.properties, *b.instruction_properties)),
         )
         for form in catalog
@@ -181,6 +190,11 @@ def _read_document(label: str, document: Any) -> Snapshot:
             for version in list_versions(target, first, last)
         )
 
+    def read_emulated(form: Any) -> frozenset[Pair] | None:
+        if "emulated" not in form:
+            return None
+        return expand_ranges(json.dumps({t: form["requires"][t] for t in form["emulated"]}))
+
     entries = {
         str(form["id"]): Entry(
             str(form["family"]),
@@ -208,6 +222,7 @@ def _read_document(label: str, document: Any) -> Snapshot:
                 for row in form.get("configurations", ())
             ),
             tuple(str(binding["name"]) for binding in form["intrinsics"]),
+            read_emulated(form),
         )
         for form in document["forms"]
     }
@@ -259,6 +274,15 @@ def _find_availability_changes(
         yield Change(ChangeKind.LOST, id, after, lost)
 
 
+def _find_emulation_changes(id: str, before: Entry, after: Entry) -> Iterator[Change]:
+    if before.emulated is None or after.emulated is None or before.emulated == after.emulated:
+        return
+    if begun := (after.emulated - before.emulated) & before.pairs:
+        yield Change(ChangeKind.EMULATED, id, after, begun)
+    if ended := (before.emulated - after.emulated) & after.pairs:
+        yield Change(ChangeKind.NOT_EMULATED, id, after, ended)
+
+
 def _expand_table(table: Table) -> dict[Point, frozenset[Pair]]:
     found: dict[Point, frozenset[Pair]] = {}
     for columns, pairs in table:
@@ -302,6 +326,7 @@ def find_changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
         before = old.entries[id]
         yield from _find_availability_changes(id, before, entry, common)
         yield from _find_table_changes(id, before, entry, subtract)
+        yield from _find_emulation_changes(id, before, entry)
         if before.operands != entry.operands:
             yield Change(ChangeKind.OPERANDS, id, entry)
         if before.intrinsics != entry.intrinsics:

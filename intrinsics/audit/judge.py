@@ -47,10 +47,11 @@ def _judge_match(match: Match, pairs: Availability) -> Verdict:
     return replace(verdict, availability=availability, errors=errors)
 
 
-def _measure_distance(one: Product, other: Product) -> tuple[bool, bool, float]:
-    """Return a key that is least for the same blocks, then the same D, then the nearest shape."""
+def _measure_distance(one: Product, other: Product) -> tuple[bool, bool, bool, float]:
+    """Return a key that is least for the same sparsity, then blocks, then D, then a near shape."""
     sizes = zip(one.combination.sizes, other.combination.sizes, strict=True)
     return (
+        one.sparse != other.sparse,
         one.blocks != other.blocks,
         one.combination.types[-1] != other.combination.types[-1],
         sum(abs(log2(theirs / ours)) for ours, theirs in sizes),
@@ -132,5 +133,6 @@ class Judge:
         if form and (form.isa is not pairs.isa or form.isa.dialect is not DialectName.PTX):
             there = self.catalog.keep_isa(pairs.isa)
             available = (each for each in there if each.availability & pairs)
-            return _rank_similar_multiplies(form, available)[:count]
+            ranked = _rank_similar_multiplies(form, available)
+            return sorted(ranked, key=lambda each: not pairs - each.emulated)[:count]
         return self.choose_opcodes(verdict.opcode, pairs).find_nearest(verdict.opcode, pairs, count)

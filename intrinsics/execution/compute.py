@@ -57,7 +57,7 @@ def _find_stored_columns(a: Array, chunk: int) -> tuple[Array, Array]:
     return columns.reshape(*a.shape[:-1], -1), too_many
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Computation:
     """A question whose form, target and sizes fit. The values are checked as it runs."""
 
@@ -104,9 +104,10 @@ class Computation:
         return values
 
     def _encode(self, values: Array, dtype: Any) -> Array:
-        """Return the values in D's type. A NaN has every bit set but the sign."""
+        """Return the values in D's type. Most units give a NaN every bit but the sign."""
         encoded = values.astype(dtype)
-        encoded.view(f"u{dtype.itemsize}")[np.isnan(values)] = 2 ** (8 * dtype.itemsize - 1) - 1
+        if not self.rule.passes_nans:
+            encoded.view(f"u{dtype.itemsize}")[np.isnan(values)] = 2 ** (8 * dtype.itemsize - 1) - 1
         return encoded
 
     def _pair_up(self, a: Array, b: Array, tiles: Array) -> tuple[Array, Array]:

@@ -31,11 +31,6 @@ def _select_chips(isa: Isa, chips: frozenset[str]) -> Availability:
     return isa.select_pairs(name for name, each in isa.targets.items() if each.chip in chips)
 
 
-@cache_on_first_argument
-def _list_targets(availability: Availability) -> list[str]:
-    return list(dict.fromkeys(target for target, _ in availability))
-
-
 class Facts:
     """The rules of one catalog.
 
@@ -62,7 +57,7 @@ class Facts:
     def find_rule(
         self, choose: ChooseTable[Answer], form: Form, target: str, values: Values
     ) -> Fact[Answer] | None:
-        if form.role is not FamilyRole.MULTIPLY or target not in _list_targets(form.availability):
+        if form.role is not FamilyRole.MULTIPLY or target not in form.availability.targets:
             return None
         chip = form.isa.targets[target].chip
         for rule in self._list_rules(choose, form, values):
@@ -102,7 +97,7 @@ class Facts:
                     found |= here
                 undecided -= here
         if self._shipped and (namesake := self._shipped.index_forms(form.family).get(form.id)):
-            found |= undecided & form.isa.select_pairs(_list_targets(namesake.emulated))
+            found |= undecided & form.isa.select_pairs(namesake.emulated.targets)
         return found
 
     def compute(

@@ -24,6 +24,8 @@ from intrinsics.execution.numbers import (
 from intrinsics.model.execution import Arithmetic, Method, Rounding
 
 DOUBLE_BITS = 53
+QUIET_BIT = np.uint64(1 << 51)
+NEW_NAN = np.uint64(0xFFF8 << 48).view(np.float64)  # as from infinity times zero
 # The roundings that may move a result away from zero.
 GROW_IF_NEGATIVE = (Rounding.NEAREST_EVEN, Rounding.DOWN)
 GROW_IF_POSITIVE = (Rounding.NEAREST_EVEN, Rounding.UP)
@@ -154,6 +156,11 @@ def _add_exactly(a: Terms, b: Terms, c: Terms, rule: Arithmetic, format: Format)
         return np.where(np.isfinite(values), np.sign(values), values)
 
     special = (keep_special(a.values) * keep_special(b.values)).sum(axis=0) + keep_special(c.values)
+    if rule.passes_nans:
+        special = np.where(np.isnan(special), NEW_NAN, special)
+        for given in (*a.values, c.values, *b.values):
+            quiet = (given.view(np.uint64) | QUIET_BIT).view(np.float64)
+            special = np.where(np.isnan(given), quiet, special)
     return np.where(np.isfinite(special), rounded, special)
 
 

@@ -152,7 +152,7 @@ class _Document:
 
     def _build_rate(self, record: RateRecord) -> Callable[[Values], Rate]:
         numbers = self._compile_values(
-            record, dict.fromkeys(("multiply_adds", "cycles", "latency"), INTEGER)
+            record, dict.fromkeys(("multiply_adds", "cycles", "latency", "within"), INTEGER)
         )
 
         def answer(values: Values) -> Rate:
@@ -167,7 +167,7 @@ class _Document:
     def _build_arithmetic(self, record: ArithmeticRecord) -> Callable[[Values], Arithmetic]:
         kinds = {
             **dict.fromkeys((*RANGES, *DIVISORS), INTEGER),
-            **dict.fromkeys(("flush", "saturate", "c_last"), BOOLEAN),
+            **dict.fromkeys(("flush", "passes_nans", "saturate", "c_last"), BOOLEAN),
             **dict.fromkeys(("accumulator", "inputs", "c_as"), self.scope.element),
             "rounding": ROUNDING,
         }

@@ -46,6 +46,7 @@ class Rate:
     per: str  # the part of the chip that does so many
     evidence: str
     gpus: tuple[str, ...]  # that it was measured on; others with the same target may be slower
+    within: int = 10  # per cent, by which a measurement on those may differ
     cycles: int | None = None  # for which one instruction occupies that part
     latency: int | None = None  # cycles until the next multiply can use the result
 
@@ -84,6 +85,7 @@ class Arithmetic:
     sum_bits: int = 0  # staged: the fraction bits of the second addition
     reach: int | None = None  # staged: an accumulator further below the products than this is lost
     flush: bool = False  # tree: subnormals become zero
+    passes_nans: bool = False  # exact: a NaN keeps its bits; B's goes before the sum's and A's
     saturate: bool = False
     inputs: str | None = None  # the type to which A and B are converted first
     c_as: str | None = None  # the same for C

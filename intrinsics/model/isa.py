@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import Location
 
 Pair = tuple[str, str]  # a target and a version
@@ -129,6 +130,11 @@ class Isa:
         across = -1 if versions is None else sum(columns.get(name, 0) for name in set(versions))
         return Availability(self, down & across)
 
+    @cache_on_first_argument
+    def list_targets(self, mask: int) -> tuple[str, ...]:
+        rows, _ = self._stripes
+        return tuple(name for name, row in rows.items() if row & mask)
+
     def select_exactly(self, *pairs: Pair) -> Availability:
         """Return these pairs, which must exist, and no others."""
         return Availability(self, sum(self.bits[pair] for pair in set(pairs)))
@@ -187,6 +193,11 @@ class Availability:
             return "no target"
         versions = self.version_text and f"; {self.isa.name.upper()} {self.version_text}"
         return self.target_text + versions
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """Those with a pair here, in the order of the definitions."""
+        return self.isa.list_targets(self.mask)
 
     @cached_property
     def target_text(self) -> str:

@@ -39,6 +39,7 @@ class RateRecord(FactRecord):
     cycles = optional(EXPRESSION)
     latency = optional(EXPRESSION)
     gpus = many(TEXT)
+    within = optional(EXPRESSION)
 
 
 class ArithmeticRecord(FactRecord):
@@ -54,6 +55,7 @@ class ArithmeticRecord(FactRecord):
     sum_bits = optional(EXPRESSION)
     reach = optional(EXPRESSION)
     flush = optional(EXPRESSION)
+    passes_nans = optional(EXPRESSION)
     saturate = optional(EXPRESSION)
     inputs = optional(EXPRESSION)
     c_as = optional(EXPRESSION)

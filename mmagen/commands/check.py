@@ -6,8 +6,8 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterator
-from functools import cache, reduce
+from collections.abc import Callable, Iterator
+from functools import cache, partial, reduce
 from operator import and_
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from typing import NamedTuple
 import intrinsics
 from intrinsics.analysis.describe import describe_availability
 from intrinsics.audit.auditor import Auditor, Language, guess_language
+from intrinsics.audit.emulation import judge_emulation
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.verdict import Verdict
 from intrinsics.base.caching import cache_on_first_argument
@@ -42,6 +43,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="default: by suffix, else by content",
     )
     parser.add_argument("--strict", action="store_true", help="exit 1 if anything was not checked")
+    parser.add_argument(
+        "--deny", choices=["emulated"], help="make the warning about emulated forms an error"
+    )
     flags.add_target(parser)
     flags.add_llvm(parser)
     flags.add_format(parser, "text", "json")
@@ -69,7 +73,9 @@ def _list_paths(names: list[str]) -> Iterator[str]:
         yield from found
 
 
-def _audit_path(name: str, language: Language | None, auditor: Auditor) -> Iterator[PlacedVerdict]:
+def _audit_path(
+    name: str, language: Language | None, auditor: Auditor, finish: Callable[[Verdict], Verdict]
+) -> Iterator[PlacedVerdict]:
     if name == "-":
         name, text = "<stdin>", read_stdin()
     else:
@@ -81,7 +87,7 @@ def _audit_path(name: str, language: Language | None, auditor: Auditor) -> Itera
         if lines := text.count("\n", counted_to, offset):
             line, start = line + lines, text.rfind("\n", counted_to, offset)
         counted_to = offset
-        yield PlacedVerdict(name, line, offset - start, verdict)
+        yield PlacedVerdict(name, line, offset - start, finish(verdict))
 
 
 @cache_on_first_argument
@@ -155,7 +161,9 @@ def run(arguments: Namespace) -> int:
     auditor = build_auditor(arguments)
     paths = list(dict.fromkeys(_list_paths(arguments.files)))
     language = Language(arguments.language) if arguments.language else None
-    findings = [each for path in paths for each in _audit_path(path, language, auditor)]
+    catalog = auditor.judge.catalog
+    finish = cache(partial(judge_emulation, catalog=catalog, deny=arguments.deny == "emulated"))
+    findings = [each for path in paths for each in _audit_path(path, language, auditor, finish)]
     if arguments.format == "json":
         print(_as_json(findings))
     else:

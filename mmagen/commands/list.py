@@ -6,6 +6,8 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 
+from intrinsics import Catalog
+from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog, read_selections
 from mmagen.emitters.common import tables
@@ -19,28 +21,39 @@ def add_arguments(parser: ArgumentParser) -> None:
     flags.add_target(parser, several="show what they share")
     flags.add_where(parser)
     parser.add_argument("--summary", action="store_true", help="only the types and shapes")
+    parser.add_argument("--native", action="store_true", help="leave out the emulated forms")
     parser.add_argument("--expand", action="store_true", help="a row for each size of a range")
     flags.add_format(parser, "table", "json", "csv", "markdown")
+
+
+def _choose_forms(catalog: Catalog, selection: Selection, arguments: Namespace) -> Catalog:
+    forms = catalog.keep_matching([selection], arguments.where)
+    if arguments.native:
+        return forms.keep_forms(form for form in forms if not form.emulated & selection.pairs)
+    return forms
 
 
 def run(arguments: Namespace) -> int:
     catalog = load_catalog(arguments)
     selections = read_selections(catalog, arguments)
-    sides = {t: catalog.keep_matching([each], arguments.where) for t, each in selections.items()}
+    sides = {name: _choose_forms(catalog, each, arguments) for name, each in selections.items()}
+    marked = [each.pairs for each in selections.values()]
+    if arguments.format == "csv":  # its readers count on its columns
+        marked = [each.isa.select_pairs([]) for each in marked]
     first = next(iter(selections))
     forms = sides[first]
     if len(sides) > 1:
         header, rows = listing.tabulate_shared(
-            {make_printable(name): each for name, each in sides.items()}
+            {make_printable(name): each for name, each in sides.items()}, marked
         )
     elif arguments.summary:
-        header, rows = listing.tabulate_summary(forms)
+        header, rows = listing.tabulate_summary(forms, marked[0])
     elif arguments.format == "json":
         print(format_forms(forms, selections[first].pairs))
         return 0
     else:
         header, rows = listing.tabulate_forms(
-            forms, fold=arguments.format != "csv" and not arguments.expand
+            forms, marked[0], fold=arguments.format != "csv" and not arguments.expand
         )
     if arguments.format == "json":
         print(json.dumps([dict(zip(header, row, strict=True)) for row in rows], indent=1))

@@ -215,9 +215,8 @@ class _Verification:
         wanted = (
             form for form in nvidia if form.availability & here and self.wanted(form.attributes)
         )
-        return timing.verify(
-            device, assembler, disassembler, nvidia.keep_forms(wanted), here, self.pool
-        )
+        forms, sample = nvidia.keep_forms(wanted), self.arguments.where is None
+        return timing.verify(device, assembler, disassembler, forms, here, self.pool, sample=sample)
 
     def verify_gpu(self) -> list[Outcome]:
         arguments = self.arguments

@@ -29,6 +29,9 @@ DEPFILE = re.compile(
 )
 DRAFT = re.compile(rb"# Drafted by `mmagen discover`")
 RECORDING = re.compile(rb'\{"device": .*"target": .*"ptx": ')
+# An .npy file has no room for a banner, so ours have a header of a length that NumPy's never have.
+ARRAY_HEADER_BYTES = 2038
+ARRAY = re.compile(re.escape(b"\x93NUMPY\x01\x00" + ARRAY_HEADER_BYTES.to_bytes(2, "little")))
 
 
 def is_foreign(path: Path, mark: re.Pattern[bytes]) -> bool:

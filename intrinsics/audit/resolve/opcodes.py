@@ -12,6 +12,7 @@ from intrinsics.audit.resolve.decoder import Decoder, Reading, Subject
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.errors import find_closest
 from intrinsics.catalog import Catalog, Section
+from intrinsics.execution.multiply import is_sparse
 from intrinsics.model.family import Family, split_shape
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability
@@ -220,17 +221,35 @@ class Opcodes:
                 words.add((word, 0))
         return _Features(frozenset(words), sizes)
 
+    @cache_on_first_argument
+    def _list_sparse_words(self, head: str) -> set[str]:
+        """Return the qualifiers that only sparse forms have."""
+        words: dict[bool, set[str]] = {True: set(), False: set()}
+        for form in self._list_forms(head):
+            features = self._extract_features(form.opcode, head)
+            words[is_sparse(form)].update(word for word, _ in features.words)
+        return words[True] - words[False]
+
     def find_nearest(self, opcode: str, pairs: Availability, count: int) -> list[Form]:
-        """Return available forms that differ least. Another shape is closer than another type."""
+        """Return available forms that differ least. Another shape is closer than another type.
+
+        A dense form for a sparse one, or the reverse, comes last, and before that an emulated one.
+        """
         words = opcode.split(".")
         head = find_closest(words[0], self.heads) or ""
         own, named = self._extract_features(opcode, head), self._find_named_families(words)
+        sparse = not self._list_sparse_words(head).isdisjoint(words)
 
-        def measure_distance(form: Form) -> tuple[bool, float]:
+        def measure_distance(form: Form) -> tuple[bool, bool, bool, float]:
             other = self._extract_features(form.opcode, head)
             ratios = [(own.sizes.get(letter) or n) / n for letter, n in other.sizes.items()]
             doublings = sum(abs(math.log2(ratio)) for ratio in ratios)
-            return form.definition not in named, len(own.words ^ other.words) + doublings / 2
+            return (
+                form.definition not in named,
+                is_sparse(form) != sparse,
+                not (pairs & form.availability) - form.emulated,
+                len(own.words ^ other.words) + doublings / 2,
+            )
 
         distinct: dict[str, Form] = {}
         for form in self._list_forms(head):

@@ -11,7 +11,7 @@ from intrinsics.base.errors import describe_unknown
 from intrinsics.base.wording import join_words
 from intrinsics.language.values import Value
 
-BOOLEANS = {"true": True, "false": False}
+BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 # As in C or PTX, and as a debugger prints it. A unit may follow a size, as in 128B.
 NUMBER = re.compile(r"(-?0x[0-9a-f]{1,32}|-?0b[01]{1,128}|-?[0-9]{1,40})(?:u?l{0,2}|b)")
 
@@ -28,6 +28,12 @@ def parse_number(text: str) -> int:
     if number is None:
         raise Error(f"expected a number such as 0x08400010, not {text[:80]!r}")
     return number
+
+
+def parse_boolean(name: str, text: str) -> bool:
+    if text.lower() not in BOOLEANS:
+        raise Error(f"{name} is true or false, or 1 or 0, not {text!r}")
+    return BOOLEANS[text.lower()]
 
 
 def parse_settings(texts: Iterable[str], flag: str) -> dict[str, str]:
@@ -48,9 +54,7 @@ def _parse_value(name: str, text: str, codec: Codec) -> Value:
     codes = [code for each in codec.list_fields() if each.name == name for code in each.codes]
     word = text.lower()
     if any(isinstance(each, bool) for each in codes):
-        if word not in (*BOOLEANS, "0", "1"):
-            raise Error(f"{name} is true or false, or 1 or 0, not {text!r}")
-        return BOOLEANS.get(word, word == "1")
+        return parse_boolean(name, text)
     if variable and variable.kind.words:
         if word not in variable.kind.words:
             raise Error(describe_unknown(variable.kind.noun, word, variable.kind.words))

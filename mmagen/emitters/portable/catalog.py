@@ -70,6 +70,7 @@ def format_form(form: Form, pairs: Availability | None = None) -> str:
         "intrinsics": list(map(_describe_binding, form.intrinsics)),
         "attributes": list_own_attributes(form),
         "undocumented": form.undocumented,
+        "emulated": form.emulated.targets,
         "source": cite(form),
     }
     # The bulk of an entry is what many forms have in common.

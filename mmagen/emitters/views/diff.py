@@ -23,6 +23,8 @@ HEADINGS = {
     ChangeKind.LOST: "No longer available on {}",
     ChangeKind.GAINED_CONFIGURATIONS: "More configurations on {}",
     ChangeKind.LOST_CONFIGURATIONS: "Fewer configurations on {}",
+    ChangeKind.EMULATED: "Now emulated on {}",
+    ChangeKind.NOT_EMULATED: "No longer emulated on {}",
     ChangeKind.OPERANDS: "Other operands",
     ChangeKind.INTRINSICS: "Other intrinsics",
     ChangeKind.CONVERGENT: "The intrinsic is now convergent",

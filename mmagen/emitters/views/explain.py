@@ -14,6 +14,7 @@ from intrinsics.audit.verdict import Verdict
 from intrinsics.base.wording import describe_numbers, format_count, join_words
 from intrinsics.model.intrinsic import format_declaration, format_function_attributes
 from mmagen.emitters.portable.catalog import format_form
+from mmagen.emitters.views import execution
 from mmagen.emitters.views.configurations import describe_table
 from mmagen.emitters.views.descriptor import format_labelled
 
@@ -133,6 +134,7 @@ def _list_details(
         evidence = form.descriptors[name].evidence
         yield name, [f"{number} has {format_fields(shown)}", *decoded.remarks, evidence]
     yield "needs", [describe_availability(form.availability)]
+    yield from execution.list_details(form, verdict.pairs or pairs, judge.catalog)
     yield "example", [form.format_example(pairs & form.availability or form.availability)]
     yield "LLVM", list_declarations(form) + describe_flags(form) or ["no intrinsic"]
     yield "clang", form.builtins
@@ -180,6 +182,7 @@ def build_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str,
         "nearest": [each.id for each in judge.find_nearest(verdict, NEAREST)],
         "also": [each.id for each in verdict.others],
         "needs": form and describe_availability(form.availability),
+        "execution": form and execution.build_data(form, pairs, judge.catalog),
         "layout": (form and form.find_layout_evidence(pairs)) or None,
         "descriptors": _describe_constants(form, verdict, pairs) if form else {},
         "declarations": list_declarations(form) if form else [],

@@ -13,7 +13,9 @@ import numpy as np
 from intrinsics.execution.numbers import Array, find_format, find_limits, read_values
 from intrinsics.language.values import ElementType, Encoding
 
-SPECIALS = (np.inf, -np.inf, np.nan, -np.nan, 0.0, -0.0)
+# Quiet and signalling, of both signs, with and without a payload.
+NANS = np.array([0x7FF8 << 48, 0xFFFD << 48 | 5, 0x7FF4 << 48 | 3], np.uint64).view(np.float64)
+SPECIALS = np.concatenate([NANS, [np.inf, -np.inf, np.inf, -np.inf, 0.0, -0.0]])
 SPREADS = (0, 2, 2, 6, 14)  # of the exponents in one line
 SHARES_OF_ZEROS = (0, 0, 0, 0.2, 0.7, 0.95)
 
@@ -22,7 +24,7 @@ def _fit(values: Array, element: ElementType) -> Array:
     """Return the nearest values of the type, with all the bits that its register has."""
     format = find_format(element)
     finite = np.clip(values, -format.largest, format.largest)
-    held, unfit = read_values(np.where(np.isinf(values), values, finite), element, round=True)
+    held, unfit = read_values(np.where(np.isfinite(values), finite, values), element, round=True)
     if element.ignored_bits:
         held = np.where(np.isfinite(held), finite.astype(format.dtype), held)
     return np.where(unfit, 1.0, held)
@@ -55,7 +57,7 @@ def _draw_lines(
         chance, lines, np.array([0.0, -0.0]), chance.choice(SHARES_OF_ZEROS, (count, 1))
     )
     share = chance.choice([0, 0, 0, 0, 2 / depth], (count, 1))
-    return _sprinkle(chance, lines, np.array(SPECIALS), share), centre
+    return _sprinkle(chance, lines, SPECIALS, share), centre
 
 
 def _draw_float_tile(
@@ -74,7 +76,7 @@ def _draw_float_tile(
     c = _draw_floats(chance, np.clip(row_centres + column_centres.T + offsets, -1070, 1020))
     c = np.where(chance.random((m, n)) < 0.15, -(a @ b[:: k // stored]), c)
     c = _sprinkle(chance, c, np.array([0.0, -0.0]), np.array(0.2))
-    return [a, b, _fit(_sprinkle(chance, c, np.array(SPECIALS), np.array(0.04)), types[2])]
+    return [a, b, _fit(_sprinkle(chance, c, SPECIALS, np.array(0.04)), types[2])]
 
 
 def _draw_integer_tile(

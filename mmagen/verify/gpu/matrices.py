@@ -21,7 +21,8 @@ CODES_FOR_ONE_OF_TWO = [0b0100, 0b1110]  # a 32-bit element takes two neighbouri
 def encode(values: Array, element: ElementType) -> Array:
     if element.encoding is Encoding.FLOAT:
         dtype = find_dtype(element)
-        return values.astype(dtype).view(f"u{dtype.itemsize}").astype(np.uint64)
+        with np.errstate(invalid="ignore"):  # a signalling NaN
+            return values.astype(dtype).view(f"u{dtype.itemsize}").astype(np.uint64)
     return (values.astype(np.int64) & ((1 << element.bits) - 1)).astype(np.uint64)
 
 
@@ -133,10 +134,10 @@ def compute_result(
     return added
 
 
-def compute_bits(
-    form: Form, target: str, inputs: Mapping[OperandRole, Array], constants: Mapping[str, int]
-) -> Array:
-    """Return what `Form.compute` says that a multiply gives, with every rounding."""
+def list_plain_inputs(
+    form: Form, inputs: Mapping[OperandRole, Array], constants: Mapping[str, int]
+) -> list[Array]:
+    """Return A, B and C as `Form.compute` takes them, with what the other operands do to them."""
     a, b = inputs[OperandRole.A], inputs[OperandRole.B]
     if find_constant(form, OperandRole.SIGN_A, constants, 1) < 0:
         a = -a
@@ -148,6 +149,4 @@ def compute_bits(
     old = inputs[OperandRole.C] if OperandRole.C in inputs else inputs[OperandRole.D]
     if not find_constant(form, OperandRole.ENABLE_D, constants, 1):
         old = np.zeros_like(old)
-    scale_a, scale_b = inputs.get(OperandRole.SCALE_A), inputs.get(OperandRole.SCALE_B)
-    result = form.compute(a, b, old, target=target, scale_a=scale_a, scale_b=scale_b)
-    return np.asarray(result, dtype=np.float64)
+    return [a, b, old]

@@ -1,4 +1,4 @@
-"""Registers as a GPU read and wrote them, to hold the layouts against without one."""
+"""Registers as a GPU read and wrote them, to hold the definitions against without one."""
 
 from __future__ import annotations
 
@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from intrinsics import Catalog, Form
+from intrinsics.execution.multiply import describe_multiply, has_scales
 from intrinsics.execution.numbers import Array
-from intrinsics.model.roles import OperandRole
+from intrinsics.language.values import ElementType
+from intrinsics.model.roles import Meaning, OperandRole
 from mmagen.verify.gpu import matrices
 from mmagen.verify.gpu.trials import Trial, find_element_type, find_layout
 
 RECORDED_SIZE = 16
+RECORDED_LINES = 8  # of A and of B, from a run on awkward inputs
 
 
 def choose_sample(forms: Iterable[Form]) -> set[Form]:
@@ -68,3 +71,54 @@ def is_right(recorded: Mapping[str, Any], catalog: Catalog) -> bool:
     results = [read_matrix(name, text) for name, text in recorded["after"].items()]
     found = results[0] if results else np.array(recorded["stored"])
     return bool(np.array_equal(found, matrices.compute_result(form, inputs, constants)))
+
+
+def choose_awkward_sample(trials: Iterable[Trial], catalog: Catalog) -> set[Trial]:
+    """Return a trial of an unscaled multiply for each family, types, K and arithmetic."""
+    chosen: dict[object, Trial] = {}
+    for trial in trials:
+        if trial.target and not has_scales(trial.form):
+            form, multiply = trial.form, describe_multiply(trial.form)
+            rule = catalog.facts.find_arithmetic(form, trial.target, multiply)
+            operation = form.find_value(Meaning.BIT_OPERATION)
+            chosen.setdefault((form.family, *map(multiply.get, "abcdk"), rule, operation), trial)
+    return set(chosen.values())
+
+
+def _list_types(form: Form) -> list[ElementType]:
+    multiply = describe_multiply(form)
+    return [form.definition.scope.types[str(multiply[name])] for name in "abcd"]
+
+
+def _choose_word(element: ElementType) -> str:
+    return f"<u{max(1, element.bits // 8)}"
+
+
+def build_awkward_entry(trial: Trial, buffer: bytes) -> dict[str, object]:
+    """Return the codes of a corner of D, and of the parts of A, B and C that it comes from."""
+    a, b, c = matrices.list_plain_inputs(trial.form, trial.matrices, trial.constants)
+    few = slice(RECORDED_LINES)
+    corners = a[0, few], b[0, :, few], c[0, few, few], trial.read(buffer)[0, few, few]
+    texts = [
+        matrices.encode(corner, element).astype(_choose_word(element)).tobytes().hex()
+        for corner, element in zip(corners, _list_types(trial.form), strict=True)
+    ]
+    return {"id": trial.form.id, "awkward": texts}
+
+
+def is_computed(recorded: Mapping[str, Any], catalog: Catalog, target: str) -> bool:
+    """Return whether this catalog's arithmetic gives every bit of an entry for awkward inputs."""
+    form, few = catalog[recorded["id"]], RECORDED_LINES
+    m, n, k = (int(describe_multiply(form)[letter] or 0) for letter in "mnk")
+    a, b, c, d = (
+        matrices.decode(np.frombuffer(bytes.fromhex(text), _choose_word(each)).astype("u8"), each)
+        for text, each in zip(recorded["awkward"], _list_types(form), strict=True)
+    )
+    below, beside, nothing = (0, m - few), (0, n - few), (0, 0)
+    result = form.compute(
+        np.pad(a.reshape(few, k), (below, nothing)),
+        np.pad(b.reshape(k, few), (nothing, beside)),
+        np.pad(c.reshape(few, few), (below, beside)),
+        target=target,
+    )
+    return bool(result[:few, :few].astype(np.float64).tobytes() == d.tobytes())

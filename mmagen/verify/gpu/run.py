@@ -72,14 +72,19 @@ def _run_trials(run: CompiledRun, trials: list[Trial]) -> list[tuple[Trial, byte
     return ran
 
 
-def _record(path: Path, run: CompiledRun, ran: list[tuple[Trial, bytes]]) -> None:
+def _record(path: Path, run: CompiledRun, ran: list[tuple[Trial, bytes]], catalog: Catalog) -> None:
     ((target, version),) = run.here
     lines = [json.dumps({"device": run.device.name, "target": target, "ptx": version})]
     unrecorded = recording.choose_sample(dict.fromkeys(trial.form for trial, _ in ran))
+    awkward = recording.choose_awkward_sample((trial for trial, _ in ran), catalog)
+    entries = []
     for trial, buffer in ran:
-        if trial.form in unrecorded and trial.adds_to_d:
+        if trial in awkward:
+            entries.append(recording.build_awkward_entry(trial, buffer))
+        elif trial.form in unrecorded and trial.adds_to_d:
             unrecorded.remove(trial.form)
-            lines.append(json.dumps(recording.build_entry(trial, buffer), separators=(",", ":")))
+            entries.append(recording.build_entry(trial, buffer))
+    lines += [json.dumps(each, separators=(",", ":")) for each in entries]
     replace_all({path: "\n".join([*lines, ""]).encode()})
 
 
@@ -136,7 +141,7 @@ def verify(
     run = CompiledRun(device, assembler, here, pool, outcome)
     ran = _run_trials(run, trials + awkward)
     if record:
-        _record(Path(record), run, ran)
+        _record(Path(record), run, ran, available)
     _summarise(run, forms, [trial for trial, _ in ran])
     if len(ran) == len(trials) + len(awkward):
         run.verify(programs.plan_programs(trials), routes)

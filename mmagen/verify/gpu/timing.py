@@ -25,7 +25,6 @@ from mmagen.verify.gpu.loops import TURNS, Loop
 from mmagen.verify.probes import join_entries
 
 BATCH = 32  # forms in a module
-TOLERANCE = 0.1
 SCALAR_MULTIPLY = re.compile(r"FFMA|FMUL")
 
 
@@ -122,7 +121,7 @@ def _describe_deviation(timing: Timing, gpu: str) -> str | None:
     if known.latency:
         figures.append(("cycles of latency", timing.latency, known.latency))
     for noun, measured, expected in figures:
-        if abs(measured - expected) > TOLERANCE * expected:
+        if 100 * abs(measured - expected) > known.within * expected:
             return f"{measured:,.0f} {noun}, but the definitions have {expected:,}"
     return None
 
@@ -152,11 +151,14 @@ def verify(
     forms: Catalog,
     here: Availability,
     pool: Pool,
+    *,
+    sample: bool,
 ) -> Outcome:
-    """Time a sample of `forms`, which the GPU has on the one pair `here`."""
+    """Time the multiplies among `forms`, which the GPU has on the one pair `here`."""
     (pair,) = here
     outcome = Outcome(assembler.tool, "form", forms.isa)
-    loops = [Loop(form, here) for form in choose_sample(forms)]
+    chosen = choose_sample(forms) if sample else filter(find_product, forms)
+    loops = [Loop(form, here) for form in chosen]
     if not loops:
         raise ToolError(f"none of these forms can be timed on the {device.name}")
     batches = [loops[start : start + BATCH] for start in range(0, len(loops), BATCH)]
@@ -179,7 +181,7 @@ def verify(
                 known = forms.facts.find_rate(form, pair[0])
                 timings.append(Timing(form, loop.kind, latency, rate, known))
                 if deviation := _describe_deviation(timings[-1], device.name):
-                    disagree(form, f"off by more than {TOLERANCE:.0%}", deviation)
+                    disagree(form, "its speed is not as the definitions have it", deviation)
     _report(outcome, timings)
     outcome.tried = f"timed {format_count(len(timings), 'form')} of {pair[0]} on the {device.name}"
     return outcome
