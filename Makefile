@@ -38,15 +38,15 @@ test-quick: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto --dist worksteal -m 'not tools and not sweep'
 
 # Every form on every (target, PTX version) pair.
-sweep: $(VENV)/.has-test
+sweep: $(VENV)/.has-test $(VENV)/.has-model
 	MMAGEN_REQUIRE_TOOLS=1 $(BIN)/python -m pytest -n auto --dist worksteal -m sweep
 
 # Writes the expected files of tests/golden again, after a change of output that is meant.
 golden: $(VENV)/.has-test
 	MMAGEN_UPDATE_GOLDEN=1 $(BIN)/python -m pytest -n auto -m '' tests/golden
 
-bench: $(VENV)/.has-run
-	$(BIN)/python benchmarks/speed.py
+bench: $(VENV)/.has-model
+	$(BIN)/python benchmarks/speed.py; status=$$?; $(BIN)/python benchmarks/compute.py && exit $$status
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -83,6 +83,6 @@ $(VENV)/.has-run: pyproject.toml
 	$(BIN)/python -m compileall -q intrinsics mmagen
 	@touch $@
 
-$(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: $(VENV)/.has-run
+$(VENV)/.has-test $(VENV)/.has-lint $(VENV)/.has-model: $(VENV)/.has-%: $(VENV)/.has-run
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@

@@ -46,6 +46,13 @@ def measure(command: list[str]) -> tuple[float, float]:
     return seconds, usage.ru_maxrss / 1024
 
 
+def report(checks: list[tuple[str, float, float]]) -> int:
+    """Print each figure beside its limit, and return 1 if one is above it."""
+    for name, value, limit in checks:
+        print(f"{name:30}{value:7.2f}  at most {limit:<5g}{'ok' if value <= limit else 'MISSED'}")
+    return int(any(value > limit for _, value, limit in checks))
+
+
 def write_copies(path: Path) -> None:
     """Definitions that repeat every shipped family under new names."""
     copies = []
@@ -117,9 +124,7 @@ def main() -> int:
         ("growth in time", seconds["ten times the forms"] / seconds["all outputs"], GROWTH),
         ("growth in memory", megabytes["ten times the forms"] / megabytes["all outputs"], GROWTH),
     ]
-    for name, value, limit in checks:
-        print(f"{name:30}{value:7.2f}  at most {limit:<5g}{'ok' if value <= limit else 'MISSED'}")
-    return int(any(value > limit for _, value, limit in checks))
+    return report(checks)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ let:
   # A warpgroup waits for the tensor cores, or for shared memory to deliver A and B.
   warpgroup_cycles: >-
     max(n / 2, 17 if sparse else 13) if a_from == registers else max(n / 2, 16 + n / (2 if sparse else 4))
+  turned: (1 if alayout == col else 0) + (1 if blayout == row else 0)  # inputs that take more shuffles
   # To widen 4-bit integers costs little for a register of unsigned ones, and much for signed ones.
   a_words: m * stored_k * a.bits / 1024
   b_words: k * n * b.bits / 1024
@@ -25,14 +26,14 @@ rates:
   - <<: *h100
     id: scalar
     when: volta_shape
-    multiply_adds: 38 if c == f32 else 28
-    latency: 300 if c == f32 else 400 if d == f32 else 480
-    within: 30
+    multiply_adds: (38 if c == f32 else 28) * 9 // (9 + 4 * turned)
+    latency: (300 if c == f32 else 400 if d == f32 else 480) + 220 * turned
+    within: 15
   - <<: *h100
     id: int4
     when: a in int4
     multiply_adds: work // int4_tenths * 10
-    latency: (10 + a_words + b_words + 5 * signed_words + (4 if satfinite else 0)) * 10
+    latency: (10 + a_words + b_words + 6 * signed_words + (4 if satfinite else 0)) * 10
     within: 30
   - {<<: *h100, id: xor, when: bitop == xor, multiply_adds: 1450 if m == 8 else 3600 if long else 2300, latency: 150 if long else 125}
   - {<<: *h100, id: sparse-fp8, when: a in fp8 and sparse, multiply_adds: 230, latency: 250}

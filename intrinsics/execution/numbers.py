@@ -110,4 +110,6 @@ def read_values(given: Array, element: ElementType, *, round: bool) -> tuple[Arr
     if element.ignored_bits:
         # Widening would set a high bit in a NaN that has only ignored ones, and reads as infinite.
         held = _drop_ignored_bits(given, element)
+        # A sparse A stores a tiny value even if nothing is left of it, and -0 says so.
+        held = np.where((held == 0) & (wide != 0), -0.0, held)
     return np.where(is_nan & np.isnan(held), wide, held), unfit
