@@ -1,5 +1,6 @@
-"""Times `mmagen compute` on a stack of tiles against mmasim on each, in one run.
+"""Times `Form.compute` on a stack of tiles against mmasim on each, in one run.
 
+Neither time includes imports or files. The memory is that of a whole `mmagen compute`.
 Exits 1 if a target is missed, or if the two give different bits.
 """
 
@@ -14,6 +15,8 @@ from pathlib import Path
 import numpy as np
 from speed import MMAGEN, measure, report
 
+import intrinsics
+
 TILES = 10_000
 ROUNDS = 3
 FORM = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
@@ -21,7 +24,7 @@ INPUTS = {"a": ((16, 16), np.float16), "b": ((16, 8), np.float16), "c": ((16, 8)
 
 
 def run_model(folder: str) -> tuple[float, bytes]:
-    """Seconds and D. The seconds leave out the import of torch, and the reading of the files."""
+    """Seconds and D."""
     # mmasim builds an extension with the ninja beside this Python.
     os.environ["PATH"] += os.pathsep + str(Path(sys.executable).parent)
     import torch
@@ -34,6 +37,13 @@ def run_model(folder: str) -> tuple[float, bytes]:
     return time.perf_counter() - start, torch.stack(tiles).numpy().tobytes()
 
 
+def run_ours(folder: str) -> tuple[float, bytes]:
+    form, stacks = intrinsics.load()[FORM], [np.load(f"{folder}/{name}.npy") for name in INPUTS]
+    start = time.perf_counter()
+    result = form.compute(*stacks, target="H100")
+    return time.perf_counter() - start, result.tobytes()
+
+
 def main() -> int:
     chance = np.random.default_rng(0)
     # In another process, since a child's peak memory starts from its parent's.
@@ -42,15 +52,17 @@ def main() -> int:
             np.save(f"{folder}/{name}.npy", chance.normal(size=(TILES, *shape)).astype(dtype))
         files = [f"{folder}/{name}.npy" for name in INPUTS]
         command = [MMAGEN, "compute", FORM, "--target", "H100", *files, "-o", f"{folder}/d.npy"]
-        rounds = [
-            (*measure(command), *helper.submit(run_model, folder).result()) for _ in range(ROUNDS)
-        ]
-        ours, megabytes, theirs, results = zip(*rounds, strict=True)
-        if np.load(f"{folder}/d.npy").tobytes() != results[0]:
-            sys.exit("mmagen and mmasim give different bits")
-    seconds, peer = statistics.median(ours), statistics.median(theirs)
-    print(f"\n{'compute':24}{seconds:6.2f} s{max(megabytes):6.0f} MB\n{'mmasim':24}{peer:6.2f} s\n")
-    return report([("compute / mmasim", seconds / peer, 0.1), ("compute, MB", max(megabytes), 500)])
+        whole, megabytes = measure(command)
+        runs = [helper.submit(run, folder).result() for run in (run_ours, run_model) * ROUNDS]
+    times, results = zip(*runs, strict=True)
+    if len(set(results)) > 1:
+        sys.exit("mmagen and mmasim give different bits")
+    ours, peer = statistics.median(times[::2]), statistics.median(times[1::2])
+    print()
+    for name, seconds in {"Form.compute": ours, "mmasim": peer, "mmagen compute": whole}.items():
+        print(f"{name:24}{seconds:6.2f} s")
+    print()
+    return report([("Form.compute / mmasim", ours / peer, 0.1), ("compute, MB", megabytes, 500)])
 
 
 if __name__ == "__main__":

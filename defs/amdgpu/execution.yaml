@@ -36,7 +36,7 @@ arithmetic:  # The model is MMA-Sim 2.1.1 (arXiv 2511.10909), which has no spars
     method: exact
     block: 1
     evidence: &model agrees with a model, not run
-  - {id: cdna1, chips: gfx908, method: exact, block: lane_bits / 16, evidence: *model}
+  - {id: cdna1, chips: gfx908, method: exact, block: lane_bits / 16, signed_zero: false, evidence: *model}
   - {id: cdna2, chips: gfx90a, method: tree, block: lane_bits / 16, flush: true, evidence: *model}
   - id: cdna3
     when: not sparse

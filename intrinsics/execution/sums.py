@@ -150,7 +150,8 @@ def _add_exactly(a: Terms, b: Terms, c: Terms, rule: Arithmetic, format: Format)
     # An exact zero is negative if all the terms are. When rounding down, one of them is enough.
     join = np.logical_or if rule.rounding is Rounding.DOWN else np.logical_and
     signs = join.reduce(np.signbit(a.values) != np.signbit(b.values))
-    rounded = np.where(total == 0, np.where(join(signs, np.signbit(c.values)), -0.0, 0.0), rounded)
+    negative = join(signs, np.signbit(c.values)) & rule.signed_zero
+    rounded = np.where(total == 0, np.where(negative, -0.0, 0.0), rounded)
 
     def keep_special(values: Array) -> Array:
         return np.where(np.isfinite(values), np.sign(values), values)

@@ -167,7 +167,7 @@ class _Document:
     def _build_arithmetic(self, record: ArithmeticRecord) -> Callable[[Values], Arithmetic]:
         kinds = {
             **dict.fromkeys((*RANGES, *DIVISORS), INTEGER),
-            **dict.fromkeys(("flush", "passes_nans", "saturate", "c_last"), BOOLEAN),
+            **dict.fromkeys(("flush", "passes_nans", "signed_zero", "saturate", "c_last"), BOOLEAN),
             **dict.fromkeys(("accumulator", "inputs", "c_as"), self.scope.element),
             "rounding": ROUNDING,
         }

@@ -86,6 +86,7 @@ class Arithmetic:
     reach: int | None = None  # staged: an accumulator further below the products than this is lost
     flush: bool = False  # tree: subnormals become zero
     passes_nans: bool = False  # exact: a NaN keeps its bits; B's goes before the sum's and A's
+    signed_zero: bool = True  # exact: a sum of zeros has a sign, as in IEEE 754
     saturate: bool = False
     inputs: str | None = None  # the type to which A and B are converted first
     c_as: str | None = None  # the same for C

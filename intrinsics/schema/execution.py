@@ -56,6 +56,7 @@ class ArithmeticRecord(FactRecord):
     reach = optional(EXPRESSION)
     flush = optional(EXPRESSION)
     passes_nans = optional(EXPRESSION)
+    signed_zero = optional(EXPRESSION)
     saturate = optional(EXPRESSION)
     inputs = optional(EXPRESSION)
     c_as = optional(EXPRESSION)

@@ -117,6 +117,8 @@ def count_differences(torch, form, multiply, rule, target, model):
     differ = ours.view(bits) != theirs.view(bits)
     if rule.method.value in ("exact", "tree"):  # there, the model has the host's NaNs
         differ &= ~(np.isnan(ours) & np.isnan(theirs))
+    if rule.reach:  # the model takes an infinite C, or a NaN, for a small number and drops it
+        differ &= np.isfinite(inputs[2])
     return int(differ.sum())
 
 
@@ -140,7 +142,6 @@ def compare(torch, catalog, target, where=None):
 @pytest.mark.parametrize("target", ARCHITECTURES)
 def test_every_bit_agrees_with_the_model(torch, everything, target):
     found = compare(torch, everything, target)
-    print(target, len(found))
     assert len(found) >= 3
     assert {key: count for key, count in found.items() if count} == {}
 
