@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
-from intrinsics.base.errors import Caution, Location
+from intrinsics.base.errors import Caution, Location, raise_as_definition_error
 from intrinsics.base.nodes import Record, list_mentions
 from intrinsics.base.wording import join_words
 from intrinsics.catalog import Catalog
+from intrinsics.execution.multiply import list_multiplies
 from intrinsics.model.constant_rule import ConstantRule
+from intrinsics.model.execution import Fact
 from intrinsics.model.isa import DialectName
 from intrinsics.model.overlap import OverlapRule
 from intrinsics.model.requirement import Requirement, intersect_requirements
+from intrinsics.model.roles import FamilyRole
 
 
 def _check_rules(catalog: Catalog) -> Iterator[Caution]:
@@ -71,6 +75,28 @@ def _check_operand_rules(catalog: Catalog) -> Iterator[Caution]:
         for rule in rules:
             if rule.at not in used:
                 yield Caution(rule.at, "unused", f"'{rule.id}' matches no form")
+
+
+def _is_used(rule: Fact[Any], forms: Catalog) -> bool:
+    """Return whether the rule fits a multiply, after trying its formulas on that one."""
+    chips = forms.isa.select_chips(rule.chips)
+    for form in forms:
+        if form.role is FamilyRole.MULTIPLY and (here := form.availability & chips):
+            for multiply in list_multiplies(form, here.targets[-1]):
+                with raise_as_definition_error(f"for {form.id}"):
+                    if rule.when.evaluate(multiply):
+                        return bool(rule.answer(multiply))
+    return False
+
+
+def _check_facts(catalog: Catalog) -> Iterator[Caution]:
+    for name, documents in catalog.facts.tables.items():
+        forms = catalog.keep_isa(catalog.isas[name])
+        for each in documents:
+            rules: list[Fact[Any]] = [*each.machine_code, *each.rates, *each.arithmetic]
+            for rule in rules:
+                if not _is_used(rule, forms):
+                    yield Caution(rule.at, "unused", f"'{rule.id}' matches no form on its chips")
 
 
 def _check_geometries(catalog: Catalog) -> Iterator[Caution]:
@@ -157,6 +183,7 @@ CHECKS = (
     _check_rules,
     _check_requirements,
     _check_operand_rules,
+    _check_facts,
     _check_geometries,
     _check_layouts,
     _check_targets,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from intrinsics.execution.multiply import describe_multiply
 from intrinsics.language.values import Value, Values
 from intrinsics.model.execution import Answer, Arithmetic, Fact, FactTables, MachineCode, Rate
 from intrinsics.model.form import Form
-from intrinsics.model.isa import Availability, Isa
+from intrinsics.model.isa import Availability
 from intrinsics.model.roles import FamilyRole, OperandRole
 
 ChooseTable = Callable[[FactTables], Sequence[Fact[Answer]]]
@@ -26,9 +27,10 @@ class ShippedForms(NamedTuple):
     index_forms: Callable[[str], Mapping[str, Form]]  # a family's forms by id
 
 
-@cache_on_first_argument
-def _select_chips(isa: Isa, chips: frozenset[str]) -> Availability:
-    return isa.select_pairs(name for name, each in isa.targets.items() if each.chip in chips)
+def require_numpy() -> None:
+    for module in ("numpy", "ml_dtypes"):
+        if not find_spec(module):
+            raise Error(f"{module} is missing; install 'mmagen[compute]'")
 
 
 class Facts:
@@ -92,7 +94,7 @@ class Facts:
         values, undecided = describe_multiply(form), form.availability
         with raise_as_definition_error(f"for {form.id}"):
             for rule in self._list_rules(attrgetter("machine_code"), form, values):
-                here = undecided & _select_chips(form.isa, rule.chips)
+                here = undecided & form.isa.select_chips(rule.chips)
                 if here and rule.answer(values).emulated:
                     found |= here
                 undecided -= here
@@ -108,8 +110,7 @@ class Facts:
         settings: Mapping[str, Value],
         round: bool,
     ) -> Any:
-        try:
-            from intrinsics.execution.compute import plan_computation
-        except ImportError as error:
-            raise Error(f"{error.name} is missing; install 'mmagen[compute]'") from None
+        require_numpy()
+        from intrinsics.execution.compute import plan_computation
+
         return plan_computation(self.find_arithmetic, form, target, matrices, settings).run(round)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,15 +34,23 @@ class Format(NamedTuple):
     largest: float
 
 
-def find_dtype(element: ElementType) -> Any:
+def _find_library(element: ElementType) -> ModuleType:
+    """Return the module that has the type. ml_dtypes can take a second to import."""
     if "numpy" not in element.names:
         raise QueryError(f"the type {element.name} needs a 'numpy' name")
-    return np.dtype(getattr(ml_dtypes, element.names["numpy"], element.names["numpy"]))
+    library = np if hasattr(np, element.names["numpy"]) else import_module("ml_dtypes")
+    if not hasattr(library, element.names["numpy"]):
+        raise QueryError(f"NumPy and ml_dtypes have no type {element.names['numpy']}")
+    return library
+
+
+def find_dtype(element: ElementType) -> Any:
+    return np.dtype(getattr(_find_library(element), element.names["numpy"]))
 
 
 def find_format(element: ElementType) -> Format:
     dtype = find_dtype(element)
-    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+    info = _find_library(element).finfo(dtype)
     return Format(dtype, int(info.nmant), int(info.minexp), float(info.max))
 
 

@@ -135,6 +135,10 @@ class Isa:
         rows, _ = self._stripes
         return tuple(name for name, row in rows.items() if row & mask)
 
+    @cache_on_first_argument
+    def select_chips(self, chips: frozenset[str]) -> Availability:
+        return self.select_pairs(name for name, each in self.targets.items() if each.chip in chips)
+
     def select_exactly(self, *pairs: Pair) -> Availability:
         """Return these pairs, which must exist, and no others."""
         return Availability(self, sum(self.bits[pair] for pair in set(pairs)))

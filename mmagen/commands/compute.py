@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from intrinsics.analysis.combinations import find_product
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.questions import answer_question
+from intrinsics.execution.facts import require_numpy
 from intrinsics.execution.multiply import SATURATE
 from intrinsics.execution.precision import describe_precision
 from intrinsics.language.values import Value
@@ -118,9 +118,7 @@ def _describe_plan(plan: Computation) -> dict[str, str]:
 def run(arguments: Namespace) -> int:
     if not 1 <= len(arguments.target or ()) <= 2:
         raise Error("the result depends on the chip: give one --target, or two to compare them")
-    for module in ("numpy", "ml_dtypes"):
-        if not find_spec(module):
-            raise Error(f"{module} is missing; install 'mmagen[compute]'")
+    require_numpy()
     import numpy as np
 
     from mmagen.emitters.views import results as view

@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> int:
         cells = [list(map(tables.escape_markdown, row)) for row in rows]
         print(tables.format_markdown_table(header, cells), end="")
     elif rows:
-        print(tables.format_text_table(header, rows), end="")
+        print(tables.format_text_table(*listing.join_marks(header, rows)), end="")
     else:
         print("no form matches", file=sys.stderr)
     return 0

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import intrinsics
 from intrinsics import Catalog
+from intrinsics.execution.facts import require_numpy
 from intrinsics.model.release import DEFAULT_RELEASE
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog, read_selection
@@ -228,11 +229,10 @@ class _Verification:
             require_apart("--record", Path(arguments.record), self.catalog.inputs, "an input")
             require_writable(Path(arguments.record), RECORDING, force=arguments.force)
         device = Device(self.timeout)
-        try:
-            from mmagen.verify.gpu.compilers import Compilers
-            from mmagen.verify.gpu.run import verify
-        except ImportError as error:
-            raise ToolError(f"{error.name} is missing; install '.[gpu]'") from None
+        require_numpy()
+        from mmagen.verify.gpu.compilers import Compilers
+        from mmagen.verify.gpu.run import verify
+
         if arguments.time:
             return [self.time_on(device)]
         if arguments.llc[1:]:

@@ -85,11 +85,15 @@ def to_tensor(torch, values, element, dtype, packed_axis=None):
 
 
 def draw_scales(chance, shape, element):
-    spread = chance.choice([0, 3, 12], shape[:1] + (1, 1))
-    centre = chance.choice([0, 0, -70, -120, 62] if element.name == "ue8m0" else [0, -5], spread.shape)
+    spread = chance.choice([0, 3, 12], (shape[0], 1, 1))
+    centre = chance.choice(
+        [0, 0, -70, -120, 62] if element.name == "ue8m0" else [0, -5], spread.shape
+    )
     exponents = np.clip(centre + chance.integers(-spread, spread + 1, shape), -127, 126)
     values = np.ldexp(chance.uniform(1, 2, shape), exponents)
-    return read_values(np.where(chance.random(shape) < 0.003, np.nan, values), element, round=True)[0]
+    return read_values(np.where(chance.random(shape) < 0.003, np.nan, values), element, round=True)[
+        0
+    ]
 
 
 def count_differences(torch, form, multiply, rule, target, model):
@@ -117,8 +121,8 @@ def count_differences(torch, form, multiply, rule, target, model):
     differ = ours.view(bits) != theirs.view(bits)
     if rule.method.value in ("exact", "tree"):  # there, the model has the host's NaNs
         differ &= ~(np.isnan(ours) & np.isnan(theirs))
-    if rule.reach:  # the model takes an infinite C, or a NaN, for a small number and drops it
-        differ &= np.isfinite(inputs[2])
+    if rule.reach:  # the model takes a sum that is not finite for a small one, and drops it
+        differ &= np.isfinite(inputs[0] @ inputs[1] + inputs[2])
     return int(differ.sum())
 
 
@@ -129,7 +133,12 @@ def compare(torch, catalog, target, where=None):
         if form.definition.ranged and form.attributes["n"] != 16:
             continue
         for multiply in list_multiplies(form, target):
-            key = (form.family, form.attributes["kind"], form.attributes["scaling"], form.attributes["scales"])
+            key = (
+                form.family,
+                form.attributes["kind"],
+                form.attributes["scaling"],
+                form.attributes["scales"],
+            )
             key += tuple(multiply[x] for x in ("a", "b", "c", "d", "scale", "k", "blocks"))
             key += () if form.table else (multiply["m"],)
             rule = key not in found and catalog.facts.find_arithmetic(form, target, multiply)

@@ -1,13 +1,12 @@
 """Layouts: the command, the API, lint, MLIR's maps, and what an H100 did."""
 
 import csv
-import gzip
 import json
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support import ROOT, mmagen, program, verified, written
+from support import mmagen, program, read_recording, verified, written
 
 import intrinsics
 from mmagen.verify.findings import choose_representatives
@@ -165,12 +164,6 @@ def test_mlir_derives_the_same_maps(llvm, tmp_path):
     ]
     causes = {group["cause"] for group in verified("mlir", *flags)}
     assert {"MLIR has another map of a", "MLIR has another ldmatrix of b"} <= causes
-
-
-def read_recording(name, gpu):
-    head, *entries = gzip.decompress((ROOT / "tests/data" / name).read_bytes()).splitlines()
-    assert gpu in json.loads(head)["device"]
-    return list(map(json.loads, entries))
 
 
 @pytest.fixture(scope="module")

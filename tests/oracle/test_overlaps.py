@@ -114,6 +114,8 @@ def checked(form, pair, overlap, *flags):
     text += kernel("apart", form, pair, {}) + kernel("k", form, pair, overlap)
     status, out, _ = mmagen("check", "--format=json", "-", *flags, stdin=text)
     apart, finding = json.loads(out)
+    for each in (apart, finding):
+        each["warnings"] = [text for text in each["warnings"] if "is emulated on" not in text]
     assert apart["ok"]
     assert apart["warnings"] == []
     assert status == (not finding["ok"])

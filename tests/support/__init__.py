@@ -96,6 +96,12 @@ def amd_layouts(reference, architecture):
     return json.loads(gzip.decompress(path.read_bytes()))["instructions"]
 
 
+def read_recording(name, gpu):
+    head, *entries = gzip.decompress((ROOT / "tests/data" / name).read_bytes()).splitlines()
+    assert gpu in json.loads(head)["device"]
+    return list(map(json.loads, entries))
+
+
 def lit(llvm, folder, *params, bin=None):
     flags = [f"--param={each}" for each in (f"llvm_bin={bin or llvm.bin}", *params)]
     done = run(llvm.bin / "lit", "-v", folder / "tests", *flags, check=False)

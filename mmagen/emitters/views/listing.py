@@ -26,13 +26,22 @@ def _describe_emulation(form: Form, pairs: Availability) -> str:
     emulating = form.emulated & pairs
     if not emulating:
         return ""
-    return EMULATED if len(pairs.targets) == 1 else f"on {emulating.target_text}"
+    return EMULATED if len(pairs.targets) == 1 else f"{EMULATED} on {emulating.target_text}"
 
 
 def _drop_empty_marks(header: Sequence[str], rows: list[Sequence[str]]) -> Table:
     if any(row[-1] for row in rows):
         return (*header, EMULATED), rows
     return header, [row[:-1] for row in rows]
+
+
+def join_marks(header: Sequence[str], rows: list[Sequence[str]]) -> Table:
+    """Return the table with each mark at the end of the cell before, which is narrower."""
+    if header[-1] != EMULATED:
+        return header, rows
+    return header[:-1], [
+        (*cells, f"{last}  ({mark})" if mark else last) for *cells, last, mark in rows
+    ]
 
 
 def tabulate_forms(catalog: Catalog, marked: Availability, *, fold: bool) -> Table:
@@ -58,7 +67,7 @@ def tabulate_shared(sides: Mapping[str, Catalog], marked: Sequence[Availability]
     for each in sorted(found):
         columns = zip(sides, found[each], marked, strict=True)
         emulating = [name for name, form, pairs in columns if form.emulated & pairs]
-        mark = f"on {join_words(emulating, 'and')}" if emulating else ""
+        mark = f"{EMULATED} on {join_words(emulating, 'and')}" if emulating else ""
         rows.append((*each.types, each.shape, each.maxima, *(f.id for f in found[each]), mark))
     return _drop_empty_marks(("a", "b", "c", "d", "shape", "maxima", *sides), rows)
 

@@ -111,7 +111,9 @@ def is_computed(recorded: Mapping[str, Any], catalog: Catalog, target: str) -> b
     form, few = catalog[recorded["id"]], RECORDED_LINES
     m, n, k = (int(describe_multiply(form)[letter] or 0) for letter in "mnk")
     a, b, c, d = (
-        matrices.decode(np.frombuffer(bytes.fromhex(text), _choose_word(each)).astype("u8"), each)
+        matrices.decode(
+            np.frombuffer(bytes.fromhex(text), _choose_word(each)).astype(np.uint64), each
+        )
         for text, each in zip(recorded["awkward"], _list_types(form), strict=True)
     )
     below, beside, nothing = (0, m - few), (0, n - few), (0, 0)

@@ -86,7 +86,7 @@ class Trial:
     def adds_to_d(self) -> bool:
         return bool(matrices.find_constant(self.form, OperandRole.ENABLE_D, self.constants, 1))
 
-    def _compute_bits(self, target: str) -> Array:
+    def compute_bits(self, target: str) -> Array:
         inputs = matrices.list_plain_inputs(self.form, self.matrices, self.constants)
         scale_a, scale_b = map(self.matrices.get, SCALES)
         result = self.form.compute(*inputs, target=target, scale_a=scale_a, scale_b=scale_b)
@@ -96,7 +96,7 @@ class Trial:
         """Return how the result in `buffer` is wrong, or an empty string."""
         found = self.read(buffer)
         if self.target:
-            wanted = self._compute_bits(self.target)
+            wanted = self.compute_bits(self.target)
             wrong = np.argwhere(wanted.view(np.uint64) != found.view(np.uint64))
         else:
             wanted = matrices.compute_result(self.multiply, self.matrices, self.constants)
