@@ -53,7 +53,8 @@ def find_product(form: Form) -> Product | None:
     """Return None unless the form is a multiply whose operands say what its matrices are."""
     if form.role is not FamilyRole.MULTIPLY:
         return None
-    a, b, c, d = map(form.find_matrix, MATRICES)
+    matrices = {each.role: each.described_matrix for each in reversed(form.operands)}
+    a, b, c, d = map(matrices.get, MATRICES)
     if not (a and b and d):
         return None
     types = a.type, b.type, (c or d).type, d.type
@@ -61,7 +62,7 @@ def find_product(form: Form) -> Product | None:
         combination=Combination(types, (a.rows, b.cols, b.rows), form.upper_bounds),
         blocks=d.matrices,
         sparse=a.cols != b.rows,
-        scaled=form.find_operand(OperandRole.SCALE_A) is not None,
+        scaled=OperandRole.SCALE_A in matrices,
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
+from operator import attrgetter
 from typing import Any
 
 from intrinsics.base.errors import Caution, Location, raise_as_definition_error
@@ -77,26 +78,30 @@ def _check_operand_rules(catalog: Catalog) -> Iterator[Caution]:
                 yield Caution(rule.at, "unused", f"'{rule.id}' matches no form")
 
 
-def _is_used(rule: Fact[Any], forms: Catalog) -> bool:
-    """Return whether the rule fits a multiply, after trying its formulas on that one."""
+def _is_used(rule: Fact[Any], table: str, forms: Catalog) -> bool:
+    """Return whether the rule is the first to fit some multiply, and try its formulas on that."""
     chips = forms.isa.select_chips(rule.chips)
     for form in forms:
-        if form.role is FamilyRole.MULTIPLY and (here := form.availability & chips):
-            for multiply in list_multiplies(form, here.targets[-1]):
-                with raise_as_definition_error(f"for {form.id}"):
-                    if rule.when.evaluate(multiply):
-                        return bool(rule.answer(multiply))
+        if form.role is not FamilyRole.MULTIPLY or not form.availability & chips:
+            continue
+        targets = (form.availability & chips).targets
+        for multiply in filter(rule.when.evaluate, list_multiplies(form, targets[-1])):
+            if any(
+                forms.facts.find_rule(attrgetter(table), form, t, multiply) is rule for t in targets
+            ):
+                return bool(rule.answer(multiply))
     return False
 
 
 def _check_facts(catalog: Catalog) -> Iterator[Caution]:
     for name, documents in catalog.facts.tables.items():
         forms = catalog.keep_isa(catalog.isas[name])
-        for each in documents:
-            rules: list[Fact[Any]] = [*each.machine_code, *each.rates, *each.arithmetic]
-            for rule in rules:
-                if not _is_used(rule, forms):
-                    yield Caution(rule.at, "unused", f"'{rule.id}' matches no form on its chips")
+        for document, table in product(documents, ("machine_code", "rates", "arithmetic")):
+            for rule in getattr(document, table):
+                with raise_as_definition_error(f"for the rule '{rule.id}'"):
+                    if not _is_used(rule, table, forms):
+                        message = f"'{rule.id}' is the first rule for no form on its chips"
+                        yield Caution(rule.at, "unused", message)
 
 
 def _check_geometries(catalog: Catalog) -> Iterator[Caution]:

@@ -95,7 +95,7 @@ class Facts:
         with raise_as_definition_error(f"for {form.id}"):
             for rule in self._list_rules(attrgetter("machine_code"), form, values):
                 here = undecided & form.isa.select_chips(rule.chips)
-                if here and rule.answer(values).emulated:
+                if rule.emulates:
                     found |= here
                 undecided -= here
         if self._shipped and (namesake := self._shipped.index_forms(form.family).get(form.id)):

@@ -17,11 +17,7 @@ SATURATE = "saturate"  # the setting that stands for a descriptor's field of thi
 
 
 def is_sparse(form: Form) -> bool:
-    product = find_product(form)
-    if product:
-        return product.sparse
-    # A multiply that looks B up in a table has metadata too, so the operands do not tell.
-    return bool(form.attributes["sparse"])
+    return bool(describe_multiply(form)["sparse"])
 
 
 def describe_multiply(form: Form, chosen: Mapping[str, Value] | None = None) -> Values:
@@ -29,8 +25,11 @@ def describe_multiply(form: Form, chosen: Mapping[str, Value] | None = None) -> 
 
     Where a descriptor gives those, they are the `chosen` ones, or else none.
     """
-    values = Candidate(form.attributes, sparse=is_sparse(form), blocks=1, saturate=False)
+    values = Candidate(form.attributes, blocks=1, saturate=False)
+    # Without a product, the operands do not tell: one that looks B up in a table has metadata too.
+    values["sparse"] = bool(values["sparse"])
     if own := find_product(form):
+        values["sparse"] = own.sparse
         values.update(zip("abcd", own.combination.types, strict=True))
         values.update(zip(SIZES, own.combination.sizes, strict=True))
         values.update(blocks=own.blocks, scale=form.find_value(Meaning.SCALE_TYPE))

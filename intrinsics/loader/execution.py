@@ -104,9 +104,9 @@ class _Document:
                 if record.chips is not None:
                     chips = {look_up("chip", name, self.chips) for name in record.chips}
                 when = check_condition(record.when, self.scope, self.problems)
-                facts.append(
-                    Fact(str(record.id), when, frozenset(chips), build(record), record.id.at)
-                )
+                emulates = isinstance(record, MachineCodeRecord) and record.emulated
+                answer, at = build(record), record.id.at
+                facts.append(Fact(str(record.id), when, frozenset(chips), answer, at, emulates))
         if not self.overlaid:  # an overlay's errors are raised with all the others
             self.problems.raise_any()
         return tuple(facts)

@@ -105,6 +105,7 @@ class Fact(Generic[Answer]):
     chips: frozenset[str]
     answer: Callable[[Values], Answer]
     at: Location
+    emulates: bool  # so that all forms can be marked without working out every answer
 
 
 class FactTables(Protocol):

@@ -123,7 +123,7 @@ def test_lint_finds_a_rule_that_fits_nothing(tmp_path):
     text = "execution: nvidia\nrates: [{id: idle, when: a == f64, chips: sm_75, "
     defs = written(tmp_path / "idle.yaml", text + "multiply_adds: 1, per: SM, evidence: none}]")
     (finding,) = lint._check_facts(intrinsics.load(defs))
-    assert finding.message == "'idle' matches no form on its chips"
+    assert finding.message == "'idle' is the first rule for no form on its chips"
 
 
 def test_nearest_prefers_what_is_native_and_as_dense():
