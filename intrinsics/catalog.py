@@ -33,6 +33,7 @@ class Section(Protocol):
     name: str
     isa: Isa
     has_intrinsics: bool
+    has_builtins: bool
     tables: Tables
 
     @property

@@ -20,7 +20,7 @@ COMMANDS = {
     "layout": "show which lane and register hold which matrix element",
     "descriptor": "decode or encode a descriptor of wgmma or tcgen05",
     "compute": "compute on a CPU the D that a target gives, bit for bit",
-    "check": "audit the matrix instructions in PTX, LLVM IR, C++ or CUDA",
+    "check": "audit the matrix instructions in source files and trees",
     "diff": "compare two targets, versions, saved catalogs or LLVM releases",
     "report": "write the catalog as one offline HTML page",
     "lint": "find idle rules and requirements, and other faults in the definitions",

@@ -25,15 +25,32 @@ groups:
   rdna4: [gfx1200/w32+, gfx1200/w64+]
   with_rdna4_forms: [rdna4, gfx1170/w32+, gfx1170/w64+]
   with_cdna3_syntax: [gfx942/w64+, gfx950/w64+, gfx9-4-generic/w64+]
-gpus:
+gpus:  # under their target, or under the processor that stands for it
   gfx908/w64: [MI100]
-  gfx90a/w64: [MI210, MI250, MI250X]
-  gfx942/w64: [MI300, MI300A, MI300X, MI325X]
+  gfx90a/w64: [MI210, MI250, MI250X, MI250X/MI250, MI200]
+  gfx942/w64: [MI300, MI300A, MI300X, MI325X, MI308X]
   gfx950/w64: [MI350X, MI355X]
-  gfx1100/w32: [RX 7900 XTX, RX 7900 XT, gfx1101, gfx1102, gfx1103, gfx1150, gfx1151, gfx1152, gfx1153,
-                gfx1154, gfx11-generic]
+  gfx1100/w32: [RX 7900 XTX, RX 7900 XT, RX 7900 GRE, RX 7900M, W7900, W7800, gfx1101, gfx1102, gfx1103, gfx1150,
+                gfx1151, gfx1152, gfx1153, gfx1154, gfx11-generic]
+  gfx1101: [RX 7800 XT, RX 7700 XT, RX 7700, W7700, V710]
+  gfx1102: [RX 7600, RX 7600 XT, RX 7600M XT, RX 7600S, RX 7700S, RX 7650 GRE, W7600, W7500]
+  gfx1103: [780M, 760M, 740M]
+  gfx1150: [890M, 880M]
+  gfx1151: [8060S, 8050S]
+  gfx1152: [860M, 840M]
   gfx1170/w32: [gfx1171, gfx1172, gfx11-7-generic]
-  gfx1200/w32: [RX 9060 XT, RX 9070 XT, gfx1201, gfx12-generic]
+  gfx1200/w32: [RX 9060 XT, RX 9060, gfx1201, gfx12-generic]
+  gfx1201: [RX 9070 XT, RX 9070, RX 9070 GRE, R9700]
+without_matrix_unit:
+  {gfx803: [RX 580, RX 570, RX 480], gfx900: [MI25, RX Vega 56, RX Vega 64], gfx902: [], gfx904: [],
+   gfx906: [MI50, MI60, Radeon VII], gfx909: [], gfx90c: [], gfx9-generic: [],
+   gfx1010: [RX 5700 XT, RX 5700, RX 5600 XT], gfx1011: [V520], gfx1012: [RX 5500 XT], gfx1013: [], gfx10-1-generic: [],
+   gfx1030: [RX 6950 XT, RX 6900 XT, RX 6800 XT, RX 6800, W6800, V620], gfx1031: [RX 6750 XT, RX 6700 XT, RX 6700],
+   gfx1032: [RX 6650 XT, RX 6600 XT, RX 6600, W6600], gfx1033: [], gfx1034: [RX 6500 XT, RX 6400], gfx1035: [680M, 660M],
+   gfx1036: [610M], gfx10-3-generic: []}
+gpu_words: [AMD, Instinct, Radeon, PRO, AI, Graphics, OAM, VF, HF, Accelerator, Dual Slot, amdgcn-amd-amdhsa]
+libraries: ["rocwmma::"]
+other_instructions: [v, s, ds, buffer, global, flat, scratch, image]
 registers:
   vgpr: {bits: 32, llvm: i32, prefix: v}
   agpr: {bits: 32, llvm: i32, prefix: a}

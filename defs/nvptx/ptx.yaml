@@ -76,19 +76,45 @@ groups:
   tensor_memory_chips: [sm_100a, sm_101a, sm_103a, sm_107a, sm_110a]
   blackwell_specific: [tensor_memory, sm_120f+]
 gpus:  # each under the target with the most features
-  sm_70: [V100]
+  sm_70: [V100, V100S, Titan V, GV100]
   sm_72: [Xavier]
-  sm_75: [T4, RTX 2060, RTX 2070, RTX 2080, RTX 2080 Ti]
-  sm_80: [A100, A800, A30]
-  sm_86: [A10, A10G, A40, RTX A6000, RTX 3060, RTX 3070, RTX 3080, RTX 3090]
+  sm_75: [T4, T4G, RTX 2060, RTX 2070, RTX 2080, RTX 2080 Ti, Titan RTX, Quadro RTX 3000, Quadro RTX 4000,
+          Quadro RTX 5000, Quadro RTX 6000, Quadro RTX 8000, GTX 1630, GTX 1650, GTX 1660, T400, T600, T1000,
+          T1200, T2000, MX450, MX550]
+  sm_80: [A100, A800, A30, A100X, A30X]
+  sm_86: [A10, A10G, A40, RTX A6000, RTX 3060, RTX 3070, RTX 3080, RTX 3090, RTX 3050, RTX 2050, A2, A16, A10M,
+          RTX A400, RTX A500, RTX A1000, RTX A2000, RTX A3000, RTX A4000, RTX A4500, RTX A5000, RTX A5500, MX570]
   sm_87: [Orin]
-  sm_89: [L4, L40, L40S, RTX 4060, RTX 4070, RTX 4080, RTX 4090]
+  sm_89: [L4, L40, L40S, RTX 4060, RTX 4070, RTX 4080, RTX 4090, RTX 4050, L2, L20, RTX 500 Ada, RTX 1000 Ada,
+          RTX 2000 Ada, RTX 3000 Ada, RTX 3500 Ada, RTX 4000 Ada, RTX 4000 SFF Ada, RTX 4500 Ada, RTX 5000 Ada,
+          RTX 5880 Ada, RTX 6000 Ada]
   sm_90a: [H100, H200, H800, H20, GH200]
   sm_100a: [B100, B200, GB200]
   sm_103a: [B300, GB300]
   sm_110a: [Thor]
-  sm_120a: [RTX 5060, RTX 5070, RTX 5080, RTX 5090, RTX PRO 6000]
+  sm_120a: [RTX 5060, RTX 5070, RTX 5080, RTX 5090, RTX PRO 6000, RTX 5050, RTX PRO 500, RTX PRO 1000,
+            RTX PRO 2000, RTX PRO 3000, RTX PRO 4000, RTX PRO 4500, RTX PRO 5000]
   sm_121a: [GB10, DGX Spark]
+without_matrix_unit:
+  sm_37: [K80]
+  sm_50: [M10, GTX 750]
+  sm_52: [M40, M60, GTX 950, GTX 960, GTX 970, GTX 980, GTX Titan X]
+  sm_60: [P100, GP100]
+  sm_61: [P4, P40, GT 1030, GTX 1050, GTX 1060, GTX 1070, GTX 1080, Titan Xp, P1000, P2000, P4000, P5000, P6000]
+# What nvidia-smi prints around a GPU's name, and makes no other chip. Sizes such as 80GB need no entry.
+gpu_words: [NVIDIA, GeForce, Tesla, Quadro, Jetson, AGX, NX, Nano, Ti, Super, D, V2, SXM, SXM2, SXM3, SXM4, SXM5, SXM6,
+            PCIe, NVL, HBM2, HBM2e, HBM3, HBM3e, 3e, AC, DGXS, LS, Laptop, GPU, Generation, Blackwell, Server,
+            Workstation, Edition, SFF, with, Max-Q, Design, (nvgpu)]
+# Libraries whose calls become instructions only when they are compiled.
+libraries: ["nvcuda::wmma", "wmma::mma_sync", "wmma::fragment", "cuda::ptx::", MMA_Atom, Copy_Atom, "GMMA::",
+            SM70_8x8, SM75_16x8, SM75_U32x, SM80_16x8, SM80_8x8, SM89_16x8, SM90_64x, SM90_U32x, SM100_MMA, SM120_16x8]
+# The first words of PTX's other instructions.
+other_instructions: [abs, activemask, add, addc, alloca, and, applypriority, atom, bar, barrier, bfe, bfi, bfind, bmsk, bra,
+  brev, brkpt, brx, call, clusterlaunchcontrol, clz, cnot, copysign, cos, cp, createpolicy, cvt, cvta, discard, div, dp2a,
+  dp4a, elect, ex2, exit, fence, fma, fns, getctarank, griddepcontrol, isspacep, ld, ldu, lg2, lop3, mad, mad24, madc, mapa,
+  match, max, mbarrier, membar, min, mov, mul, mul24, multimem, nanosleep, neg, not, or, popc, prefetch, prefetchu, prmt, rcp,
+  red, redux, rem, ret, rsqrt, sad, selp, set, setmaxnreg, setp, shf, shfl, shl, shr, sin, slct, sqrt, st, sub, subc, suld,
+  sust, szext, tanh, tensormap, testp, tex, tld4, trap, txq, vote, xor]
 
 # A fragment lives in the register that holds its type, or else in the first one.
 registers:

@@ -7,6 +7,10 @@ requirements:
   - {id: bf16-tf32-f64, when: "type in [bf16, f64] or shape == m16n16k8",
      targets: sm_80+, ptx: ">=7.0"}
 typed_registers: {f16: f16x2, bf16: [], tf32: [], f32: f32, s32: [s32, u32], int8: [s32, u32]}
+let:  # how clang's builtins start
+  builtin_start: >-
+    'dmma' if type == f64 else 'bmma' if k == 128 else 'imma' if type.integer
+    else 'mma_bf16' if type == bf16 else 'mma_tf32' if k == 8 else 'hmma'
 no_layout: the PTX ISA leaves the layout of wmma fragments unspecified
 spellings:
   - {id: unaligned, replace: .aligned, with: "", ptx: "<6.3", mandatory: true, llvm_modifier: aligned}
@@ -57,6 +61,11 @@ llvm:
   record: "int_nvvm_wmma_{shape}_load_{matrix}_{type}_{layout}[_{stride}]"
   properties: [IntrWillReturn, IntrReadMem, IntrArgMemOnly, IntrNoCallback]
   spacing: {r: " \t"}
+builtin:
+  when: stride and space == generic and not undocumented
+  name: "__{builtin_start}_{shape}_ld_{matrix}[_{type if (k == 16 and type.float if matrix == c else not type.float)}]"
+  arguments: [dst, src, ldm]
+  constants: {column_major: "index(layout, [row, col])"}
 ---
 family: wmma.store
 role: store
@@ -81,6 +90,11 @@ llvm:
   record: "int_nvvm_wmma_{shape}_store_d_{type}_{layout}[_{stride}]"
   properties: [IntrWriteMem, IntrArgMemOnly, IntrNoCallback]
   spacing: {p: " \t", r: ""}
+builtin:
+  when: stride and space == generic and not undocumented
+  name: "__{'mma' if k == 8 else builtin_start}_{shape}_st_c_{'i32' if type == s32 else type}"
+  arguments: [dst, src, ldm]
+  constants: {column_major: "index(layout, [row, col])"}
 ---
 family: wmma.mma
 manual: PTX ISA 9.1, 9.7.14.4.5
@@ -155,3 +169,10 @@ opcode: "wmma.mma[.{bitop}.popc].sync.aligned.{alayout}.{blayout}.{shape}[.{roun
   .{d}[.{a if a != f16}][.{b if a != f16}].{c}[.{satfinite}]"
 llvm:
   name: "llvm.nvvm.wmma.{shape}.mma[.{bitop}.popc].{alayout}.{blayout}[.{rounding}].{signature}[.{satfinite}]"
+builtin:
+  when: not rounding
+  name: "__{builtin_start}_{shape}_mma[_{bitop}_popc]_{d if a.float else a}{c if a == f16}"
+  arguments: [d, a, b, c]
+  constants:
+    layout: 2 * index(alayout, [row, col]) + index(blayout, [row, col])
+    satf: none if a == b1 else 1 if satfinite else 0

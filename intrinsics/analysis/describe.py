@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.wording import LONG_RUN, format_runs, join_words
 from intrinsics.model.family import split_shape
-from intrinsics.model.isa import Availability, Isa
+from intrinsics.model.isa import Availability, Isa, split_version
 
 SPELT_OUT = 6  # a `+` that stands for no more targets than this is clearer as a list
 
@@ -64,9 +64,23 @@ def describe_versions(availability: Availability) -> str:
 
 
 @cache_on_first_argument
-def describe_availability(availability: Availability) -> str:
-    """Return the targets and the versions as one phrase."""
+def describe_bounds(availability: Availability) -> str:
+    """Return the targets and then the versions. A late target may not exist in an early one."""
     if not availability:
         return "no target"
     versions = availability.version_text and f", with {describe_versions(availability)}"
     return describe_targets(availability) + versions
+
+
+@cache_on_first_argument
+def describe_availability(availability: Availability) -> str:
+    """Return a phrase in which each target that is named goes with the versions beside it."""
+    isa = availability.isa
+    if not availability or describe_targets(availability).endswith(" or later"):
+        return describe_bounds(availability)
+    groups: dict[str, Availability] = {}
+    for target in availability.targets:
+        own = availability & isa.select_pairs([target])
+        groups[own.version_text] = groups.get(own.version_text, own) | own
+    ordered = sorted(groups.values(), key=lambda each: split_version(next(iter(each))[1]))
+    return "; or ".join(map(describe_bounds, ordered))

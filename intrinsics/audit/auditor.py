@@ -1,13 +1,11 @@
-"""Judges every matrix instruction in a text of PTX, LLVM IR or C++."""
+"""Judges the matrix instructions in PTX, AMD's assembly and LLVM IR, for one choice of target."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from enum import Enum
 from functools import cache, partial
-from heapq import merge
 from typing import NamedTuple
 
 from intrinsics.analysis.describe import describe_availability
@@ -15,11 +13,15 @@ from intrinsics.audit import mnemonics, operands
 from intrinsics.audit.descriptors import judge_descriptors
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.llvm_calls import is_matrix_intrinsic, judge_call
+from intrinsics.audit.mnemonics import Mention
 from intrinsics.audit.overlaps import judge_overlaps
-from intrinsics.audit.scan import cxx, llvm_ir, ptx
-from intrinsics.audit.scan.ptx import DIGITS, GAP, Statement, share_registers
+from intrinsics.audit.scan import llvm_ir, ptx
+from intrinsics.audit.scan.assignments import Assignments
+from intrinsics.audit.scan.ptx import DIGITS, GAP, Registers, Statement
 from intrinsics.audit.settings import Setting, choose_setting
 from intrinsics.audit.verdict import Verdict
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.base.errors import describe_unknown
 from intrinsics.language.values import Value
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability
@@ -27,43 +29,39 @@ from intrinsics.model.selection import Selection
 
 NUMBER = re.compile(r"(?<![\w%$])[0-9][\w.]*")
 ASM_OPERAND = re.compile(r"[%$]\d+")
-NOT_READ = "this vendor's instructions are checked only as calls in LLVM IR"
-
+NAME = re.compile(r"[%$\w]+")
+AMD_TARGET = re.compile(r'\.amdgcn_target\s+"[\w-]*?--([\w-]+)')
+NO_SEMICOLON = "the instruction does not end with ';'"
 
 # For each operand of an asm statement that is given as one word, such as %3, that word.
 Passed = Mapping[str, str]
 NOTHING_PASSED: Passed = {}
-
-
-class Language(Enum):
-    PTX = "ptx"
-    IR = "ll"
-    CXX = "cuda"
+JudgeOn = Callable[[Availability], Verdict]
 
 
 class Finding(NamedTuple):
     offset: int  # in the text
     verdict: Verdict
-    function: int = 0  # equal for the instructions of one function
+    function: object = None  # equal for the instructions of one function
+    start: int | None = None  # of the statement or string around it
+    origin: object = None  # in C++: where it is written, which may be in a macro
+    in_definition: bool = False  # it was found in the body of a macro, and not at a use
 
 
-def guess_language(text: str) -> Language:
-    """Return the likeliest language of a text that has no file name to tell."""
-    if re.search(r"^[ \t]*\.(version|target)\s", text, re.MULTILINE):
-        return Language.PTX
-    if re.search(r'^[ \t]*(define|declare)\s[^\n@]*@|@llvm\.|\basm (sideeffect )?"', text, re.M):
-        return Language.IR
-    if re.search(r'asm\w*\s*(\w+\s*)?\(|^\s*(#\s*include|")', text, re.MULTILINE):
-        return Language.CXX
-    return Language.PTX
+@cache_on_first_argument
+def excuse(verdict: Verdict, reason: str) -> Verdict:
+    """Return the verdict on what the target may never compile: its lack there is no error."""
+    if verdict.errors and verdict.elsewhere:
+        return replace(verdict, errors=(), unchecked=f"{verdict.errors[0]}; {reason}")
+    return replace(verdict, doubt=reason)
 
 
-def _refuse_mixed_axes(findings: Iterator[Finding]) -> Iterator[Finding]:
+def refuse_mixed_axes(findings: Iterable[Finding]) -> Iterator[Finding]:
     """Yield the findings, with an error where a function mixes the values of a uniform axis."""
-    first: dict[tuple[int, str], Value] = {}
+    first: dict[tuple[object, str], Value] = {}
     for finding in findings:
         form = finding.verdict.form
-        if not (form and form.definition.uniform):
+        if not (form and form.definition.uniform) or finding.function is None:
             yield finding
             continue
         errors = finding.verdict.errors
@@ -73,7 +71,9 @@ def _refuse_mixed_axes(findings: Iterator[Finding]) -> Iterator[Finding]:
             if earlier != value:
                 errors += (f"one function may not mix {axis}::{earlier} and {axis}::{value}",)
         if errors != finding.verdict.errors:
-            finding = finding._replace(verdict=replace(finding.verdict, errors=errors))
+            finding = finding._replace(
+                verdict=replace(finding.verdict, errors=errors, elsewhere=False)
+            )
         yield finding
 
 
@@ -90,31 +90,45 @@ def _resolve_constants(form: Form, statement: Statement, passed: Passed) -> dict
     return operands.resolve_constants(form, written or [], find_source)
 
 
+def _starts_line(text: str, offset: int) -> bool:
+    before = text[max(0, offset - 200) : offset].rpartition("\n")[2].rstrip()
+    return not before or before[-1] in f":{GAP}"
+
+
 class Auditor:
     """`selection` is the user's choice of target and version, and overrules a file's own."""
 
     def __init__(self, judge: Judge, selection: Selection) -> None:
         self.judge, self.selection = judge, selection
-        self._chosen_pairs = selection.pairs  # a target that the version lacks is an error now
+        _ = selection.pairs  # a target that the version lacks is an error now
         self._all_pairs = judge.catalog.isa.select_pairs()
         self._choose_setting = cache(partial(choose_setting, judge.catalog, selection))
         self._verdicts: dict[object, Verdict] = {}
 
-    def _judge_in(self, setting: Setting, judge_on: Callable[[Availability], Verdict]) -> Verdict:
+    def _judge_in(self, setting: Setting, judge_on: JudgeOn) -> Verdict:
         if isinstance(setting, Availability):
-            return judge_on(setting)
+            verdict = judge_on(setting)
+            if verdict.errors and verdict.form and not judge_on(self._all_pairs).errors:
+                return replace(verdict, elsewhere=True)
+            return verdict
         verdict = judge_on(self._all_pairs)
         if isinstance(setting, Verdict):
             return replace(setting, opcode=verdict.opcode)
         needs = describe_availability(verdict.availability or self._all_pairs)
-        return replace(verdict, errors=(*verdict.errors, f"needs {needs}, not {setting.name}"))
+        error = f"needs {needs}, not {setting.name}, which has no matrix instructions"
+        errors = (*verdict.errors, error)
+        return replace(verdict, errors=errors, elsewhere=verdict.elsewhere or not verdict.errors)
+
+    def judge_here(self, judge_on: JudgeOn) -> Verdict:
+        """Return the verdict for the user's choice, of text that names no target of its own."""
+        return self._judge_in(self._choose_setting(None, None), judge_on)
 
     def _judge_statement(
-        self, statement: Statement, setting: Setting, passed: Passed = NOTHING_PASSED
+        self, statement: Statement, passed: Passed, pairs: Availability
     ) -> Verdict:
-        if not isinstance(setting, Availability):
-            return self._judge_in(setting, partial(self._judge_statement, statement))
-        verdict = self._judge_outline(statement, setting)
+        verdict = self._judge_outline(statement, pairs)
+        if not statement.is_ended and statement.operands is not None and not verdict.unchecked:
+            return replace(verdict, errors=(*verdict.errors, NO_SEMICOLON))
         if verdict.ok and verdict.form and verdict.form.definition.described:
             verdict = judge_descriptors(
                 verdict, _resolve_constants(verdict.form, statement, passed)
@@ -128,9 +142,11 @@ class Auditor:
         opcode, text, declared = statement.opcode, statement.operands, statement.registers
         # Most instructions of a file differ only in the numbers of their registers.
         outline: object = text
-        if text and not declared.digits_matter:
-            outline = text.translate(DIGITS), *NUMBER.findall(text)
-        key = opcode, outline, declared, pairs.mask
+        if text and declared.digits_matter:
+            outline = text, *map(declared, NAME.findall(text))
+        elif text:
+            outline = text.translate(DIGITS), declared.outline, *NUMBER.findall(text)
+        key = opcode, outline, pairs.mask
         verdict = self._verdicts.get(key)
         if verdict:
             return verdict
@@ -149,68 +165,95 @@ class Auditor:
             self._verdicts[key] = verdict
         return verdict
 
-    def audit_ptx(self, text: str, *, bare_opcodes: bool = False) -> Iterator[Finding]:
-        """Yield a finding for each instruction. With `bare_opcodes`, operands may be left out."""
-        for statement in ptx.find_statements(text, self.judge.heads, share_registers()):
-            if bare_opcodes and not (statement.operands or "").strip():
-                statement = statement._replace(operands=None)
-            setting = self._choose_setting(statement.target, statement.version)
-            verdict = self._judge_statement(statement, setting)
-            yield Finding(statement.offset, verdict, statement.function)
+    def judge_statement(self, opcode: str, operands: str | None) -> Verdict:
+        """Return the verdict on one instruction, of whose registers nothing is known."""
+        statement = Statement(
+            0, opcode, operands, True, Registers(), None, None, 0, Assignments("", 0)
+        )
+        return self.judge_here(partial(self._judge_statement, statement, NOTHING_PASSED))
 
-    def _audit_ir(self, text: str) -> Iterator[Finding]:
-        for item in llvm_ir.find_calls(text, partial(is_matrix_intrinsic, self.judge)):
+    def judge_mnemonic(self, mention: Mention, setting: Setting | None = None) -> Verdict:
+        """Return the verdict on a line of AMD's assembly."""
+        catalog, name = self.judge.catalog, mention.name.lower()
+
+        def judge_on(pairs: Availability) -> Verdict:
+            if verdict := mnemonics.judge_mnemonic(catalog, name, mention.rest, pairs):
+                return verdict
+            known = mnemonics.list_mnemonics(catalog)
+            return Verdict(name, errors=(describe_unknown("instruction", name, known),))
+
+        return self._judge_in(setting or self._choose_setting(None, None), judge_on)
+
+    def _audit_mnemonics(self, text: str, setting: Setting) -> Iterator[tuple[int, Verdict]]:
+        stems = mnemonics.list_all_stems(self.judge.catalog)
+        for mention in mnemonics.find_mentions(text, (each for each in stems if each[0] != "_")):
+            end = mention.offset + len(mention.name)
+            if re.match(rf"[{GAP}\\%$]", text[end : end + 1]):
+                reason = "a macro or operand supplies part of its name"
+                yield mention.offset, Verdict(mention.name, unchecked=reason)
+            elif re.match(r"\s*[:=]", text[end : end + 20]) or not _starts_line(
+                text, mention.offset
+            ):
+                continue  # a label or a symbol, such as a kernel's name
+            elif mention.is_ended and GAP not in mention.rest:
+                yield mention.offset, self.judge_mnemonic(mention, setting)
+            else:
+                verdict = self.judge_mnemonic(mention._replace(rest=""), setting)
+                yield mention.offset, replace(verdict, unchecked="a macro supplies part of it")
+
+    def audit_asm(
+        self,
+        text: str,
+        types: Mapping[str, str | None],
+        passed: Passed,
+        setting: Setting | None = None,
+    ) -> Iterator[tuple[int, Verdict]]:
+        """Yield the offset and the verdict of each instruction in inline asm, of any vendor."""
+        setting = setting or self._choose_setting(None, None)
+        for each in ptx.find_statements(text, self.judge.heads, types):
+            yield each.offset, self._judge_in(setting, partial(self._judge_statement, each, passed))
+        if re.search(r"(?i)\bv_", text):
+            yield from self._audit_mnemonics(text, setting)
+
+    def audit_ptx(self, text: str, *, pasted: bool = False) -> Iterator[Finding]:
+        """Yield a finding for each instruction. If `pasted`, it may lack operands and the `;`."""
+        for statement in ptx.find_statements(text, self.judge.heads):
+            if pasted:
+                operands = (statement.operands or "").strip() or None
+                statement = statement._replace(operands=operands, is_ended=True)
+            setting = self._choose_setting(statement.target, statement.version)
+            judge_on = partial(self._judge_statement, statement, NOTHING_PASSED)
+            yield Finding(statement.offset, self._judge_in(setting, judge_on), statement.function)
+
+    def audit_assembly(self, text: str) -> Iterator[Finding]:
+        """Yield a finding for each instruction in a file of AMD's assembly."""
+        named = AMD_TARGET.search(text)
+        target = named[1] if named else None
+        if target and (narrow := re.search(r"\.amdhsa_wavefront_size32\s+([01])", text)):
+            target += "/w32" if narrow[1] == "1" else "/w64"
+        found = self._audit_mnemonics(text, self._choose_setting(target, None))
+        return (Finding(offset, verdict) for offset, verdict in found)
+
+    def audit_ir(
+        self,
+        text: str,
+        is_wrapper: Callable[[str], bool],
+        judge_wrapper: Callable[[str, Availability], Verdict],
+    ) -> Iterator[Finding]:
+        @cache
+        def is_wanted(name: str) -> bool:
+            if name.startswith("llvm.") and name.count(".") > 1:
+                return is_matrix_intrinsic(self.judge, name)
+            return is_wrapper(name)
+
+        for item in llvm_ir.find_calls(text, is_wanted):
             offset, target, version, function = item.place
             setting = self._choose_setting(target, version)
             if isinstance(item, llvm_ir.InlineAsm):
-                for each in ptx.find_statements(
-                    item.text, self.judge.heads, share_registers(item.types)
-                ):
-                    verdict = self._judge_statement(each, setting, item.passed)
-                    yield Finding(offset + each.offset, verdict, function)
-            else:
+                for within, verdict in self.audit_asm(item.text, item.types, item.passed, setting):
+                    yield Finding(offset + within, verdict, function, offset)
+                continue
+            judge_on: JudgeOn = partial(judge_wrapper, item.name)
+            if item.name.startswith("llvm."):
                 judge_on = partial(judge_call, self.judge, item.name, item.returns, item.arguments)
-                yield Finding(offset, self._judge_in(setting, judge_on), function)
-
-    def _audit_asm_statement(self, snippet: cxx.Snippet) -> Iterator[Finding]:
-        for statement in ptx.find_statements(
-            snippet.text, self.judge.heads, share_registers(snippet.types)
-        ):
-            verdict = self._judge_statement(statement, self._chosen_pairs, snippet.passed)
-            if verdict.errors and snippet.guarded:
-                anywhere = self._judge_statement(statement, self._all_pairs, snippet.passed)
-                if not anywhere.errors:
-                    reason = f"{verdict.errors[0]}; an #if may leave it out"
-                    verdict = replace(anywhere, unchecked=reason)
-            yield Finding(snippet.find_origin(statement.offset), verdict, snippet.function)
-
-    def _audit_cxx(self, text: str) -> Iterator[Finding]:
-        heads = "|".join(map(re.escape, self.judge.heads))
-        if not re.search(rf"\b(?:{heads})\b", text):
-            return
-        # The start of an instruction, but not a file name such as "mma.h".
-        instruction = re.compile(
-            rf"[\s{{]*(?:@\S+\s+)?((?:{heads})\.)(?![a-z]{{1,3}}$)[\w.:]*(?:$|\s*[{{\[%;])"
-        )
-        for snippet in cxx.find_snippets(text):
-            if snippet.is_asm:
-                yield from self._audit_asm_statement(snippet)
-            elif found := instruction.match(snippet.text):
-                opcode = re.split(r"[^\w.:]", snippet.text[found.start(1) :])[0]
-                verdict = Verdict(opcode, unchecked="it is in a string outside an asm statement")
-                yield Finding(snippet.find_origin(found.start(1)), verdict)
-
-    def audit_source(self, text: str, language: Language) -> Iterator[Finding]:
-        """Yield a finding for each PTX instruction and each call of an intrinsic."""
-        audits: dict[Language, Callable[[str], Iterator[Finding]]] = {
-            Language.PTX: self.audit_ptx,
-            Language.IR: self._audit_ir,
-            Language.CXX: self._audit_cxx,
-        }
-        return _refuse_mixed_axes(audits[language](text))
-
-    def audit_file(self, text: str, language: Language) -> Iterator[Finding]:
-        """Yield the same, with the instructions that cannot be checked, in the text's order."""
-        mentions = mnemonics.find_mentions(text, mnemonics.list_all_stems(self.judge.catalog))
-        unread = (Finding(each.offset, Verdict(each.name, unchecked=NOT_READ)) for each in mentions)
-        return merge(self.audit_source(text, language), unread, key=lambda each: each.offset)
+            yield Finding(offset, self._judge_in(setting, judge_on), function)

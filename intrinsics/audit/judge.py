@@ -12,11 +12,15 @@ from intrinsics.analysis.describe import describe_version
 from intrinsics.audit import operands
 from intrinsics.audit.resolve.opcodes import Match, Opcodes
 from intrinsics.audit.verdict import Verdict, apply_constant_rules, explain_absence, judge_form
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.base.wording import join_words
 from intrinsics.catalog import Catalog
+from intrinsics.language.values import Value
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Availability, DialectName
 from intrinsics.model.release import Release
 from intrinsics.model.requirement import Spelling
+from intrinsics.model.roles import OperandRole
 
 MALFORMED = "the operands are malformed: look at their commas, brackets and semicolon"
 
@@ -88,6 +92,13 @@ class Judge:
         """The first words of all opcodes in PTX's syntax, such as `mma`."""
         return sorted({head for each in self._opcodes for head in each.heads})
 
+    @cache_on_first_argument
+    def list_qualifiers(self, head: str) -> set[str]:
+        """Return the words that follow this first one in some opcode."""
+        opcodes = {form.opcode for form in self.catalog.find_by_start(f"{head}.")}
+        words = {word for opcode in opcodes for word in opcode.split(".")[1:]}
+        return words | {word.partition("::")[0] for word in words}
+
     def choose_opcodes(self, opcode: str, pairs: Availability) -> Opcodes:
         """Return the opcodes of the vendor that `opcode` most likely belongs to."""
         head = opcode.partition(".")[0]
@@ -121,9 +132,33 @@ class Judge:
             faults = operands.find_faults(match.form, written, declared)
         except operands.Unreadable as reason:
             return replace(verdict, unchecked=str(reason))
+        if len(written) > len(match.form.operands):
+            faults[0] += self._explain_surplus(match.form, len(written))
         if faults:
             return replace(verdict, errors=(*verdict.errors, *faults))
         return apply_constant_rules(verdict, operands.read_constants(match.form, written))
+
+    @cache_on_first_argument
+    def _explain_surplus(self, form: Form, count: int) -> str:
+        """Return which operands only other types have, if those would make up the count."""
+        variable = form.definition.operand_types.get(OperandRole.A)
+        if not variable:
+            return ""
+        types_with: dict[str, dict[Value, None]] = {}
+        for other in self.catalog.keep_sections(lambda section: section.name == form.family):
+            for operand in other.operands:
+                types_with.setdefault(operand.name, {})[other.attributes[variable]] = None
+        own = form.attributes[variable]
+        groups: dict[str, list[str]] = {}
+        for name, types in types_with.items():
+            if own not in types:
+                groups.setdefault(join_words(map(str, types), "and"), []).append(name)
+        if len(form.operands) + sum(map(len, groups.values())) < count:
+            return ""
+        return "".join(
+            f"; only {types} inputs take {join_words(names, 'and')}, and {own} does not"
+            for types, names in groups.items()
+        )
 
     def find_nearest(self, verdict: Verdict, count: int) -> list[Form]:
         """Return valid forms to suggest, or none if only the operands or the spelling are wrong."""

@@ -33,6 +33,7 @@ class Mention(NamedTuple):
     offset: int
     name: str
     rest: str  # of its line
+    is_ended: bool  # by the end of a line or a comment, so that no operand is cut off
 
 
 class _Misfits(NamedTuple):
@@ -63,13 +64,13 @@ def find_by_mnemonic(catalog: Catalog, name: str) -> list[Form]:
     return forms
 
 
-def _list_stems(names: Iterable[str]) -> set[str]:
+def list_stems(names: Iterable[str]) -> set[str]:
     return {stem[0] for name in names if (stem := re.match(STEM, name))}
 
 
 @cache_on_first_argument
 def list_all_stems(catalog: Catalog) -> set[str]:
-    return _list_stems(list_mnemonics(catalog))
+    return list_stems(list_mnemonics(catalog))
 
 
 def list_stems_in(catalog: Catalog, text: str) -> set[str]:
@@ -78,7 +79,7 @@ def list_stems_in(catalog: Catalog, text: str) -> set[str]:
     written = set(re.findall(f"{WORD_START}(?=({STEM}))", text, re.IGNORECASE))
     others = _keep_other_dialects(catalog)
     forms = [form for stem in written for form in others.find_by_start(stem.lower())]
-    return _list_stems(name for form in forms for name in form.aliases)
+    return list_stems(name for form in forms for name in form.aliases)
 
 
 def find_mentions(text: str, stems: Iterable[str]) -> Iterator[Mention]:
@@ -88,9 +89,9 @@ def find_mentions(text: str, stems: Iterable[str]) -> Iterator[Mention]:
     if not present:
         return
     name = rf"{WORD_START}(?P<name>(?:{'|'.join(present)})\w*?)(?:_e64)?(?![\w+])"
-    rest = r"(?=(?P<rest>[^\n;/\"\\]{0,1000}))"
+    rest = r"(?=(?P<rest>[^\n;\"'\\]{0,1000})(?P<end>[\n;]|\\n|\Z)?)"
     for match in re.finditer(name + rest, blank_out(text, COMMENT), re.IGNORECASE):
-        yield Mention(match.start(), match["name"], match["rest"].strip())
+        yield Mention(match.start(), match["name"], match["rest"].strip(), match["end"] is not None)
 
 
 def _list_forms_reached(catalog: Catalog, form: Form) -> list[Form]:

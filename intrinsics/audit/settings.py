@@ -9,13 +9,13 @@ from intrinsics.audit.verdict import Verdict
 from intrinsics.base.errors import QueryError
 from intrinsics.catalog import Catalog
 from intrinsics.model.isa import Availability, Isa, split_version
-from intrinsics.model.selection import Selection, find_target, is_too_old
+from intrinsics.model.selection import Selection, find_target, lacks_matrix_unit
 
 MAX_NAME = 20  # characters of a file's target or version
 
 
 class TooOld(NamedTuple):
-    """A target or version from before the first matrix instruction."""
+    """A target or version that has no matrix instruction."""
 
     name: str
 
@@ -35,8 +35,6 @@ def _judge_unknown_version(isa: Isa, version: str) -> Setting:
 
 
 def _judge_unknown_target(isa: Isa, target: str, version: str | None) -> Setting:
-    if is_too_old(isa, target):
-        return TooOld(target)
     if version:
         return Verdict(errors=(f"{isa.name.upper()} {version} has no target {target}",))
     return Verdict(unchecked=f"the definitions do not know the target {target}")
@@ -66,11 +64,15 @@ def choose_setting(
     catalog: Catalog, flags: Selection, target: str | None, version: str | None
 ) -> Setting:
     """Return the setting for a file that names `target` and `version`. The flags overrule those."""
+    if flags.lacks_matrix_unit:
+        return TooOld(str(flags.processor))
     target = flags.target or (target and target.replace("compute_", "sm_")[:MAX_NAME])
     version = flags.version or (version and version[:MAX_NAME])
     if not target:
         return _pair_up(catalog.isa, None, version, flags)
     for isa in catalog.isas.values():
+        if lacks_matrix_unit(isa, target.partition("/")[0]):
+            return TooOld(target.partition("/")[0])
         chip = find_target(isa, target.partition("/")[0])
         if not chip or isa is catalog.isa:  # in PTX, a file must spell its target exactly
             continue

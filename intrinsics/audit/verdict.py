@@ -20,6 +20,9 @@ class Verdict:
     availability: Availability | None = None  # of the form, as it is spelt here
     errors: tuple[str, ...] = ()
     unchecked: str = ""  # why no verdict can be given
+    inactive: str = ""  # why the target does not compile it
+    doubt: str = ""  # why the target may not compile it
+    elsewhere: bool = False  # its errors are only due to the target and version
     warnings: tuple[str, ...] = ()
     pairs: Availability | None = None  # that it was judged on
     others: tuple[Form, ...] = ()  # that the same text may mean
@@ -31,7 +34,7 @@ class Verdict:
         """True if it is fine, False if it is wrong, and None if it was not checked."""
         if self.errors:
             return False
-        return None if self.unchecked else True
+        return None if self.unchecked or self.inactive else True
 
 
 def _explain_wrong_target(availability: Availability, pairs: Availability, cited: str) -> str:
@@ -39,10 +42,16 @@ def _explain_wrong_target(availability: Availability, pairs: Availability, cited
     targets = list(dict.fromkeys(target for target, _ in pairs))
     if availability.isa is not isa or not isa.has_versions:
         _, version = next(iter(pairs))
-        here = f"{isa.name.upper()} {version}" if len(targets) > 1 else targets[0]
+        here = f"{isa.name.upper()} {version}".rstrip() if len(targets) > 1 else targets[0]
         return f"{needs}, not {here}{cited}"
     later = availability & isa.select_pairs(isa.heirs[targets[0]])
-    target, version = min(later or availability, key=lambda pair: list(isa.targets).index(pair[0]))
+    # What the user's own CUDA release can compile goes first.
+    at_hand = availability & isa.select_pairs(versions=[version for _, version in pairs])
+    choices = later & at_hand or later or at_hand or availability
+    target, version = min(
+        availability & isa.select_pairs(choices.targets[:1]),
+        key=lambda pair: split_version(pair[1]),
+    )
     least = f"the least that works is {target} with {describe_version(isa, version)}"
     return f"{needs}, not {join_words(targets, 'or')}{cited}; {least}"
 

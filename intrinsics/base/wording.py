@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 LONG_RUN = 6
@@ -44,3 +45,8 @@ def describe_numbers(values: Sequence[int] | None) -> str:
 def format_count(number: int, noun: str) -> str:
     """Return text such as `1 form` or `1,200 forms`."""
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def make_word(text: str) -> str:
+    """Return the text as a name for C++, TableGen or IR."""
+    return re.sub(r"\W+", "_", text)

@@ -9,6 +9,7 @@ from typing import Protocol, cast, runtime_checkable
 
 from intrinsics.model.form import Dialect, Form
 from intrinsics.model.isa import DialectName
+from intrinsics.model.selection import Selection
 
 
 @runtime_checkable
@@ -23,6 +24,17 @@ class Reader(Protocol):
 
     def read_constants(self, form: Form, text: str) -> dict[str, int]:
         """Return the value that `text` gives each immediate, or the one that it has if left out."""
+
+
+@runtime_checkable
+class Compiled(Protocol):
+    """A dialect for which C++ is compiled."""
+
+    COMPILED: str  # what to compile C++ to, so that every instruction can be seen
+    TARGET_MACROS: str  # a pattern for those that only some targets define
+    MACROS: str  # the same for all that no other vendor's compiler defines
+
+    def list_macros(self, selection: Selection) -> list[str]: ...
 
 
 @cache

@@ -11,8 +11,12 @@ from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.wording import format_count
 from intrinsics.model.form import Form
 from intrinsics.model.isa import Pair
+from intrinsics.model.selection import Selection
 
 FOLDER = "amdgpu"
+COMPILED = "LLVM IR"
+TARGET_MACROS = r"__gfx\w+__|__GFX[0-9]+__"
+MACROS = rf"{TARGET_MACROS}|__HIP__|__HIP_PLATFORM_AMD__|__AMDGCN\w+|__AMDGPU__"
 MODIFIER = re.compile(r"\b(\w+)\s*:\s*(\[[^\[\]]*\]|\w+)(?![\w\s]*\])")
 OPERAND = re.compile(r"(?:[^,\[]|\[[^\[\]]*\])+")
 REGISTER_NUMBERS = r"(?:\d+|\[(\d{1,9})(?::(\d{1,9}))?\])"
@@ -100,3 +104,14 @@ def find_generation(target: str) -> None:
 def format_llc_flags(pair: Pair) -> str:
     chip, _, wave = pair[0].partition("/w")
     return f"-mtriple=amdgcn-amd-amdhsa -mcpu={chip} -mattr=+wavefrontsize{wave or 64}"
+
+
+def list_macros(selection: Selection) -> list[str]:
+    """Return what clang defines for HIP's device pass, as -D would."""
+    if not selection.processor:
+        return []
+    found = ["__HIP__", "__HIPCC__", "__HIP_DEVICE_COMPILE__", "__AMDGCN__", "__AMDGPU__"]
+    found += ["__HIP_PLATFORM_AMD__", f"__{selection.processor.replace('-', '_')}__"]
+    if generation := re.match(r"gfx(1[0-9]|[6-9])", selection.processor):
+        found.append(f"__GFX{generation[1]}__")
+    return found

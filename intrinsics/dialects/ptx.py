@@ -10,10 +10,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from intrinsics.model.form import Form
-from intrinsics.model.isa import Pair
+from intrinsics.model.isa import Pair, split_version
 from intrinsics.model.operand import Operand
+from intrinsics.model.selection import Selection
 
 FOLDER = "nvptx"
+COMPILED = "PTX"
+TARGET_MACROS = r"__CUDA_ARCH_(FEAT_\w+|SPECIFIC__|FAMILY_SPECIFIC__)"
+MACROS = r"__CUDA_ARCH\w+|__CUDACC\w+|__CUDA__|__NVCC__|__NVPTX__"
+FIRST_WITH_FAMILIES = (12, 9)  # the CUDA release that brought the last two of TARGET_MACROS
 ADDRESS_PREFIXES = {32: "r", 64: "rd"}
 
 
@@ -97,3 +102,28 @@ def format_example(form: Form, opcode: str) -> str:
 
 def format_llc_flags(pair: Pair) -> str:
     return f"-mtriple=nvptx64 -mcpu={pair[0]} -mattr=+ptx{pair[1].replace('.', '')}"
+
+
+def list_macros(selection: Selection) -> list[str]:
+    """Return what nvcc defines for the device, as -D would. Without a choice, that is nothing."""
+    isa, found = selection.isa, []
+    version = selection.version or (selection.target and isa.targets[selection.target].versions[-1])
+    newest = {known: toolkit for toolkit, known in isa.toolkits.items()}.get(version or "", "")
+    release = split_version(selection.toolkit or newest)
+    if release:
+        major, minor = release
+        found += [f"__CUDACC_VER_MAJOR__={major}", f"__CUDACC_VER_MINOR__={minor}"]
+        found += [f"{name}_VERSION={1000 * major + 10 * minor}" for name in ("CUDA", "CUDART")]
+    name = split_target(selection.target or selection.processor or "")
+    if not name:
+        return found
+    found += ["__CUDACC__", f"__CUDA_ARCH__={name.number}0"]
+    found.append("__CUDA_ARCH_HAS_FEATURE__(feature)=__CUDA_ARCH_FEAT_##feature")
+    if name.variant is Variant.SPECIFIC:
+        found.append(f"__CUDA_ARCH_FEAT_SM{name.number}_ALL")
+    if not release or release >= FIRST_WITH_FAMILIES:
+        if name.variant is not Variant.PLAIN:
+            found.append(f"__CUDA_ARCH_FAMILY_SPECIFIC__={name.number}0")
+        if name.variant is Variant.SPECIFIC:
+            found.append(f"__CUDA_ARCH_SPECIFIC__={name.number}0")
+    return found

@@ -26,11 +26,17 @@ from intrinsics.loader.requirements import build_requirement
 from intrinsics.loader.roles import choose_family_role, choose_meanings, find_operand_types
 from intrinsics.loader.variables import Variables, write_out_sizes
 from intrinsics.model.descriptor import Descriptor
-from intrinsics.model.family import Family, Quirk, Rule
+from intrinsics.model.family import BuiltinPattern, Family, Quirk, Rule
 from intrinsics.model.isa import Isa
 from intrinsics.model.requirement import Spelling
 from intrinsics.schema.descriptor import DescriptorRecord
-from intrinsics.schema.family import FamilyRecord, PartRecord, QuirkRecord, SpellingRecord
+from intrinsics.schema.family import (
+    BuiltinRecord,
+    FamilyRecord,
+    PartRecord,
+    QuirkRecord,
+    SpellingRecord,
+)
 
 
 def merge_parts(
@@ -72,6 +78,16 @@ def _build_spelling(record: SpellingRecord, isa: Isa, scope: Scope, problems: Pr
     )
 
 
+def _build_builtin(record: BuiltinRecord, scope: Scope, problems: Problems) -> BuiltinPattern:
+    constants = {}
+    for name, text in record.constants.items():
+        with problems:
+            constants[str(name)] = compile_expression(text, scope, INTEGER)
+    when = check_condition(record.when, scope, problems)
+    template = check_template(record.name, scope, problems)
+    return BuiltinPattern(when, template, tuple(map(str, record.arguments)), constants)
+
+
 def build_family(
     record: FamilyRecord,
     isa: Isa,
@@ -105,6 +121,13 @@ def build_family(
         problems.raise_any()
         return found
 
+    def load_builtin() -> BuiltinPattern | None:
+        found = _build_builtin(record.builtin, scope, problems) if record.builtin else None
+        problems.raise_any()
+        return found
+
+    if overlaid and record.builtin:  # which reports an overlay's errors with all the others
+        _build_builtin(record.builtin, scope, problems)
     return Family(
         name=str(record.family),
         manual=unfold(record.manual),
@@ -165,6 +188,7 @@ def build_family(
         renamed=check_condition(record.renamed, scope, problems) if record.renamed else NEVER,
         fixed_words=fixed_words,
         llvm=llvm,
+        load_builtin=load_builtin,
         at=record.family.at,
         overlaid=overlaid,
         # This comes last, as the absence of an opcode raises.

@@ -120,6 +120,7 @@ def _build_isa(
     # These are filled below, as their names are resolved against the instruction set itself.
     groups: dict[str, frozenset[str]] = {}
     gpus: dict[str, str] = {}
+    processors: dict[str, str] = {}
     evidence: dict[str, frozenset[str]] = {}
     isa = Isa(
         name=str(record.isa),
@@ -139,13 +140,24 @@ def _build_isa(
         narrow_spaces=frozenset(map(str, record.narrow_spaces)),
         small_spaces=frozenset(map(str, record.small_spaces)),
         gpus=gpus,
+        processors=processors,
+        gpu_words=tuple(map(str, record.gpu_words)),
+        libraries=tuple(map(str, record.libraries)),
+        other_instructions=frozenset(map(str, record.other_instructions)),
         layout_evidence=evidence,
         syntax=_build_syntax(record.syntax or SyntaxRecord(record.at), types),
     )
     for name in record.gpus:
         with problems:
-            look_up("target", name, isa.targets)
-            gpus |= {gpu: target for gpu, target in all_gpus.items() if target == name}
+            target = look_up("target", name, {**{each: each for each in isa.targets}, **gpus})
+            own = [gpu for gpu, owner in all_gpus.items() if owner == name]
+            gpus |= dict.fromkeys(own, target)
+            chip = isa.targets[target].chip if name == target else str(name)
+            # A name that is built like the chip's own is that of another processor.
+            processors |= {g: g if g[:3] == chip[:3] and " " not in g else chip for g in own}
+    for name in record.without_matrix_unit:
+        own = [gpu for gpu, owner in all_gpus.items() if owner == name]
+        processors |= dict.fromkeys([str(name), *own], str(name))
     for name, terms in record.groups.items():
         groups[str(name)] = resolve_targets(terms, isa, problems)
     for entry in record.layout_evidence:
@@ -164,7 +176,7 @@ def build_isas(
     claims = [
         (gpu, str(target))
         for record in records.values()
-        for target, gpus in record.gpus.items()
+        for target, gpus in (*record.gpus.items(), *record.without_matrix_unit.items())
         for gpu in gpus
     ]
     all_gpus = _keep_first_claims(claims, "the GPU", problems)

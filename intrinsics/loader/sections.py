@@ -50,6 +50,7 @@ class LazySection:
         self.formats, self.overlaid, self.sound = formats, overlaid, sound
         self.problems: Problems = expander.problems
         self.has_intrinsics = bool(record.llvm and record.llvm.name)
+        self.has_builtins = bool(record.builtin or (record.llvm and record.llvm.builtin_suffix))
         self.tables = find_tables(record.llvm)
 
     def change_intrinsics(self, changes: Sequence[LlvmRecord], expander: Expander) -> LazySection:

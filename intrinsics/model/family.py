@@ -81,6 +81,16 @@ class IntrinsicPattern:
     reads: frozenset[str]  # the variables on which the names, signatures and properties depend
 
 
+@dataclass(frozen=True, eq=False)
+class BuiltinPattern:
+    """A builtin of clang that is not named after its intrinsic, and has other arguments."""
+
+    when: Expression
+    name: Template
+    arguments: tuple[str, ...]
+    constants: Mapping[str, Expression]  # the last arguments, which choose the form; none if absent
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Family:
     name: str
@@ -116,6 +126,7 @@ class Family:
     modifiers: Template | None  # after the operands
     renamed: Expression  # later chips call the instruction otherwise, but still take this name
     llvm: IntrinsicPattern | None
+    load_builtin: Callable[[], BuiltinPattern | None]
     at: Location
     overlaid: bool  # so what was verified of the shipped one need not hold
 
@@ -123,6 +134,10 @@ class Family:
     def descriptors(self) -> tuple[Descriptor, ...]:
         """They are compiled on first use, as most commands need none."""
         return self.load_descriptors() if self.described else ()
+
+    @cached_property
+    def builtin(self) -> BuiltinPattern | None:
+        return self.load_builtin()
 
     def find_table(self, values: Values) -> tuple[Row, ...]:
         """Return a candidate's configurations, if a descriptor chooses its shape and types."""

@@ -89,6 +89,11 @@ class Isa:
     narrow_spaces: frozenset[str]  # whose addresses have 32 bits
     small_spaces: frozenset[str]  # whose addresses have 64 bits, but also fit in 32
     gpus: Mapping[str, str]  # a product -> its target
+    # A product -> the compiler's name for it. That may be one without a matrix unit, and no target.
+    processors: Mapping[str, str]
+    gpu_words: tuple[str, ...]  # that may stand around a product's name
+    libraries: tuple[str, ...]  # names in C++ behind which instructions hide
+    other_instructions: frozenset[str]  # the first words of those that are not about matrices
     syntax: Syntax
     layout_evidence: Mapping[str, frozenset[str]]  # how layouts are known, by target; first counts
 

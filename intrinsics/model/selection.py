@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from intrinsics.base.errors import QueryError, describe_unknown
+from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.base.errors import QueryError, find_closest
 from intrinsics.model.isa import Availability, Isa, Target, normalise_name
 
 TARGET_FEATURES = re.compile(r":\w+[+-]")  # as in gfx90a:xnack-
+
+
+class NoMatrixUnit(QueryError):
+    """The target is known, and has no form at all. To some questions, the answer is then no."""
+
+    def __init__(self, message: str, isa: Isa, processor: str) -> None:
+        super().__init__(message)
+        self.isa, self.processor = isa, processor
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,13 @@ class Selection:
     isa: Isa
     target: str | None = None
     version: str | None = None
+    # The chip as a compiler calls it. With no target, it is one without a matrix unit.
+    processor: str | None = field(default=None, compare=False)
+    toolkit: str | None = field(default=None, compare=False)  # if a CUDA release was named
+
+    @property
+    def lacks_matrix_unit(self) -> bool:
+        return bool(self.processor and not self.target)
 
     @cached_property
     def pairs(self) -> Availability:
@@ -42,10 +58,29 @@ class Selection:
         return self.isa.select_pairs(targets, [self.version] if self.version else None)
 
 
-def is_too_old(isa: Isa, name: str) -> bool:
-    """Return whether `name` is a target from before the first one with matrix instructions."""
-    generation = isa.find_generation(name)
+def lacks_matrix_unit(isa: Isa, name: str) -> bool:
+    """Return whether `name` is listed as such a chip, or is from before the first target."""
+    product, generation = _find_product(isa, name), isa.find_generation(name)
+    if product:
+        return product not in isa.gpus
     return generation is not None and _find_oldest(isa, after=generation) is not None
+
+
+@cache_on_first_argument
+def _compile_products(isa: Isa) -> tuple[re.Pattern[str], dict[str, str]]:
+    products = {normalise_name(each): each for each in isa.processors}
+    names = "|".join(map(re.escape, sorted(products, key=len, reverse=True))) or "(?!)"
+    words = [re.escape(normalise_name(each)) for each in isa.gpu_words]
+    # A size needs no digit before it, so that the A10 is not found in an A100 of 80 GB.
+    extra = f"(?:{'|'.join([*words, '[1-9][0-9]{0,2}gb?'])}){{0,9}}"
+    return re.compile(f"{extra}?({names}){extra}"), products
+
+
+def _find_product(isa: Isa, name: str) -> str:
+    """Return the GPU or processor in a name such as `NVIDIA A100-SXM4-80GB`, or nothing."""
+    pattern, products = _compile_products(isa)
+    found = pattern.fullmatch(normalise_name(TARGET_FEATURES.sub("", name[:200])))
+    return products[found[1]] if found else ""
 
 
 def _find_oldest(isa: Isa, after: int) -> str | None:
@@ -67,12 +102,12 @@ def _find_name_in_version(isa: Isa, target: Target, version: str | None) -> Targ
 
 def find_target(isa: Isa, name: str, version: str | None = None) -> Target | None:
     """Return the target for a name such as sm_90a, SM90A, 90a, H100, gfx1100 or gfx1100/w64."""
+    if (product := _find_product(isa, name)) in isa.gpus:
+        return _find_name_in_version(isa, isa.targets[isa.gpus[product]], version)
     chip, slash, variant = normalise_name(TARGET_FEATURES.sub("", name)).partition("/")
-    for gpu, target_name in isa.gpus.items():
-        if chip == normalise_name(gpu):
-            if not slash:
-                return _find_name_in_version(isa, isa.targets[target_name], version)
-            chip = normalise_name(target_name).partition("/")[0]
+    if (product := _find_product(isa, chip)) in isa.gpus:
+        chip = normalise_name(isa.gpus[product]).partition("/")[0]
+    chip = chip.removeprefix("compute").removeprefix(normalise_name(isa.triple))
     for target in isa.targets.values():
         own, _, own_variant = normalise_name(target.name).partition("/")
         without_prefix = normalise_name(target.name.partition("_")[2])
@@ -84,10 +119,6 @@ def find_target(isa: Isa, name: str, version: str | None = None) -> Target | Non
     return None
 
 
-def list_target_names(isas: Iterable[Isa]) -> list[str]:
-    return [name for isa in isas for name in (*isa.targets, *isa.gpus)]
-
-
 def find_isa(isas: Iterable[Isa], target: str) -> Isa:
     """Return the instruction set that has this target or GPU, or raise a QueryError."""
     isas = list(isas)
@@ -95,10 +126,30 @@ def find_isa(isas: Iterable[Isa], target: str) -> Isa:
         if find_target(isa, target):
             return isa
     for isa in isas:
-        generation = isa.find_generation(target)
-        if generation is not None and (oldest := _find_oldest(isa, after=generation)):
-            raise QueryError(f"{target} has no matrix instructions; they start with {oldest}")
-    raise QueryError(describe_unknown("target", target, list_target_names(isas)))
+        if lacks_matrix_unit(isa, chip := target.partition("/")[0].replace("compute_", "sm_")):
+            message = f"{target} has no matrix instructions"
+            if oldest := _find_oldest(isa, after=0):
+                message += f"; they start with {oldest}"
+            number = isa.find_generation(chip)
+            processor = isa.processors.get(_find_product(isa, chip), f"sm_{number}")
+            raise NoMatrixUnit(message, isa, processor)
+    close = find_closest(target, list_same_generation(isas, target))
+    hint = f"; did you mean {close!r}?" if close else ""
+    raise QueryError(f"unknown target {target[:200]!r}{hint}")
+
+
+def _outline_generation(name: str) -> tuple[object, ...]:
+    """Return what the names of one generation share: 30 of an RTX 3080, or H of an H100."""
+    found = re.search(r"([a-z]?)([0-9]+)", normalise_name(name))
+    if not found:
+        return ()
+    return found[1], len(found[2]), found[2][: -2 if len(found[2]) > 3 else -1]
+
+
+def list_same_generation(isas: Iterable[Isa], name: str) -> list[str]:
+    """Return the names to suggest for `name`. One of another generation would mislead."""
+    known = (each for isa in isas for each in (*isa.targets, *isa.processors))
+    return [each for each in known if _outline_generation(each) == _outline_generation(name)]
 
 
 def require_versions(isa: Isa) -> None:
@@ -119,23 +170,28 @@ def resolve_version(isa: Isa, text: str) -> str:
 
 
 def resolve_toolkit(isa: Isa, text: str) -> str:
-    """Return the newest version that a CUDA release such as 12, 12.8 or 12.8.1 knows."""
+    """Return the CUDA release for text such as 12, 12.8 or 12.8.1."""
     require_versions(isa)
     release = ".".join([*text.strip().split("."), "0"][:2])
     if release not in isa.toolkits:
         known = ", ".join(isa.toolkits) or f"none for {isa.vendor}"
         raise QueryError(f"unknown CUDA release {text!r}; known: {known}")
-    return isa.toolkits[release]
+    return release
 
 
 def resolve_selection(isa: Isa, target: str | None, ptx: str | None, cuda: str | None) -> Selection:
     """Return what the flags --target, --ptx and --cuda mean. `isa` must have the target."""
     if ptx is not None and cuda is not None:
         raise QueryError("give a PTX version or a CUDA release, not both")
-    version = None
+    version = toolkit = None
     if ptx is not None:
         version = resolve_version(isa, ptx)
     elif cuda is not None:
-        version = resolve_toolkit(isa, cuda)
+        toolkit = resolve_toolkit(isa, cuda)
+        version = isa.toolkits[toolkit]
     found = None if target is None else find_target(isa, target, version)
-    return Selection(isa, found.name if found else None, version)
+    if not (target and found):
+        return Selection(isa, None, version, toolkit=toolkit)
+    product = _find_product(isa, target) or _find_product(isa, target.partition("/")[0])
+    processor = isa.processors[product] if product else found.chip
+    return Selection(isa, found.name, version, processor, toolkit)

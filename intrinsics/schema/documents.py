@@ -98,6 +98,10 @@ class IsaRecord(Record):
     small_spaces = many(VARIABLE)
     layout_evidence = many(Fields(EvidenceRecord))
     gpus = table(TARGET, Many(TEXT))
+    without_matrix_unit = table(TARGET, Many(TEXT))
+    gpu_words = many(TEXT)
+    libraries = many(TEXT)
+    other_instructions = many(WORD)
     syntax = optional(Fields(SyntaxRecord))
 
 

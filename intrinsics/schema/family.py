@@ -193,6 +193,13 @@ class LlvmRecord(Record):
     spacing = table(VARIABLE, WHITE_SPACE)
 
 
+class BuiltinRecord(Record):
+    when = optional(EXPRESSION)
+    name = required(TEXT)
+    arguments = required(Many(VARIABLE))
+    constants = table(VARIABLE, EXPRESSION)
+
+
 class ReplaceableRecord(Record):
     """The keys of a family that may also stand under `replace`."""
 
@@ -214,6 +221,7 @@ class ReplaceableRecord(Record):
     qualifiers = many(Fields(QualifierRecord))
     suffix = optional(TEXT)
     llvm = optional(Fields(LlvmRecord))
+    builtin = optional(Fields(BuiltinRecord))
 
 
 class RemovalRecord(Record):

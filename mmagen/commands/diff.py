@@ -17,7 +17,7 @@ from intrinsics.audit.compare import Change, ChangeKind, Snapshot
 from intrinsics.base.errors import describe_unknown
 from intrinsics.language.values import Candidate
 from intrinsics.model.configuration import VARIABLES, Product, Row, name_columns
-from intrinsics.model.selection import Selection, list_target_names, require_versions
+from intrinsics.model.selection import Selection, list_same_generation, require_versions
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import load_catalog
 from mmagen.emitters.views import diff as diff_view
@@ -83,7 +83,7 @@ def _read_side(text: str, catalog: Catalog, whole: Snapshot, vendor: str | None)
         path = Path(text, "catalog.json") if Path(text).is_dir() else Path(text)
         with path.open("rb") as file:
             return Side(compare.read_snapshot(text, file.read(compare.MAX_SAVED_BYTES + 1)))
-    names = [*list_target_names(catalog.isas.values()), *TRUTH]
+    names = [*list_same_generation(catalog.isas.values(), text), *TRUTH]
     raise Error(describe_unknown("target, version or file", text, names))
 
 

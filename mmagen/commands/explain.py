@@ -6,10 +6,12 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from intrinsics.analysis.describe import describe_version
+from intrinsics.audit.auditor import Auditor
+from intrinsics.audit.messages import find_named_target
 from intrinsics.audit.questions import answer_question
 from intrinsics.model.selection import Selection
 from mmagen.commands.shared import flags
-from mmagen.commands.shared.question import build_auditor, read_question
+from mmagen.commands.shared.question import build_judge, read_question, select_any_chip
 from mmagen.emitters.views import explain as explain_view
 from mmagen.io.console import make_printable
 
@@ -21,6 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _describe_selection(selection: Selection) -> str:
     """Return text such as `sm_89 with PTX 9.5 (CUDA 13.5)`, or none if nothing was chosen."""
+    if selection.lacks_matrix_unit:
+        return str(selection.processor)
     words = [selection.target] if selection.target else []
     if (selection.target or selection.version) and selection.isa.has_versions:
         _, version = next(iter(selection.pairs))
@@ -29,9 +33,11 @@ def _describe_selection(selection: Selection) -> str:
 
 
 def run(arguments: Namespace) -> int:
-    text, auditor = read_question(arguments.thing), build_auditor(arguments)
+    text, judge = read_question(arguments.thing), build_judge(arguments)
+    target = find_named_target(text) if arguments.target is None else arguments.target
+    auditor = Auditor(judge, select_any_chip(judge.catalog, target, arguments))
     verdicts = answer_question(text, auditor)
-    judge, pairs = auditor.judge, auditor.selection.pairs
+    pairs = auditor.selection.pairs
     if arguments.format == "json":
         print(json.dumps([explain_view.build_data(each, judge, pairs) for each in verdicts]))
     else:

@@ -12,7 +12,7 @@ from intrinsics import Availability, Catalog, Error, Form, Place
 from intrinsics.audit import operands
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.questions import answer_question
-from intrinsics.audit.scan.ptx import find_statements, share_registers
+from intrinsics.audit.scan.ptx import find_statements
 from intrinsics.audit.verdict import Verdict
 from intrinsics.base.errors import describe_unknown
 from intrinsics.model.form import NO_MATRIX
@@ -77,7 +77,7 @@ def _parse_choices(
 
 def _read_pasted_constants(text: str, form: Form, auditor: Auditor) -> dict[str, int]:
     """Return the immediates of a pasted PTX instruction, among which may be its selector."""
-    found = next(find_statements(text, auditor.judge.heads, share_registers()), None)
+    found = next(find_statements(text, auditor.judge.heads), None)
     written = operands.split_operands(found.operands or "") if found else None
     constants = operands.read_constants(form, written or [])
     selector = form.find_operand(OperandRole.SELECTOR)

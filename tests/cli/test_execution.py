@@ -174,7 +174,7 @@ def test_check_warns_and_fails_only_if_asked(catalog):
     source = f".version 8.0\n.target sm_90\n{catalog[INT4].example}\n{catalog[HALF].example}\n"
     status, out, _ = mmagen("check", "-", "--strict", stdin=source)
     assert status == 0
-    assert out.startswith(f"<stdin>:3:1: warning: {INT4}: it is emulated on sm_90, as 2 IMMA")
+    assert out.startswith(f"<stdin>:3:1: warning: {INT4}: it is emulated on sm_90, with 2 IMMA")
     status, out, _ = mmagen("check", "-", "--deny", "emulated", stdin=source)
     assert status == 1
     assert "1 fine, 1 wrong" in out

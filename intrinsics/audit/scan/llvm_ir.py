@@ -13,13 +13,15 @@ from intrinsics.dialects.constraints import BY_CODE, IMMEDIATE_CODES, UNTYPED
 MAX_ARGUMENTS = 20_000  # characters
 
 ITEM = re.compile(
-    r"""^[ \t]*(?:declare\b[^@]{0,4000}@"?[\w.]*|(?P<define>define\b[^\n]*))
-      | @"?(?P<callee>llvm\.\w+\.[\w.]+)"?\s*\(
+    r"""(?<![\w.%@$!"-])(?:declare\s[^@]{0,4000}@"?[\w.]*
+          | (?P<define>define)\s[^@]{0,4000}@(?:"[^"]*"|[\w.$-]*)\s*\(?)
+      | @"?(?P<callee>[\w.]+)"?\s*\(
       | \basm\s+(?:[a-z]+\s+){0,4}"(?P<asm>[^"]*)"\s*,\s*"(?P<constraints>[^"]*)"
       | "[^"]*" """,
     re.VERBOSE | re.MULTILINE,
 )
-GROUP = re.compile(r"^attributes\s+(#\d+)\s*=(.*)", re.MULTILINE)
+GROUP = re.compile(r'\battributes\s+(#\d+)\s*=\s*\{((?:[^"{}]|"[^"]*")*)')
+SIGNATURE_PART = re.compile(r'"[^"]*"|[(){]')
 # Since LLVM 21, "f" and "d" give untyped registers too.
 REGISTER_TYPES = {
     **{code: UNTYPED[each.bits].ptx_type for code, each in BY_CODE.items()},
@@ -44,7 +46,7 @@ class Call(NamedTuple):
 class InlineAsm(NamedTuple):
     place: Place
     text: str
-    types: frozenset[tuple[str, str | None]]
+    types: dict[str, str | None]
     passed: dict[str, str]  # the value of each input
 
 
@@ -77,13 +79,23 @@ def _unescape_asm(text: str) -> str:
 
 def _read_attributes(attributes: str) -> tuple[str | None, str | None]:
     """Return the target and the version that a function's attributes name."""
-    cpu = re.search(r'"target-cpu"="([\w-]+)"', attributes)
+    cpu = re.search(r'"target-cpu"\s*=\s*"([\w-]+)"', attributes)
     versions = re.findall(r"\+ptx(\d+)(\d)", attributes)
     waves = re.findall(r"\+wavefrontsize(\d+)", attributes)
     target = cpu[1] if cpu else None
     if target and waves:
         target += f"/w{waves[-1]}"
     return target, ".".join(versions[-1]) if versions else None
+
+
+def _read_signature(text: str, start: int) -> str:
+    """Return the text from a function's first parameter to the brace that opens its body."""
+    depth = 1
+    for mark in SIGNATURE_PART.finditer(text, start, start + MAX_ARGUMENTS):
+        depth += {"(": 1, ")": -1}.get(mark[0], 0)
+        if mark[0] == "{" and depth <= 0:
+            return text[start : mark.start()]
+    return ""
 
 
 def _read_inputs(text: str, end: int, constraints: list[str]) -> dict[str, str]:
@@ -100,25 +112,27 @@ def find_calls(text: str, is_wanted: Callable[[str], bool]) -> Iterator[Call | I
     text = blank_out(text, r";[^\n]*", outside=r'"[^"]*"')
     groups = dict(GROUP.findall(text))
     target = version = None
-    function = 0
+    function = last_end = 0
     for match in ITEM.finditer(text):
-        if line := match["define"]:
+        if match["define"]:
+            line = _read_signature(text, match.end())
             line += "".join(groups.get(name, "") for name in re.findall(r"#\d+", line))
             function = match.start()
             target, version = _read_attributes(line)
         elif match["callee"] and is_wanted(match["callee"]):
             place = Place(match.start(), target, version, function)
-            before = text[max(0, match.start() - MAX_ARGUMENTS) : match.start()].rpartition("\n")[2]
+            before = text[max(last_end, match.start() - MAX_ARGUMENTS) : match.start()]
             returns = re.split(r"\b(?:call|invoke)\b", before)[1:]
             yield Call(
                 place, match["callee"], "".join(returns[-1:]), _split_arguments(text, match.end())
             )
         elif match["asm"]:
             codes = [each.lstrip("=&") for each in match["constraints"].split(",")]
-            types = frozenset((f"${i}", REGISTER_TYPES.get(code)) for i, code in enumerate(codes))
+            types = {f"${i}": REGISTER_TYPES.get(code) for i, code in enumerate(codes)}
             yield InlineAsm(
                 Place(match.start("asm"), target, version, function),
                 _unescape_asm(match["asm"]),
                 types,
                 _read_inputs(text, match.end(), match["constraints"].split(",")),
             )
+        last_end = match.end()

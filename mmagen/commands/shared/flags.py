@@ -15,7 +15,7 @@ class _Once(Action):
     ) -> None:
         if getattr(found, self.dest) not in (None, value):
             hint = {
-                "target": "; only 'list', 'generate' and 'compute' take several",
+                "target": "; only 'list', 'generate', 'check' and 'compute' take several",
                 "where": "; join them with 'and'",
             }
             parser.error(f"{flag} is given twice{hint.get(self.dest, '')}")

@@ -4,19 +4,37 @@ from __future__ import annotations
 
 import re
 from argparse import Namespace
+from dataclasses import replace
 
-from intrinsics import Error
+from intrinsics import Catalog, Error
 from intrinsics.audit.auditor import Auditor
 from intrinsics.audit.judge import Judge
+from intrinsics.model.selection import NoMatrixUnit, Selection
 from mmagen.commands.shared.choice import load_catalog, read_selection
 from mmagen.io.console import read_stdin
 
 
-def build_auditor(arguments: Namespace) -> Auditor:
+def build_judge(arguments: Namespace) -> Judge:
     catalog = load_catalog(arguments, lazily=True)
     release = catalog.find_release(arguments.llvm)
-    judge = Judge(catalog.for_release(release), release)
-    return Auditor(judge, read_selection(catalog, arguments))
+    return Judge(catalog.for_release(release), release)
+
+
+def build_auditor(arguments: Namespace) -> Auditor:
+    judge = build_judge(arguments)
+    return Auditor(judge, read_selection(judge.catalog, arguments))
+
+
+def select_any_chip(catalog: Catalog, target: str | None, arguments: Namespace) -> Selection:
+    """Return the selection, also for a chip without a matrix unit, on which the answer is no."""
+    try:
+        return catalog.select(target, arguments.ptx, arguments.cuda)
+    except NoMatrixUnit as found:
+        return replace(
+            catalog.select(None, arguments.ptx, arguments.cuda),
+            isa=found.isa,
+            processor=found.processor,
+        )
 
 
 def read_question(words: list[str]) -> str:

@@ -7,9 +7,8 @@ from itertools import pairwise
 
 from intrinsics import DefinitionError
 from intrinsics.base.errors import Location, Problem, raise_as_definition_error
-from intrinsics.base.wording import LONG_RUN
+from intrinsics.base.wording import LONG_RUN, make_word
 from intrinsics.language.values import Base, Candidate, Expression, Kind, Value, Values
-from mmagen.emitters.common.job import make_word
 
 CXX_TYPES = {Base.BOOLEAN: "bool", Base.INTEGER: "int", Base.WORD: "word"}
 OPERATORS = {

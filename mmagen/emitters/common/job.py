@@ -9,7 +9,7 @@ from functools import cached_property, reduce
 from operator import or_
 
 from intrinsics import Availability, Catalog, Error, Form
-from intrinsics.base.wording import join_words
+from intrinsics.base.wording import join_words, make_word
 from intrinsics.model.family import Family
 from intrinsics.model.isa import Isa
 from intrinsics.model.release import Release
@@ -26,11 +26,6 @@ def sanitise_path(text: str) -> str:
 def cite(form: Form) -> str:
     """Return the file and line of the form's geometry."""
     return f"{sanitise_path(form.at.source.label)}:{form.at.line}"
-
-
-def make_word(text: str) -> str:
-    """Return the text as a name for C++, TableGen or IR."""
-    return re.sub(r"\W+", "_", text)
 
 
 def make_identifier(form: Form) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from intrinsics import Form, Operand
-from intrinsics.analysis.describe import describe_availability
+from intrinsics.analysis.describe import describe_bounds
 from intrinsics.base.caching import cache_on_first_argument
 from intrinsics.base.wording import describe_numbers
 from intrinsics.dialects.constraints import find_constraint, find_constraint_code
@@ -188,7 +188,7 @@ def describe_functions(job: Job, forms: list[Form]) -> dict[str, object]:
                     make_identifier(form),
                     format_guard(form),
                     _format_chip_guard(form),
-                    describe_availability(form.availability),
+                    describe_bounds(form.availability),
                     find_effect(form) is not Access.NONE,
                     _build_call(
                         family, form.operands, find_effect(form) is Access.READ, bool(form.overlaps)

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from intrinsics import Form
-from intrinsics.analysis.describe import describe_availability
+from intrinsics.analysis.describe import describe_bounds
+from intrinsics.base.wording import make_word
 from intrinsics.language.values import Base, Expression, Value
 from intrinsics.model.configuration import VARIABLES
 from intrinsics.model.descriptor import POSITION, Descriptor, Field
 from intrinsics.model.family import Family
 from intrinsics.model.requirement import Requirement
 from mmagen.emitters.common.cxx_expression import CXX_TYPES, Translator, name_word
-from mmagen.emitters.common.job import make_word
 
 UNSET: dict[Base, Value] = {Base.BOOLEAN: False, Base.INTEGER: 0, Base.WORD: None}
 
@@ -146,7 +146,7 @@ class Builder:
         ]
         for when, requirement in self.descriptor.requirements:
             test = f"!{self._cxx.translate(when)} || {guard(requirement)}"
-            needs = describe_availability(requirement.availability)
+            needs = describe_bounds(requirement.availability)
             checks.append(Check(test, _quote(f"this needs {needs} [{requirement.id}]")))
         return checks
 

@@ -9,8 +9,9 @@ from itertools import groupby
 from typing import Generic, TypeVar
 
 from intrinsics import Form
+from intrinsics.base.wording import make_word
 from intrinsics.model.intrinsic import Tables
-from mmagen.emitters.common.job import Job, make_word
+from mmagen.emitters.common.job import Job
 
 WIDTH = 160
 INDENT = "    "

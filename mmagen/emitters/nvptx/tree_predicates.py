@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from intrinsics import Form
+from intrinsics.base.wording import make_word
 from intrinsics.dialects.ptx import Variant
 from intrinsics.language.values import Candidate
 from intrinsics.model.intrinsic import Tables
 from intrinsics.model.requirement import Requirement
 from intrinsics.model.source_tree import SourceTree
-from mmagen.emitters.common.job import make_word
 from mmagen.emitters.nvptx import tablegen
 from mmagen.emitters.nvptx.predicates import (
     VARIANT_DIGITS,

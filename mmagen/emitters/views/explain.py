@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from intrinsics import Availability, Form, Operand
 from intrinsics.analysis.describe import describe_availability, describe_targets
+from intrinsics.audit.builtins import list_builtin_names
 from intrinsics.audit.codec import format_fields
 from intrinsics.audit.descriptors import decode_constants
 from intrinsics.audit.judge import Judge
@@ -137,7 +138,7 @@ def _list_details(
     yield from execution.list_details(form, verdict.pairs or pairs, judge.catalog)
     yield "example", [form.format_example(pairs & form.availability or form.availability)]
     yield "LLVM", list_declarations(form) + describe_flags(form) or ["no intrinsic"]
-    yield "clang", form.builtins
+    yield "clang", list_builtin_names(form)
     if form.layout_evidence:
         yield "layout", [form.find_layout_evidence(pairs)]
     yield "defined", [f"{form.at.source.name}:{form.at.line}: {form.at.text.strip()}"]
@@ -153,7 +154,7 @@ def format_text(verdict: Verdict, judge: Judge, pairs: Availability, place: str)
     answer = {True: "yes", False: "no", None: "not checked"}[verdict.ok]
     subject = form.id if form else verdict.opcode[:200]
     lines = [" ".join(filter(None, [f"{answer}:", subject, place and subject and f"on {place}"]))]
-    rows = [("because", [*verdict.errors, *filter(None, [verdict.unchecked])])]
+    rows = [("because", [*verdict.errors, *filter(None, [verdict.unchecked, verdict.inactive])])]
     others = judge.find_nearest(verdict, NEAREST)
     rows.append(("nearest", [_name_suggestion(each, pairs) for each in others]))
     rows.append(("also", list_alternatives(verdict)))
@@ -178,7 +179,7 @@ def build_data(verdict: Verdict, judge: Judge, pairs: Availability) -> dict[str,
     return {
         "ok": verdict.ok,
         "form": form and json.loads(format_form(form, pairs & form.availability or None)),
-        "reasons": [*verdict.errors, *filter(None, [verdict.unchecked])],
+        "reasons": [*verdict.errors, *filter(None, [verdict.unchecked, verdict.inactive])],
         "nearest": [each.id for each in judge.find_nearest(verdict, NEAREST)],
         "also": [each.id for each in verdict.others],
         "needs": form and describe_availability(form.availability),
