@@ -46,7 +46,7 @@ golden: $(VENV)/.has-test
 	MMAGEN_UPDATE_GOLDEN=1 $(BIN)/python -m pytest -n auto -m '' tests/golden
 
 bench: $(VENV)/.has-model
-	$(BIN)/python benchmarks/speed.py; status=$$?; $(BIN)/python benchmarks/compute.py && exit $$status
+	status=0; for each in speed growth compute; do $(BIN)/python benchmarks/$$each.py || status=1; done; exit $$status
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -143,7 +143,9 @@ def _outline_generation(name: str) -> tuple[object, ...]:
     found = re.search(r"([a-z]?)([0-9]+)", normalise_name(name))
     if not found:
         return ()
-    return found[1], len(found[2]), found[2][: -2 if len(found[2]) > 3 else -1]
+    letter, digits = found.groups()
+    # A round number, such as that of an RTX 6000, is a card's class and returns in each generation.
+    return letter, len(digits), digits[: -2 if len(digits) > 3 else -1], digits.endswith("000")
 
 
 def list_same_generation(isas: Iterable[Isa], name: str) -> list[str]:

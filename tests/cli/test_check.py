@@ -120,12 +120,13 @@ def test_directives_beyond_the_definitions(tmp_path, version, target, ok):
 def test_inline_asm_in_source(tmp_path):
     path = written(tmp_path / "k.cuh", CUDA)
     wanted = [
-        (4, None, "outside an asm statement"),
+        (4, True, ""),
         (8, True, ""),
         (11, False, "%0 is .b16"),
         (12, None, "supplies part of its opcode"),
         (13, None, "a macro supplies part of it"),
         (14, False, "expected 2 operands"),
+        (16, None, "inactive: it stands under #if 0"),
         (18, True, ""),
         (20, True, ""),
     ]

@@ -2,15 +2,20 @@
 
 import json
 import random
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import TOY_FAMILY, mmagen, written
 
-from intrinsics.audit.auditor import Auditor, Language
+from intrinsics.analysis.describe import describe_availability
+from intrinsics.audit.auditor import Auditor
+from intrinsics.audit.cxx.audit import audit_text
+from intrinsics.audit.cxx.preprocessor import Compiler
 from intrinsics.audit.judge import Judge
 from intrinsics.audit.resolve.opcodes import Opcodes
+from intrinsics.audit.sources import Language, audit_file
 from intrinsics.dialects.ptx import format_sample_operands
 
 F16 = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
@@ -151,9 +156,9 @@ def test_every_example_parses_back_in_any_order(catalog, auditor):
     chance = random.Random(0)
     for form in catalog:
         line = shuffled(form, chance) + format_sample_operands(form.operands)
-        ((_, verdict, _),) = auditor.audit_ptx(line)
-        assert verdict.form == form
-        assert verdict.ok is True
+        (found,) = auditor.audit_ptx(line)
+        assert found.verdict.form == form
+        assert found.verdict.ok is True
 
 
 def test_every_rejected_candidate_is_told_the_rules_it_breaks(catalog):
@@ -216,6 +221,16 @@ PIECES = [
         "@llvm.nvvm.",
         "define",
         "asm",
+        *[
+            "\n#if ",
+            "\n#define M(x) ",
+            "\n#endif\n",
+            "M(",
+            "##",
+            "#x",
+            'R"(',
+            "__hmma_m16n16k16_ld_a(",
+        ],
     ],
     *[" ", "\n", "\x01", F16, OPERANDS, "@llvm.nvvm.mma.m16n8k16.row.col.bf16("],
 ]
@@ -225,9 +240,119 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).map("".join))
 def test_no_text_crashes_the_parser(auditor, text):
     wrapped = {"ptx": text, "ll": f'asm "{text}", "r"', "cuda": f'asm("{text}")'}
+    wrapped |= {"python": f'x = """{text}"""', "text": f'"{text}"', "asm": f"v_mfma_{text}"}
     for language, inner in wrapped.items():
         for each in (text, inner):
-            for offset, verdict, _ in auditor.audit_file(each, Language(language)):
+            if language == "cuda":
+                found = audit_text(each, auditor, Compiler())
+            else:
+                found = audit_file(each, Language(language), auditor)
+            for offset, verdict, *_ in found:
                 assert 0 <= offset < len(each)
                 assert verdict.form or not verdict.ok
                 assert len(auditor.judge.find_nearest(verdict, 1)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("NVIDIA GeForce RTX 3080 Ti", "sm_86"),
+        ("NVIDIA GeForce RTX 4070 Ti SUPER", "sm_89"),
+        ("NVIDIA GeForce RTX 5090 D", "sm_120a"),
+        ("NVIDIA GeForce RTX 3050 Ti Laptop GPU", "sm_86"),
+        ("NVIDIA A100-SXM4-80GB", "sm_80"),
+        ("NVIDIA A100 80GB PCIe", "sm_80"),
+        ("NVIDIA A10", "sm_86"),
+        ("A10 24GB", "sm_86"),
+        ("Tesla V100-SXM2-16GB", "sm_70"),
+        ("NVIDIA H100 80GB HBM3", "sm_90a"),
+        ("NVIDIA GH200 480GB", "sm_90a"),
+        ("NVIDIA H20-3e", "sm_90a"),
+        ("Quadro RTX 6000", "sm_75"),
+        ("NVIDIA RTX 6000 Ada Generation", "sm_89"),
+        ("NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", "sm_120a"),
+        ("Orin (nvgpu)", "sm_87"),
+        ("compute_90a", "sm_90a"),
+        ("AMD Instinct MI300X", "gfx942/w64"),
+        ("AMD Instinct MI250X/MI250", "gfx90a/w64"),
+        ("AMD Radeon RX 7800 XT", "gfx1100/w32"),
+        ("Radeon 8060S Graphics", "gfx1100/w32"),
+        ("amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-", "gfx90a/w64"),
+    ],
+)
+def test_a_gpu_is_known_as_its_tools_print_it(everything, name, target):
+    assert everything.select(name, None, None).target == target
+
+
+@pytest.mark.parametrize("name", ["sm_61", "compute_52", "NVIDIA GeForce GTX 1080 Ti", "gfx1031"])
+def test_a_chip_without_a_matrix_unit_is_a_no(name):
+    (reason,) = explained(F16, "--target", name)["reasons"]
+    assert reason.endswith("which has no matrix instructions")
+    assert "has no matrix instructions" in mmagen("list", "--target", name).err
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("RTX 3085", "RTX 3080"),
+        ("RTX 6090", None),
+        ("R100", None),
+        ("gfx1300", None),
+        ("sm_9", None),
+    ],
+)
+def test_a_suggestion_stays_in_its_generation(name, hint):
+    err = mmagen("explain", F16, "--target", name).err
+    assert err.endswith(f"did you mean {hint!r}?\n" if hint else f"unknown target {name!r}\n")
+
+
+PTXAS = "ptxas k.ptx, line 9; error   : "
+
+
+@pytest.mark.parametrize(
+    ("text", "ok", "part"),
+    [
+        (
+            PTXAS + "Instruction 'wgmma.fence' not supported on .target 'sm_80'",
+            False,
+            "needs sm_90a",
+        ),
+        (
+            PTXAS
+            + "Instruction 'mma with FP8 floating point type' not supported on .target 'sm_80'",
+            False,
+            "needs sm_89 or later, not sm_80",
+        ),
+        (PTXAS + "Feature '.m16n8k16' requires .target sm_80 or higher", None, "at least sm_80"),
+        (PTXAS + "Arguments mismatch for instruction 'mma'", None, "paste the line"),
+        (PTXAS + "Feature 'cp.async' requires .target sm_80 or higher", None, "outside mmagen's"),
+        ("LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.mma.m16n8k16.row.col.bf16", True, ""),
+        ("k.cu:1:2: error: '__hmma_m16n16k16_ld_a' needs target feature (sm_70|sm_72)", True, ""),
+        ("cp.async.ca.shared.global [%r0], [%rd0], 16;", None, "outside mmagen's scope"),
+        ("llvm.nvvm.cp.async.commit.group", None, "outside mmagen's scope"),
+        ("v_add_f32 v0, v1, v2", None, "outside mmagen's scope"),
+        ("__imma_m8n8k32_mma_s4", True, ""),
+        ("mmagen::ptx::wgmma_fence_sync_aligned", True, ""),
+        ("mmagen::ptx::wgmma_fence_sync", False, "did you mean"),
+        (
+            "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {a,b,c,d}, x, y, 1, 1, 1, 0, 1;",
+            False,
+            "only f16 and bf16 inputs take trans_a and trans_b, and s8 does not",
+        ),
+    ],
+)
+def test_what_users_paste(text, ok, part):
+    answer = explained(text)
+    assert answer["ok"] is ok
+    assert part in " ".join(answer["reasons"])
+
+
+def test_only_pairs_that_exist_are_named(catalog):
+    for availability in {form.availability for form in catalog}:
+        for phrase in describe_availability(availability).split("; or "):
+            version = re.search(r"PTX ([\d.]+)", phrase)[1]
+            named = re.findall(r"sm_\w+", phrase)
+            assert all((target, version) in availability for target in named), phrase
+    wait = "tcgen05.wait::ld.sync.aligned", "--target", "H100"
+    assert "works is sm_100f with PTX 8.8" in explained(*wait)["reasons"][0]
+    assert "works is sm_100a with PTX 8.6" in explained(*wait, "--cuda", "12.8")["reasons"][0]

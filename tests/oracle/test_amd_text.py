@@ -103,12 +103,18 @@ def test_check_says_all_the_targets_of_a_call(amd):
     [
         ("k.s", f"; {OLD}\n\t{OLD} a[0:3], v[0:1], v[2:3], 0\n"),
         ("k.hip", f"// {BUILTIN}\nauto d = {BUILTIN}(a, b, c, 0, 0, 0);"),
-        ("k.ll", f'define void @{OLD}() {{\n call void asm "s_nop 0\\0A{OLD} $0", ""()\n}}'),
+        ("k.hip", f'\nasm("s_nop 0\\n\\t{OLD} %0, %1, %2, %0" : "+a"(d) : "v"(a), "v"(b));'),
+        (
+            "k.ll",
+            f'define void @{OLD}() {{\n call void asm "s_nop 0\\0A{OLD} $0, $1, $2, 0", ""()}}',
+        ),
     ],
 )
-def test_check_owns_up_to_what_it_does_not_read(tmp_path, name, text):
-    status, out, _ = mmagen("check", written(tmp_path / name, text), "--strict", "--format=json")
-    assert (status, [(each["line"], each["ok"]) for each in json.loads(out)]) == (1, [(2, None)])
+def test_check_reads_builtins_and_assembly(tmp_path, name, text):
+    words = "check", written(tmp_path / name, text), "--format=json", "--target"
+    for target, ok in (("MI250", True), ("gfx1100", False)):
+        found = json.loads(mmagen(*words, target).out)
+        assert [(each["line"], each["ok"]) for each in found] == [(2, ok)]
 
 
 def test_a_chip_named_for_a_target_selects_what_that_target_does(clang_23, amd):

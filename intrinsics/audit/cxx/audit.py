@@ -9,16 +9,15 @@ from functools import cache, cached_property, partial
 from intrinsics.audit import builtins
 from intrinsics.audit.auditor import Auditor, Finding, excuse, refuse_mixed_axes
 from intrinsics.audit.cxx.headers import NAME, Headers
-from intrinsics.audit.cxx.lexer import CodeFile, Token
+from intrinsics.audit.cxx.lexer import CodeFile, Token, read_tokens
 from intrinsics.audit.cxx.macros import Macro, TooComplex
 from intrinsics.audit.cxx.preprocessor import Compiler, Preprocessor
+from intrinsics.audit.cxx.reach import Reach
 from intrinsics.audit.cxx.scanner import ASM, Call, Scanner, Snippet, read_constant
-from intrinsics.audit.cxx.templates import Templates
 from intrinsics.audit.strings import audit_string, has_hint
 from intrinsics.audit.verdict import Verdict
 
 IN_MACRO = "no file that was read uses the macro {} for this target"
-IN_TEMPLATE = "a template or an 'if constexpr' may leave it out"
 IN_STRING = "the program may use this string only for other targets"
 ASM_KEYWORD = re.compile(rf"\b(?:{'|'.join(ASM)})\b")
 HOLDS_ASM = re.compile(r'\b(?:__)?asm(?:__)?\s*(?:\w+\s*)?\(\s*R?"')
@@ -76,8 +75,8 @@ class FileAudit:
         self._set_aside: list[Finding] = []
 
     @cached_property
-    def _templates(self) -> Templates:
-        return Templates(self.file.code)
+    def _reach(self) -> Reach:
+        return Reach(self.file.code)
 
     def _audit_snippet(self, snippet: Snippet) -> Iterator[tuple[int, Verdict]]:
         text = snippet.format_text()
@@ -129,15 +128,15 @@ class FileAudit:
         if condition := self.preprocessor.branch.inactive:
             self._note_inactive(tokens, f"it stands under {condition}", bool(macro))
         elif macro:
-            self._note_doubtful(_blur_parameters(macro), IN_MACRO.format(macro.name), True)
+            self._note_doubtful(_read_body(macro), IN_MACRO.format(macro.name), True)
 
     def _read_compiled(self) -> Iterator[Finding]:
         for token, found in self._scan(self.preprocessor.read_tokens(self._read_aside)):
             verdict = found.verdict
             if token.doubt:
                 verdict = excuse(verdict, f"it depends on {token.doubt}, which cannot be decided")
-            elif verdict.elsewhere and token.offset in self._templates:
-                verdict = excuse(verdict, IN_TEMPLATE)
+            elif verdict.elsewhere and (doubt := self._reach.find_doubt(token.offset)):
+                verdict = excuse(verdict, doubt)
             yield found._replace(verdict=verdict)
 
     def run(self) -> list[Finding]:
@@ -153,9 +152,9 @@ class FileAudit:
         return sorted(found + self._set_aside, key=lambda each: each.offset)
 
 
-def _blur_parameters(macro: Macro) -> Iterator[Token]:
-    """Yield a macro's body. A parameter may stand for several arguments, as a pack does."""
-    for token in macro.body:
+def _read_body(macro: Macro) -> Iterator[Token]:
+    """Yield a macro's body. Its further arguments may be any number, as those of a pack are."""
+    for token in read_tokens(macro.text, macro.path, macro.start):
         yield token
         if token.text in (macro.parameters or ())[-1:] and macro.variadic:
             yield token._replace(text="...")

@@ -12,6 +12,7 @@ from intrinsics.audit.cxx.lexer import Directive, Token, read_tokens
 DEFINITION = re.compile(r"\s*([A-Za-z_$][\w$]*)(?:\(([^()]*)\))?")
 REST = "__VA_ARGS__"
 NESTING = {"(": 1, ")": -1}
+AT_USE = -1  # as the offset of a token in a body
 MAX_TOKENS = 5_000_000  # that the macros of one file may give
 MAX_DEPTH = 100  # of macros within the arguments of macros
 
@@ -31,7 +32,12 @@ class Macro:
 
     @cached_property
     def body(self) -> list[Token]:
-        return list(read_tokens(self.text, self.path, self.start))
+        tokens = read_tokens(self.text, self.path, self.start)
+        return [each._replace(offset=AT_USE) for each in tokens]
+
+    @cached_property
+    def unused(self) -> set[str]:
+        return set(self.parameters or ()) - {each.text for each in self.body}
 
 
 def read_definition(directive: Directive, path: str) -> Macro | None:
@@ -54,6 +60,12 @@ def _make_string(tokens: Sequence[Token], parameter: Token) -> Token:
         pieces.append(f" {text}" if token.spaced and pieces else text)
     first = tokens[0] if tokens else parameter
     return first._replace(text=f'"{"".join(pieces)}"', hidden=parameter.hidden)
+
+
+def _space_as(replaced: Token, tokens: list[Token]) -> list[Token]:
+    if tokens and tokens[0].spaced != replaced.spaced:
+        return [tokens[0]._replace(spaced=replaced.spaced), *tokens[1:]]
+    return tokens
 
 
 def _resolve_optional(body: Sequence[Token], present: bool) -> Iterator[Token]:
@@ -112,22 +124,28 @@ class Expander:
         """Return the tokens that stand for one use of a macro, before they are scanned again."""
         arguments = _split_arguments(macro, call[1:-1])
         hidden = (use.hidden & call[-1].hidden if call else use.hidden) | {macro.name}
-        body = [each._replace(offset=use.offset, doubt=use.doubt) for each in macro.body]
-        if macro.variadic and macro.parameters:
+        body = macro.body
+        if macro.parameters and "__VA_OPT__" in macro.text:
             body = list(_resolve_optional(body, bool(arguments.get(macro.parameters[-1]))))
-        for name in arguments.keys() - {each.text for each in body}:
+        for name in sorted(macro.unused):
             self.dropped.append((use, doubt, arguments[name]))
         result = self._substitute(body, arguments, depth)
         self._given += len(result)
         if self._given > MAX_TOKENS:
             raise TooComplex(f"its macros give more than {MAX_TOKENS:,} tokens")
-        result = [t._replace(hidden=t.hidden | hidden, doubt=doubt or t.doubt) for t in result]
-        return [each._replace(spaced=use.spaced) for each in result[:1]] + result[1:]
+        placed = [
+            Token(text, spaced, use.offset, origin, doubt or use.doubt, hidden)
+            if offset == AT_USE
+            else Token(text, spaced, offset, origin, doubt or own_doubt, own_hidden | hidden)
+            for text, spaced, offset, origin, own_doubt, own_hidden in result
+        ]
+        return _space_as(use, placed)
 
     def _substitute(
         self, body: list[Token], arguments: dict[str, list[Token]], depth: int
     ) -> list[Token]:
         result: list[Token] = []
+        expanded: dict[str, list[Token]] = {}
         texts, left_is_empty = ["", *(each.text for each in body), ""], True
         for before, token, after in zip(texts, body, texts[2:], strict=False):
             if token.text == "##" or (token.text == "#" and after in arguments):
@@ -136,7 +154,9 @@ class Expander:
             if token.text in arguments and before == "#":
                 piece = [_make_string(piece, token)]
             elif token.text in arguments and "##" not in (before, after):
-                piece = list(self.expand(piece, depth + 1))
+                if token.text not in expanded:
+                    expanded[token.text] = list(self.expand(piece, depth + 1))
+                piece = expanded[token.text]
             pastes = before == "##" and not left_is_empty
             if pastes and result[-1].text == ",":  # GNU's way to drop a comma before nothing
                 result[-1:] = [result[-1], *piece] if piece else []
@@ -146,7 +166,7 @@ class Expander:
                     *piece[1:],
                 ]
             else:
-                result += [each._replace(spaced=token.spaced) for each in piece[:1]] + piece[1:]
+                result += _space_as(token, piece)
             left_is_empty = not result or not (piece or pastes)
         return result
 

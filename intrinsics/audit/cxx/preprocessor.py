@@ -207,7 +207,7 @@ class Preprocessor:
             else:
                 yield from tokens
             if macro := self.header.macros.get(directive.start):
-                set_aside(iter(macro.body), macro)
+                set_aside(read_tokens(macro.text, macro.path, macro.start), macro)
             self._follow(directive, self.header, 1, 0)
             start = directive.end
 
