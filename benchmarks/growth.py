@@ -53,7 +53,7 @@ def main() -> int:
             count: measure_check(name, format_input(count)) for count in (1, size, size * GROWTH)
         }
         for count, (seconds, megabytes) in runs.items():
-            print(f"{f'{count:,} {case}':24}{seconds:6.2f} s{megabytes:6.0f} MB")
+            print(f"{f'{case}: {count:,}':24}{seconds:6.2f} s{megabytes:6.0f} MB")
         start, small, large = runs.values()
         growth = (large[0] - start[0]) / max(small[0] - start[0], LEAST_SECONDS)
         checks.append((f"{case}, growth in time", growth, float(LIMIT)))

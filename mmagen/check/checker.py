@@ -93,8 +93,9 @@ class Checker:
             places = [(at, name) for name in isa.libraries if (at := file.code.find(name)) >= 0]
             if places and isinstance(dialect, Compiled):
                 at, name = min(places)
+                whole = name + re.split(r"\W", file.code[at + len(name) :], maxsplit=1)[0]
                 text = (
-                    f"{name.rstrip(':')} hides its instructions; to check them, compile this file"
+                    f"{whole.rstrip(':')} hides its instructions; to check them, compile this file"
                 )
                 position = positions.find(file.find_written_offset(at))
                 self.run.notes.append((position, f"{text} to {dialect.COMPILED}"))
