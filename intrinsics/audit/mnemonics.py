@@ -94,7 +94,7 @@ def find_mentions(text: str, stems: Iterable[str]) -> Iterator[Mention]:
         yield Mention(match.start(), match["name"], match["rest"].strip(), match["end"] is not None)
 
 
-def _list_forms_reached(catalog: Catalog, form: Form) -> list[Form]:
+def list_forms_reached(catalog: Catalog, form: Form) -> list[Form]:
     """Return `form`, and the forms that its mnemonic gives on other chips."""
     renamed = form.definition.renamed.evaluate(form.attributes)
     reached = [form]
@@ -134,7 +134,7 @@ def judge_mnemonic(catalog: Catalog, name: str, text: str, pairs: Availability) 
     misfits = {form: _find_misfits(form, assembly, forms) for form in forms}
     counts = {form: (len(each.modifiers), len(each.operands)) for form, each in misfits.items()}
     fewest = min(counts.values())
-    reached = {f: _list_forms_reached(catalog, f) for f in forms if counts[f] == fewest}
+    reached = {f: list_forms_reached(catalog, f) for f in forms if counts[f] == fewest}
     readings = [(named, form) for named, others in reached.items() for form in others]
     named, form = next((each for each in readings if is_available(each[1], pairs)), readings[0])
     verdict = judge_with_equivalents(form, reached[named], [each for _, each in readings], pairs)

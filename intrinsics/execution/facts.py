@@ -14,7 +14,7 @@ from intrinsics.execution.multiply import describe_multiply
 from intrinsics.language.values import Value, Values
 from intrinsics.model.execution import Answer, Arithmetic, Fact, FactTables, MachineCode, Rate
 from intrinsics.model.form import Form
-from intrinsics.model.isa import Availability
+from intrinsics.model.isa import Availability, Isa
 from intrinsics.model.roles import FamilyRole, OperandRole
 
 ChooseTable = Callable[[FactTables], Sequence[Fact[Answer]]]
@@ -48,6 +48,12 @@ class Facts:
     @cached_property
     def _shipped(self) -> ShippedForms | None:
         return self._open_shipped() if self._open_shipped else None
+
+    @cache_on_first_argument
+    def list_reads(self, isa: Isa) -> list[str]:
+        """Return the variables of a multiply on which some answer depends."""
+        names = {name for each in self.tables.get(isa.name, ()) for name in each.reads}
+        return sorted(names.union(self._shipped.facts.list_reads(isa) if self._shipped else ()))
 
     def _list_rules(
         self, choose: ChooseTable[Answer], form: Form, values: Values

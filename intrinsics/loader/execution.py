@@ -86,6 +86,7 @@ class _Document:
         self.record, self.problems, self.overlaid = record, problems, overlaid
         self.chips = {target.chip: target.chip for target in isa.targets.values()}
         self._outer = scope
+        self._reads: set[str] = set()  # of all that has been compiled
 
     @cached_property
     def scope(self) -> Scope:
@@ -104,6 +105,7 @@ class _Document:
                 if record.chips is not None:
                     chips = {look_up("chip", name, self.chips) for name in record.chips}
                 when = check_condition(record.when, self.scope, self.problems)
+                self._reads |= when.reads
                 emulates = isinstance(record, MachineCodeRecord) and record.emulated
                 answer, at = build(record), record.id.at
                 facts.append(Fact(str(record.id), when, frozenset(chips), answer, at, emulates))
@@ -120,6 +122,7 @@ class _Document:
             for name, kind in kinds.items()
             if name in texts
         }
+        self._reads.update(*(each.reads for each in compiled.values()))
 
         def evaluate(values: Values) -> dict[str, Any]:
             found = {name: each.evaluate(values) for name, each in compiled.items()}
@@ -131,10 +134,12 @@ class _Document:
         if not text:
             return lambda values: ""
         template = compile_template(text, self.scope)
+        self._reads |= template.reads
         return lambda values: unfold(template.render(values))
 
     def _build_machine_code(self, record: MachineCodeRecord) -> Callable[[Values], MachineCode]:
         count = compile_expression(record.count, self.scope, INTEGER)
+        self._reads |= count.reads
         own = self._compile_text(self.record.instruction)
         instruction = self._compile_text(record.instruction) if record.emulated else own
         remark = self._compile_text(record.remark)
@@ -199,6 +204,11 @@ class _Document:
     @cached_property
     def arithmetic(self) -> tuple[Fact[Arithmetic], ...]:
         return self._compile_table(self.record.arithmetic, self._build_arithmetic)
+
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        has_rules = self.machine_code + self.rates + self.arithmetic  # which compiles them
+        return frozenset([*self._reads, *"abcd", "stored_k"] if has_rules else ())
 
 
 def open_fact_tables(

@@ -119,3 +119,7 @@ class FactTables(Protocol):
 
     @property
     def arithmetic(self) -> tuple[Fact[Arithmetic], ...]: ...
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """The variables of a multiply on which some answer depends."""

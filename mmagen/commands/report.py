@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mmagen.commands.shared import flags
 from mmagen.commands.shared.choice import build_job, load_catalog, read_selection
-from mmagen.emitters.views import report
+from mmagen.emitters.views.report.page import render_page
 from mmagen.io.files import differs, replace_all
 from mmagen.io.ownership import require_apart
 
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     catalog = load_catalog(arguments)
     job = build_job(catalog, [read_selection(catalog, arguments)], arguments)
-    path, page = Path(arguments.output), report.render_page(job).encode()
+    path, page = Path(arguments.output), render_page(job).encode()
     if arguments.output == "-":
         sys.stdout.buffer.write(page)
         return 0

@@ -126,3 +126,11 @@ def test_a_second_choice_does_not_silently_win(words):
     status, _, err = mmagen(*words)
     assert status == 2
     assert f"{words[-2]} is given twice" in err
+
+
+def test_the_requirements_open_with_a_short_summary_of_every_form(generated, catalog):
+    summary = (generated / "nvptx/requirements.md").read_text().split("\n## ")[1]
+    rows = [line.split(" | ") for line in summary.splitlines() if line.startswith("| [")]
+    assert len(rows) < 100
+    assert sum(int(row[1].replace(",", "")) for row in rows) == len(catalog)
+    assert "| [movmatrix](#movmatrix) | 1 | b16 | sm_75+ | 7.8+ | 11.8 |" in summary

@@ -137,3 +137,14 @@ def test_a_bad_saved_catalog(tmp_path, text):
 )
 def test_sides_that_cannot_be_compared(sides):
     assert mmagen("diff", *sides).status == 2
+
+
+def test_saved_catalogs_need_no_definitions_for_their_types(tmp_path):
+    overlay = "version: 1\ntypes: {s3: {bits: 4, encoding: signed}}\n---\n"
+    defs = written(tmp_path / "new.yaml", overlay + planted(TOY_FAMILY, "[f16, fp8]", "s3"))
+    for name, flags in (("old", []), ("new", ["--defs", defs])):
+        words = ["--emit=catalog", "--where", "m == 8 and n == 8 and not k", "-o", tmp_path / name]
+        assert mmagen("generate", *words, *flags).status == 0
+    out = mmagen("diff", tmp_path / "old", tmp_path / "new").out
+    assert "toy: s3 at m8n8 (1 form)" in out
+    assert out == mmagen("diff", tmp_path / "old", tmp_path / "new", "--defs", defs).out

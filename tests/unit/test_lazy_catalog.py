@@ -6,7 +6,7 @@ import weakref
 import pytest
 from support import mmagen, planted
 
-from intrinsics.audit.resolve.opcodes import _list_spellings
+from intrinsics.audit.resolve.opcodes import list_spellings
 from intrinsics.loader import forms, pipeline
 
 LOAD = pipeline._load  # as it is before the fixture that shares one catalog
@@ -33,7 +33,7 @@ def test_no_section_denies_a_name_that_it_has(everything):
             for name in form.names:
                 assert section.may_have(name), name
                 assert name.startswith(section.name_starts), name
-            for match in _list_spellings(form):
+            for match in list_spellings(form):
                 assert section.may_have(match.opcode), match.opcode
 
 

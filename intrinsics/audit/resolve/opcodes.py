@@ -47,7 +47,7 @@ def _list_fixed_words(form: Form) -> list[str]:
     return form.opcode.split(".")[: form.definition.fixed_words.evaluate(form.attributes)]
 
 
-def _list_spellings(form: Form) -> list[Match]:
+def list_spellings(form: Form) -> list[Match]:
     """Return every way to write a form. Two spellings of one qualifier exclude each other."""
     return [
         Match(form, spellings)
@@ -114,7 +114,7 @@ class Opcodes:
     def _index_matches(self, section: Section) -> dict[Key, list[Match]]:
         index: dict[Key, list[Match]] = {}
         for form in self.catalog.keep_sections(lambda each: each is section):
-            for match in _list_spellings(form):
+            for match in list_spellings(form):
                 index.setdefault(self._make_key(match.opcode.split(".")), []).append(match)
         return index
 

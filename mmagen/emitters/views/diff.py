@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from intrinsics import Catalog
@@ -34,6 +34,12 @@ HEADINGS = {
     ChangeKind.EARLY_CLOBBER: "Results now never share a register with an input",
     ChangeKind.NOT_EARLY_CLOBBER: "Results may now share a register with an input",
 }
+
+
+class Group(NamedTuple):
+    heading: str
+    size: int  # in forms
+    lines: list[str]
 
 
 class Section(NamedTuple):
@@ -99,9 +105,10 @@ def _summarise_group(
         }
         own = [change for change in group if change.entry.family == family]
         forms = [change.entry.attributes for change in own if not change.configurations]
-        rows = (
-            summary.build_rows(forms, catalog.scope, catalog.families.get(family)) if forms else []
-        )
+        # A saved catalog may have types that the definitions do not.
+        saved = {name for change in own for name in change.entry.types}
+        known = catalog.families.get(family)
+        rows = summary.build_rows(forms, catalog.scope, known, saved) if forms else []
         for row in rows:
             what = " at ".join(filter(None, [row.types, row.shapes]))
             size = format_count(len(row.members), "form")
@@ -125,14 +132,13 @@ def find_novelties(old: Snapshot, new: Snapshot) -> dict[str, list[str]]:
     return found
 
 
-def build_sections(
+def format_heading(kind: ChangeKind, place: str) -> str:
+    return HEADINGS[kind].format(place).removesuffix(" on ")
+
+
+def group_changes(
     old: Snapshot, new: Snapshot, changes: list[Change], catalog: Catalog
-) -> list[Section]:
-    found = [
-        Section(key.replace("_", " ").capitalize(), [", ".join(names)])
-        for key, names in find_novelties(old, new).items()
-        if names
-    ]
+) -> Iterator[Group]:
     groups: dict[tuple[ChangeKind, frozenset[Pair]], list[Change]] = {}
     renamed = find_renames(changes)
     successors = set(renamed.values())
@@ -145,13 +151,24 @@ def build_sections(
         groups.setdefault((change.kind, change.pairs), []).append(change)
     for (kind, pairs), group in groups.items():
         place = _describe_pairs(pairs, old.pairs & new.pairs) if pairs - {("", "")} else ""
-        heading = HEADINGS[kind].format(place).removesuffix(" on ")
         if any(kind in each for each in SAFEGUARDS.values()):  # these span whole families
             families = Counter(change.entry.family for change in group)
             lines = [", ".join(f"{name} ({count})" for name, count in families.items())]
         else:
             lines = _summarise_group(group, (old, new), catalog)
-        found.append(Section(f"{heading}: {format_count(len(group), 'form')}", lines))
+        yield Group(format_heading(kind, place), len(group), lines)
+
+
+def build_sections(
+    old: Snapshot, new: Snapshot, changes: list[Change], catalog: Catalog
+) -> list[Section]:
+    found = [
+        Section(key.replace("_", " ").capitalize(), [", ".join(names)])
+        for key, names in find_novelties(old, new).items()
+        if names
+    ]
+    for heading, size, lines in group_changes(old, new, changes, catalog):
+        found.append(Section(f"{heading}: {format_count(size, 'form')}", lines))
     return found
 
 

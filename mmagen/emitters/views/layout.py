@@ -87,10 +87,15 @@ def _measure_run(layout: Layout, down: bool) -> int:
     return length
 
 
+def measure_cell(layout: Layout) -> tuple[int, int]:
+    """Return the height and width of a cell."""
+    width = _measure_run(layout, down=False)
+    return _measure_run(layout, down=True) if width == 1 else 1, width
+
+
 def build_grids(layout: Layout, whole: bool) -> list[Grid]:
     """Return a grid for each block. Unless `whole`, a large matrix is cut."""
-    width = _measure_run(layout, down=False)
-    height = _measure_run(layout, down=True) if width == 1 else 1
+    height, width = measure_cell(layout)
     limit = None if whole else SHOWN
     rows, cols = range(0, layout.rows, height)[:limit], range(0, layout.cols, width)[:limit]
     return [
@@ -210,30 +215,3 @@ def format_svg(
         figures.append((title, _list_captions(layout, shown), layout, shown, cells))
     template = build_environment().get_template("layout.svg.jinja")
     return template.render(form=form, figures=figures, span=format_span, colours=COLOURS)
-
-
-def split_into_sums(layout: Layout) -> dict[str, object] | None:
-    """Return a lane's share of each position and an element's, or None if they do not add up."""
-    if not layout.places:
-        return None
-    first = layout.places[0]
-    lanes = {p.lane: p.position for p in layout.places if p.element == first.element}
-    elements = [
-        [p.element, p.register, p.bit, p.row - first.row, p.col - first.col, p.block - first.block]
-        for p in layout.lane(first.lane)
-    ]
-    sums = [
-        (lane, *each[:3], *(a + b for a, b in zip(start, each[3:], strict=True)))
-        for lane, start in lanes.items()
-        for each in elements
-    ]
-    if sums != list(layout.places):
-        return None
-    shown = build_grids(layout, False)
-    return {
-        "lanes": [[lane, *start] for lane, start in lanes.items()],
-        "elements": elements,
-        "cell": [shown[0].height, shown[0].width],
-        "shown": [len(shown[0].rows), len(shown[0].cols), len(shown)],
-        "notes": _list_captions(layout, shown),
-    }

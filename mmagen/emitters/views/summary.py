@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import reduce
 from typing import NamedTuple
 
@@ -60,25 +60,33 @@ def fold_ranges(forms: Iterable[Form]) -> dict[str, list[Form]]:
     return named
 
 
-def _list_types(attributes: Attributes, scope: Scope, family: Family | None) -> list[Value]:
+def _list_types(
+    attributes: Attributes, types: Collection[str], family: Family | None
+) -> list[Value]:
     if family:
         return [attributes[name] for name in family.summary_types if attributes.get(name)]
     # A class of types, such as `.kind::f16`, may have the name of one type.
     type_class = USUAL_VARIABLES[Meaning.TYPE_CLASS]
-    return [each for name, each in attributes.items() if name != type_class and each in scope.types]
+    return [each for name, each in attributes.items() if name != type_class and each in types]
 
 
-def build_rows(forms: Iterable[Attributes], scope: Scope, family: Family | None) -> list[Row]:
+def build_rows(
+    forms: Iterable[Attributes],
+    scope: Scope,
+    family: Family | None,
+    saved_types: Iterable[str] = (),
+) -> list[Row]:
     """Return the forms of one family as rows, each with every mix of its types and shapes.
 
-    `family` is None for one that only a saved catalog has.
+    `family` is None for one that only a saved catalog has. `saved_types` are that catalog's.
     """
     meanings = family.meanings if family else USUAL_VARIABLES
     type_class = meanings.get(Meaning.TYPE_CLASS, "")
     access_shape = meanings.get(Meaning.ACCESS_SHAPE, "")
     singles: dict[Product, list[Attributes]] = {}
+    known_types = {*scope.types, *saved_types}
     for attributes in forms:
-        types = _list_types(attributes, scope, family)[:SHOWN_TYPES]
+        types = _list_types(attributes, known_types, family)[:SHOWN_TYPES]
         types = types or [attributes.get(type_class) or ""]
         shape = attributes.get("shape") or attributes.get(access_shape) or ""
         key = tuple((value,) for value in [*types, shape])

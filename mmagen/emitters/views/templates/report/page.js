@@ -1,209 +1,165 @@
-"use strict";
 // All state lives in the address's fragment, so every view and every form has a link.
-const PAGE = 150;
-const $ = (selector) => document.querySelector(selector);
-const data = JSON.parse($("#data").textContent);
-const byId = new Map(data.forms.map((form) => [form.id, form]));
+const KEYS = ["q", "vendor", "family", "target", "ptx", "wrong", "view", "old_target", "old_ptx", "form"];
+const VIEWS = { summary: "Summary", forms: "Forms", compare: "Compare" };
 const controls = $("#filters").elements;
-const rows = $("tbody");
-const versions = data.versions.map(([version]) => version);
-const FILTERS = ["q", "vendor", "family", "target", "ptx", "wrong"];
-let matches = [];
-let columns = [];
-let shownQuery = null;
+let shown = { address: null, choice: null, problems: [] };
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
+function readState() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const start = location.hash ? {} : data.start;
+  return Object.fromEntries(KEYS.map((key) => [key, given.get(key) || start[key] || ""]));
 }
 
-function supports(form, target, version) {
-  const { versions } = target;
-  const index = versions.indexOf(version);
-  return (data.limits[form.limits].ranges[target.name] || []).some(([first, last]) =>
-    !version || (versions.indexOf(first) <= index && (!last || index <= versions.indexOf(last))));
+function formatAddress(changes) {
+  return `#${new URLSearchParams(Object.entries({ ...readState(), ...changes }).filter(([, value]) => value))}`;
 }
 
-function query(extra = {}) {
-  const usual = (name) => name === "vendor" && controls.vendor.selectedIndex === 0;
-  const value = (name) => name === "wrong" ? (controls.wrong.checked ? "1" : "") : usual(name) ? "" : controls[name].value;
-  const entries = [...FILTERS.map((name) => [name, value(name)]), ...Object.entries(extra)];
-  return new URLSearchParams(entries.filter(([, text]) => text)).toString();
+function linkTo(changes, text) {
+  return element("a", { href: formatAddress(changes) }, text);
 }
 
-function cell(form, target) {
-  const ranges = data.limits[form.limits].ranges[target.name];
-  if (!supports(form, target, controls.ptx.value)) return element("td", { ariaLabel: "no" }, "·");
-  const [first, last] = [ranges[0][0], ranges.at(-1)[1]];
-  if (!first) return element("td", { className: "yes", title: target.name }, "✓");
-  const title = `${target.name}: PTX ${first}${last ? ` to ${last}` : " and later"}`;
-  const removed = last && last !== target.versions.at(-1);
-  if (controls.ptx.value) return element("td", { className: "yes", title }, "✓");
-  return element("td", { className: removed ? "part" : "yes", title }, removed ? `≤${last}` : first);
+function findForms(state, search, choice) {
+  return forms.filter((form) => [form.family, ""].includes(state.family) && (!state.wrong || form.warnings.length)
+    && fitsSearch(form, search, choice) && (!choice || existsIn(form.limits, choice)));
 }
 
-function showMore() {
-  for (const [label, form] of matches.slice(rows.children.length, rows.children.length + PAGE)) {
-    const name = element("th", { scope: "row" }, element("a", { href: `#${query({ form: form.id })}` }, label));
-    if (form.warnings.length) name.append(element("span", { className: "flag", title: form.warnings.join("; ") }, "LLVM"));
-    rows.append(element("tr", {}, name, ...columns.map((target) => cell(form, target))));
+// A GPU in the search overrules the chosen one. With neither, the matches may settle the vendor.
+function settleChoice(state, search) {
+  const chipName = search.chip?.name || state.target;
+  const owner = data.families.find((family) => family.name === state.family)?.vendor;
+  let choice = choose(state.vendor || owner, chipName, state.ptx);
+  if (!chipName && !choice.problem) {
+    const matches = findForms(state, search, null);
+    if (matches.length && !matches.some((form) => form.vendor === choice.vendor.name)) choice = choose(matches[0].vendor, "", "");
   }
-  $("#more").hidden = rows.children.length >= matches.length;
+  return { ...choice, chipName, namesVersion: Boolean(state.ptx && choice.version) };
 }
 
-// A target or a family brings its vendor along. Choosing a vendor drops those of another.
-function settleVendor(chosen) {
-  const owners = {
-    target: data.targets.find((target) => target.name === controls.target.value)?.vendor,
-    family: data.forms.find((form) => form.family === controls.family.value)?.vendor,
-  };
-  if (chosen !== "vendor") controls.vendor.value = owners[chosen] || owners.target || owners.family || controls.vendor.value;
-  for (const [name, owner] of Object.entries(owners)) if (owner !== controls.vendor.value) controls[name].value = "";
-  controls.ptx.disabled = controls.vendor.value !== data.versioned_vendor;
-  if (controls.ptx.disabled) controls.ptx.value = "";
-}
-
-function showMatrix() {
-  const version = controls.ptx.value;
-  const words = controls.q.value.toLowerCase().split(/\s+/).filter(Boolean);
-  columns = data.targets.filter((target) => target.vendor === controls.vendor.value && (!version || target.versions.includes(version)));
-  const chosen = columns.filter((target) => [target.name, ""].includes(controls.target.value));
-  // As on the command line, a target alone means its newest version.
-  const exists = (form) => !(version || controls.target.value)
-    || chosen.some((target) => supports(form, target, version || target.versions.at(-1)));
-  const own = data.forms.filter((form) => form.vendor === controls.vendor.value);
-  const found = new Set(own.filter((form) => [form.family, ""].includes(controls.family.value)
-    && words.every((word) => form.text.includes(word))
-    && (!controls.wrong.checked || form.warnings.length)
-    && exists(form)));
-  // A range of sizes is one row, unless the search picks among them.
-  const whole = new Set(data.ranges.filter((range) => range.forms.every((form) => found.has(form))));
-  matches = [...found].filter((form) => !whole.has(form.range) || form === form.range.forms[0])
-    .map((form) => [whole.has(form.range) ? form.range.name : form.id, form]);
-  $("thead tr").replaceChildren(element("th", { scope: "col" }, "Form"), ...columns.map((target) =>
-    element("th", { scope: "col", title: target.gpus.join(", ") }, element("span", {}, target.name))));
-  $("#count").textContent = `${found.size.toLocaleString("en")} of ${own.length.toLocaleString("en")} forms`;
-  $("#legend").textContent = (controls.ptx.disabled ? "A tick means that the target has the form." : version ? `A tick means that ptxas takes the form in PTX ${version}.`
-    : "A cell gives the first PTX version with the form, or with ≤ the last.")
-    + " Arrow keys move between forms, and Enter opens one.";
-  $("#empty").hidden = matches.length > 0;
-  rows.replaceChildren();
-  showMore();
-  $("main").scrollTop = 0;
-  shownQuery = query();
-}
-
-function drawLayout([title, index]) {
-  const layout = data.layouts[index];
-  const figure = element("figure", {}, element("figcaption", {}, data.texts[title]));
-  if (!layout) return figure;
-  const [[height, width], [down, across, blocks]] = [layout.cell, layout.shown];
-  const held = {};
-  for (const [lane, ...start] of layout.lanes) {
-    for (const [, register, bit, ...step] of layout.elements) {
-      (held[start.map((value, axis) => value + step[axis])] ??= []).push({ lane, register, bit });
-    }
+function explainNoMatch(state, search, choice) {
+  const elsewhere = findForms(state, search, null);
+  if (elsewhere.length) {
+    const needs = [...new Set(elsewhere.map((form) => stored[form.limits.words[""]]))];
+    const q = search.chip ? search.words.join(" ") : state.q;
+    const which = needs.length > 1 ? "The first needs" : "That needs";
+    return [`The search finds ${count(elsewhere.length, "form")}, but none for ${choice.label}. ${which} ${needs[0]}. `,
+      linkTo({ q, target: "", ptx: "", vendor: elsewhere[0].vendor, view: "forms" }, "Show all targets")];
   }
-  const count = (length) => [...Array(length).keys()];
-  const span = (index, size) => size > 1 ? `${index * size}-${index * size + size - 1}` : `${index}`;
-  const box = (row, col, block) => {
-    const places = held[[row * height, col * width, block]];
-    if (!places) return element("span", {});
-    const [{ lane, register, bit }] = places;
-    const node = element("span", { className: "box", title: `lane ${lane}, register ${register}, from bit ${bit}` },
-      places.map((place) => place.lane).join(), element("small", {}, ` r${register}${bit ? `+${bit}` : ""}`));
-    node.style.background = data.colours[register % 8][(lane >> 2) % 2];
-    node.dataset.lane = lane;
-    return node;
-  };
-  const label = (text) => element("span", {}, text);
-  const tiles = count(blocks).map((block) => {
-    const grid = element("div", { className: "grid" }, label(blocks > 1 ? `block ${block}` : ""),
-      ...count(across).map((col) => label(span(col, width))),
-      ...count(down).flatMap((row) => [label(span(row, height)), ...count(across).map((col) => box(row, col, block))]));
-    grid.style.gridTemplateColumns = `repeat(${across + 1}, max-content)`;
-    return grid;
-  });
-  figure.append(...layout.notes.map((note) => element("div", { className: "soft" }, note)), element("div", { className: "tiles" }, ...tiles));
-  return figure;
+  const unfiltered = { family: "", wrong: "" };
+  if (findForms(unfiltered, search, null).length) return ["The family or the LLVM filter hides all that matches. ", linkTo(unfiltered, "Clear them")];
+  const unknown = search.words.find((word) => !forms.some((form) => fitsSearch(form, { words: [word] }, null)));
+  if (unknown) return [`No form on this page has “${unknown}”. To learn why an instruction is not valid, give it to mmagen explain.`];
+  return ["No form on this page has all of these words."];
 }
 
-function showDetail(form) {
-  const lines = (texts, className = "") => texts.map((text) => element("div", { className }, text));
-  const code = (texts) => texts.map((text) => element("code", {}, text));
-  const facts = [
-    ["Sizes", form.range ? form.range.forms.map((each) => element("a", {
-      className: "size", href: `#${query({ form: each.id })}`, ariaCurrent: each === form ? "true" : null,
-    }, each.id.split(".").find((word, index) => word !== form.range.name.replace(/\{.*\}/, "*").split(".")[index]))) : []],
-    ["Needs", lines([data.limits[form.limits].words])],
-    ["Warning", lines(form.warnings, "part")],
-    ["Operands", data.operands[form.operands].map(([name, text]) => element("div", {}, element("b", {}, name), `: ${text}`))],
-    ["Example", code([form.example.join(" ").trim()])],
-    ["LLVM", form.declarations.length ? code(form.declarations) : lines(["No intrinsic"])],
-    ["Notes", lines(form.notes)],
-    ["Layouts", [...lines(form.evidence), ...form.layouts.map(drawLayout)]],
-    ["Defined in", lines([form.source])],
-    ["Manual", lines([data.manuals[form.family]].filter(Boolean))],
-  ];
-  $("#title").textContent = form.id;
-  $("dl").replaceChildren(...facts.flatMap(([label, nodes]) =>
-    nodes.length ? [element("dt", {}, label), element("dd", {}, ...nodes)] : []));
-  if (!$("#detail").open) $("#detail").showModal();
+function showControls(state, choice, view) {
+  if (controls.q.value !== state.q) controls.q.value = state.q;
+  const families = data.families.filter((family) => family.vendor === choice.vendor.name);
+  fillSelect(controls.vendor, "", data.vendors.map((vendor) => new Option(vendor.name)), choice.vendor.name);
+  fillSelect(controls.target, "Any", listTargetOptions(), choice.chipName);
+  fillSelect(controls.ptx, choice.chipName ? "Newest" : "Any", listVersionOptions(choice.vendor), choice.vendor.versions.length ? state.ptx : "");
+  fillSelect(controls.family, "All", families.map((family) => new Option(family.name)), state.family);
+  controls.ptx.disabled = !choice.vendor.versions.length;
+  controls.wrong.checked = Boolean(state.wrong);
+  for (const link of $("nav").children) {
+    link.href = formatAddress({ view: link.dataset.view, form: "" });
+    link.ariaCurrent = link.dataset.view === view ? "page" : null;
+  }
+}
+
+function findUnknownValue(state) {
+  if (state.family && !data.families.some((family) => family.name === state.family)) return `This page has no family “${state.family}”.`;
+  if (state.view && !Object.hasOwn(VIEWS, state.view)) return `This page has no view “${state.view}”.`;
+  return "";
+}
+
+function showView(state) {
+  const search = readSearch(state.q);
+  const choice = settleChoice(state, search);
+  const view = state.view || (search.named || search.words.length || state.family || state.wrong ? "forms" : "summary");
+  const problem = choice.problem || findUnknownValue(state);
+  const found = problem ? [] : findForms(state, search, choice);
+  showControls(state, choice, view);
+  const own = forms.filter((form) => form.vendor === choice.vendor.name);
+  $("#count").textContent = `${found.length.toLocaleString("en")} of ${count(own.length, "form")}` + (problem ? "" : ` for ${choice.label}.`);
+  let problems = problem ? [problem] : [];
+  let legend = "";
+  if (!problem && view === "compare") showComparison(choice, state);
+  else if (!problem && !found.length) problems = explainNoMatch(state, search, choice);
+  else if (!problem) legend = view === "forms" ? showMatrix(found, choice) : showSummary(choice, state.family);
+  if (!problem && view !== "forms" && (search.named || search.words.length || state.wrong)) legend += " The search and the LLVM filter narrow only the forms.";
+  $("#legend").textContent = legend;
+  for (const name of Object.keys(VIEWS)) $(`#${name}`).hidden = name !== view || problems.length > 0;
+  shown = { address: formatAddress({ form: "" }), choice, problems };
 }
 
 function followAddress() {
-  const state = new URLSearchParams(location.hash.slice(1));
-  for (const name of FILTERS) {
-    const control = controls[name];
-    if (name === "wrong") control.checked = state.has(name);
-    else control.value = state.get(name) || "";
-    if (control.selectedIndex < 0) control.selectedIndex = 0;
-  }
-  settleVendor();
-  if (query() !== shownQuery) showMatrix();
-  const form = byId.get(state.get("form"));
-  if (form) showDetail(form);
+  const state = readState();
+  if (formatAddress({ form: "" }) !== shown.address) showView(state);
+  const form = formsById.get(state.form);
+  const problems = state.form && !form ? [`This page has no form “${state.form}”.`] : shown.problems;
+  $("#problem").replaceChildren(...problems);
+  $("#problem").hidden = !problems.length;
+  if (form) showDetail(form, shown.choice);
   else $("#detail").close();
 }
 
-function moveFocus(event) {
-  const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 20, PageUp: -20 }[event.key];
-  const row = event.target.closest("tbody tr");
-  if (!step || !(row || event.target === controls.q)) return;
+// The `cause` is kept in the history. A run of typing, or of forms in the dialog, is one entry.
+function go(address, cause) {
+  const goesOn = (cause === "q" && history.state === "q") || $("#detail").open;
+  if (goesOn) history.replaceState(history.state, "", address);
+  else history.pushState(cause, "", address);
+  followAddress();
+}
+
+function changeFilter({ target: control }) {
+  const changes = { [control.name]: control.type === "checkbox" ? (control.checked ? "1" : "") : control.value, form: "" };
+  const search = readSearch(controls.q.value);
+  if (["q", "wrong"].includes(control.name)) changes.view = "";
+  // The new choice must not be overruled by a GPU in the search, nor keep another vendor's filters.
+  if (["vendor", "target"].includes(control.name)) {
+    if (search.chip) changes.q = search.words.join(" ");
+    const vendor = control.name === "vendor" ? control.value : chips.get(normalise(control.value))?.vendor || shown.choice.vendor.name;
+    changes.vendor = vendor === data.vendors[0].name ? "" : vendor;
+    if (vendor !== shown.choice.vendor.name) Object.assign(changes, { family: "", ptx: "" });
+    if (control.name === "vendor") changes.target = "";
+  }
+  go(formatAddress(changes), control.name);
+}
+
+function followLink(event) {
+  const address = event.target.closest("a")?.getAttribute("href");
+  if (!address || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  const index = (row ? row.sectionRowIndex : -1) + step;
-  if (index >= rows.children.length) showMore();
-  const next = rows.children[Math.min(index, rows.children.length - 1)];
-  (next ? next.querySelector("a") : controls.q).focus();
+  go(address, new URLSearchParams(address.slice(1)).has("form") ? "form" : "link");
 }
 
-for (const form of data.forms) {
-  form.text = [form.id, ...form.intrinsics].join(" ").toLowerCase();
-  for (const key of ["example", "declarations", "notes", "warnings", "evidence"]) form[key] = form[key].map((n) => data.texts[n]);
-}
-data.ranges = data.ranges.map(([name, ids]) => ({ name, forms: ids.map((id) => byId.get(id)) }));
-for (const range of data.ranges) for (const form of range.forms) form.range = range;
-for (const vendor of new Set(data.forms.map((form) => form.vendor))) controls.vendor.add(new Option(vendor));
-for (const family of new Set(data.forms.map((form) => form.family))) controls.family.add(new Option(family));
-for (const { name, gpus } of data.targets) {
-  controls.target.add(new Option(gpus.length ? `${name} (${gpus.slice(0, 2).join(", ")})` : name, name));
-}
-for (const [version, cuda] of data.versions.slice().reverse()) {
-  controls.ptx.add(new Option(cuda ? `${version} (CUDA ${cuda})` : version, version));
+// Going back leaves no entry for the closed form. One that a link opened has nowhere to go back to.
+function leaveDetail() {
+  if ($("#detail").open || !formsById.has(readState().form)) return;
+  if (history.state === "form") history.back();
+  else history.replaceState(null, "", formatAddress({ form: "" }));
 }
 
-const remember = () => history.replaceState(null, "", `#${query()}`);
-$("#filters").addEventListener("input", ({ target }) => { settleVendor(target.name); remember(); showMatrix(); });
+function submitSearch(event) {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  const first = $("section:not([hidden]) a");
+  first?.focus();
+  if (!$("#forms").hidden && table.lines.length === 1) first.click();
+}
+
+for (const [view, label] of Object.entries(VIEWS)) {
+  $("nav").appendChild(element("a", {}, label)).dataset.view = view;
+}
+$("#filters").addEventListener("input", changeFilter);
+$("#base").addEventListener("input", changeFilter);
+controls.q.addEventListener("keydown", submitSearch);
 $("#filters").addEventListener("submit", (event) => event.preventDefault());
-$("dl").addEventListener("mouseover", ({ target }) => {
-  const lane = target.closest(".box")?.dataset.lane;
-  for (const box of document.querySelectorAll(".box")) box.classList.toggle("lit", box.dataset.lane === lane);
-});
-$("#more").addEventListener("click", showMore);
-$("#detail").addEventListener("close", () => { if (!$("#detail").open) remember(); });
-new IntersectionObserver((seen) => seen.at(-1).isIntersecting && showMore()).observe($("#more"));
-addEventListener("hashchange", followAddress);
+$("#more").addEventListener("click", showMoreRows);
+$("#detail").addEventListener("close", leaveDetail);
+new IntersectionObserver((seen) => seen.at(-1).isIntersecting && showMoreRows()).observe($("#more"));
+addEventListener("click", followLink);
+addEventListener("popstate", followAddress);
 addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== controls.q && !$("#detail").open) {
     event.preventDefault();
@@ -211,9 +167,4 @@ addEventListener("keydown", (event) => {
   }
   moveFocus(event);
 });
-if (!location.hash) {
-  controls.target.value = data.start.target;
-  controls.ptx.value = data.start.ptx;
-  if (query()) remember();
-}
 followAddress();
