@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import TOY_FAMILY, mmagen, program, written
+from support import TOY_FAMILY, mmagen, planted, program, written
 
 from intrinsics.audit.codec import Codec
 from intrinsics.base.wording import format_value
@@ -20,7 +20,8 @@ HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    defs = written(folder / "toy.yaml", f"{TOY_FAMILY}manual: '{HOSTILE}'\n")
+    toy = planted(TOY_FAMILY, "sm_80+", "sm_121a")
+    defs = written(folder / "toy.yaml", f"{toy}manual: '{HOSTILE}'\n")
     assert mmagen("report", "-o", folder / "report.html", "--defs", defs).status == 0
     return (folder / "report.html").as_uri()
 
@@ -48,6 +49,7 @@ def page(tab, address):
     page.set_viewport_size({"width": 1280, "height": 720})
     page.emulate_media(color_scheme="light")
     page.goto(f"{address}#")
+    page.evaluate("document.activeElement.blur()")
     yield page
     found, trouble[:] = list(trouble), []
     assert not found
@@ -219,7 +221,7 @@ def test_the_summary_is_that_of_list(page, target):
         "[...$('#summary tbody').rows].map(r => [...r.cells].map(c => c.firstChild?.textContent))"
     )
     listed = json.loads(mmagen("list", "--summary", "--target", target, "--format", "json").out)
-    rows = [[each or "" for each in row] for row in shown if row[0] != "toy"]
+    rows = [[each or "" for each in row] for row in shown]
     assert rows == [[each["family"], each["types"], each["shapes"]] for each in listed]
 
 

@@ -45,7 +45,8 @@ def _list_fields(codec: Codec) -> Iterator[dict[str, object]]:
         for other in (each for each in fields if each.name in reads and not each.value):
             mask |= other.mask
         for number in _list_submasks(mask) if mask.bit_count() <= MAX_DECIDING_BITS else ():
-            values = {**codec.given, **codec.decode(number).known}
+            # Where the form fixes a field, the others follow the form and not the bits.
+            values = {**codec.decode(number).known, **codec.given}
             if field in codec.find_fields(values):
                 # As text, since a number in JSON cannot hold 64 bits.
                 yield {**_describe_field(codec, field, values), "when": [hex(mask), hex(number)]}

@@ -49,7 +49,7 @@ class FormWriter:
         return self._details[key]
 
     def describe(self, form: Form) -> dict[str, object]:
-        """Return the form's entry. Apart from the id and the names, its values are numbers."""
+        """Return the form's entry. A number in it stands for a stored value."""
         store = self.store
         views = [build_view(form, name, {}) for name in form.layouts]
         declarations = explain.list_declarations(form) + explain.describe_flags(form)
@@ -59,7 +59,7 @@ class FormWriter:
             "family": form.family,
             "vendor": form.isa.vendor,
             "operands": [[each.name, explain.describe_operand(each)] for each in form.operands],
-            "example": form.example.removeprefix(form.opcode),
+            "example": form.example.split(form.opcode),
             "declarations": declarations + list_builtin_names(form),
             "notes": explain.list_notes(form),
             "warnings": self.job.release.list_warnings(form),
@@ -71,7 +71,7 @@ class FormWriter:
         }
         return {
             "id": form.id,
-            "suffix": store.add(form.id.removeprefix(form.opcode)),
+            "opcode": "" if form.opcode == form.id else form.opcode,
             "names": self._index.list_names(form),
             "limits": store.add_limits(form.availability),
             "emulated": store.add_limits(form.emulated),

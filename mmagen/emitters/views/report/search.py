@@ -19,6 +19,7 @@ from intrinsics.model.roles import FamilyRole
 from intrinsics.model.selection import find_target
 from mmagen.emitters.views.report.store import Store
 
+INSTRUCTION = re.compile(r"^%\w+ = (\w+)")
 MODEL_NUMBER = re.compile(r"(?<= )\d{4}\b.*")  # by which people call a card, as in RTX 4090
 
 
@@ -46,6 +47,7 @@ class Index:
         """Return all that names the form, beside its id and its opcode."""
         names = [*form.names, *list_builtin_names(form), *self._former_names.get(form, ())]
         names += [each.opcode for each in list_spellings(form)]
+        names += INSTRUCTION.findall(form.example)  # in SPIR-V, that is not the opcode
         return [name for name in dict.fromkeys(names) if name not in (form.id, form.opcode)]
 
     @cache_on_first_argument

@@ -7,7 +7,7 @@ function unpackForm(values) {
   for (const [index, key] of data.keys.entries()) {
     form[key] = typeof values[index] === "number" ? stored[values[index]] : values[index];
   }
-  form.opcode = form.id.slice(0, form.id.length - form.suffix.length);
+  form.opcode ||= form.id;
   form.text = [form.id, ...form.names].join(" ").toLowerCase();
   return form;
 }

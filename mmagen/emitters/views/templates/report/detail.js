@@ -32,7 +32,7 @@ function showDetail(form, choice) {
     ["Precision", lines(details.precision || byChip)],
     ["Operands", form.operands.map(([name, text]) => element("div", {}, element("b", {}, name), `: ${text}`))],
     ["Descriptors", form.descriptors.map((number) => drawDecoder(stored[number], form, target))],
-    ["Example", code([form.opcode + form.example])],
+    ["Example", code([form.example.join(form.opcode)])],
     ["LLVM", form.declarations.length ? code(form.declarations) : lines(["No intrinsic"])],
     ["Notes", lines(form.notes)],
     ["Layouts", [...lines([form.evidence[target] || form.evidence[""]]), ...layouts]],
