@@ -144,6 +144,8 @@ def _outline_generation(name: str) -> tuple[object, ...]:
     if not found:
         return ()
     letter, digits = found.groups()
+    if len(digits) > 3:  # people leave out what stands before such a number
+        letter = ""
     # A round number, such as that of an RTX 6000, is a card's class and returns in each generation.
     return letter, len(digits), digits[: -2 if len(digits) > 3 else -1], digits.endswith("000")
 

@@ -41,7 +41,7 @@ class Side(NamedTuple):
     """What OLD or NEW names: a target, a version, or with neither a whole set of forms."""
 
     forms: Snapshot
-    target: str | None = None
+    target: str | None = None  # as the user wrote it, since a GPU's target depends on the version
     version: str | None = None
 
 
@@ -62,7 +62,7 @@ def _read_target_or_version(
     if target and version:
         raise Error(f"'{text}' could be {target} or ptx{version}; say which")
     if target or version:
-        return Side(whole, target, version)
+        return Side(whole, target and word, version)
     if re.fullmatch(r"[\d.]+", word):
         return Side(whole, version=catalog.select(vendor, None, word).version)
     return None
@@ -89,14 +89,15 @@ def _read_side(text: str, catalog: Catalog, whole: Snapshot, vendor: str | None)
 
 def _select_pairs(side: Side, catalog: Catalog, arguments: Namespace) -> Selection:
     """Return the side's own target or version, with the other half from the flags."""
-    chosen = catalog.select(side.target or arguments.target, None, None)
+    name = side.target or arguments.target
+    chosen = catalog.select(name, None, None)
     if not chosen.isa.has_versions:
         return chosen
     version = side.version or catalog.select(chosen.target, arguments.ptx, arguments.cuda).version
-    return Selection(chosen.isa, chosen.target, version)
+    return catalog.select(name, version, None)
 
 
-def _narrow_side(side: Side, selection: Selection) -> Snapshot:
+def _narrow_side(side: Side, selection: Selection, *, same_target: bool) -> Snapshot:
     """Return the side on its own pairs, with the half that is being compared left blank."""
     target, version, forms = selection.target, selection.version, side.forms
     if not (side.target or side.version):
@@ -104,8 +105,9 @@ def _narrow_side(side: Side, selection: Selection) -> Snapshot:
         return forms.narrow(forms.label, frozenset(fitting), targets=True, versions=True)
     # A target that one side's version lacks is new or dropped, and no error.
     pairs = selection.all_pairs if version else selection.pairs
-    label = side.target or describe_version(selection.isa, version or "")
-    return forms.narrow(label, frozenset(pairs), targets=not side.target, versions=False)
+    label = str(target) if side.target else describe_version(selection.isa, version or "")
+    targets = same_target and not side.target
+    return forms.narrow(label, frozenset(pairs), targets=targets, versions=False)
 
 
 def _narrow_sides(old: Side, new: Side, catalog: Catalog, arguments: Namespace) -> list[Snapshot]:
@@ -117,7 +119,9 @@ def _narrow_sides(old: Side, new: Side, catalog: Catalog, arguments: Namespace) 
     selections = [_select_pairs(side, catalog, arguments) for side in (old, new)]
     if has_version_flag and not any(each.isa.has_versions for each in selections):
         require_versions(selections[0].isa)
-    return list(map(_narrow_side, (old, new), selections))
+    same_target = selections[0].target == selections[1].target
+    sides = zip((old, new), selections, strict=True)
+    return [_narrow_side(side, chosen, same_target=same_target) for side, chosen in sides]
 
 
 def _keep_matching(changes: list[Change], catalog: Catalog, where: str) -> list[Change]:

@@ -196,7 +196,8 @@ def test_check_keeps_functions_and_parameters_apart():
 
 def test_check_narrows_the_targets_to_those_of_a_constant():
     line = f"{MXF4} [%r0], %rd0, %rd1, 0xc8b004a0, [%r1], [%r2], %p0;"
-    assert "needs sm_103a or sm_107a" in mmagen("check", "-", stdin=line).out
+    needs = "needs sm_103a, with PTX 8.8 (CUDA 12.9) or later; or sm_107a, with PTX 9.4"
+    assert needs in mmagen("check", "-", stdin=line).out
 
 
 @pytest.mark.parametrize(("value", "wrong"), [(138412048, False), (-1, True), (0, True)])

@@ -295,6 +295,7 @@ def test_a_chip_without_a_matrix_unit_is_a_no(name):
     ("name", "hint"),
     [
         ("RTX 3085", "RTX 3080"),
+        ("5090", "RTX 5090"),
         ("RTX 6090", None),
         ("R100", None),
         ("gfx1300", None),

@@ -148,3 +148,12 @@ def test_saved_catalogs_need_no_definitions_for_their_types(tmp_path):
     out = mmagen("diff", tmp_path / "old", tmp_path / "new").out
     assert "toy: s3 at m8n8 (1 form)" in out
     assert out == mmagen("diff", tmp_path / "old", tmp_path / "new", "--defs", defs).out
+
+
+def test_a_gpu_has_the_target_of_each_side_s_version(catalog):
+    old, new = (
+        {form.id for form in catalog.filter(target="H100", cuda=each)} for each in ("11.8", "12.0")
+    )
+    words = ["cuda11.8", "cuda12.0", "--target", "H100", "--format", "json"]
+    assert set(json.loads(mmagen("diff", *words).out)["added"]) == new - old
+    assert mmagen("diff", "A100", "H100", "--cuda", "11.8").out.startswith("From sm_80 to sm_90\n")

@@ -169,6 +169,8 @@ def test_every_form_is_found_by_its_own_example_and_intrinsics(page, everything)
         (f'"\\t{MMA}\\n"', MMA),
         ("mma.aligned.sync.row.col.m16n8k16.f32.f16.f16.f32", MMA),
         ("call void @llvm.nvvm.mma.m16n8k16.row.col.f32.f32(", MMA),
+        ("mmagen::ptx::mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(", MMA),
+        ("llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16.p3i8", LOAD),
         ("ldmatrix.sync.aligned.x4.m8n8.shared.b16", LOAD),
         ("llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4.b16.p3", LOAD),
         ("tcgen05.mma.cta_group::1.kind::f16 [d], a, b, i, p;", TCGEN05),
@@ -193,6 +195,8 @@ def test_an_order_that_means_another_form_does_not_find_this_one(page):
         ("sm_89 fp8", "sm_89", "a in fp8"),
         ("H100 sparse int8", "H100", "family in [mma.sp, wgmma.mma_async.sp] and a in int8"),
         ("B200 fp4", "B200", "a == e2m1"),
+        ("90a int1", "H100", "a == b1 or type == b1"),
+        ("gfx90a:xnack- f16", "gfx90a", "a == f16"),
         ("e2m1 B200", "B200", "a == e2m1"),
     ],
 )
@@ -243,9 +247,12 @@ def test_a_comparison_is_that_of_diff(page, state, words):
     assert sorted(shown) == sorted(printed)
 
 
-def test_a_comparison_of_versions_on_any_target(page):
-    visit(page, view="compare", old_ptx="8.4", ptx="8.7")
-    changes = json.loads(mmagen("diff", "8.4", "8.7", "--format", "json").out)
+def test_a_comparison_of_versions_on_any_target(page, catalog):
+    visit(page, view="compare", old_ptx="8.4", family="wmma.mma")
+    expect(page.locator("#changes")).not_to_contain_text("Added")
+    visit(page, view="compare", old_ptx="8.4", family="mma")
+    words = ["8.4", catalog.isa.versions[-1], "--where", "family == mma", "--format", "json"]
+    changes = json.loads(mmagen("diff", *words).out)
     expect(page.locator("#changes")).to_contain_text(f"Added: {len(changes['added']):,} forms")
     assert set(page.inner_text("#changes li").split(", ")) == set(changes["new_targets"])
 
@@ -331,6 +338,11 @@ def test_a_layout_is_whole_and_a_cell_or_lane_can_be_picked(page, catalog):
         ({"q": MMA, "target": "T4"}, "That needs sm_80 or later"),
         ({"q": "v_mfma_f32_16x16x16f16", "target": "T4"}, "none for T4"),
         ({"q": "wgmma", "family": "mma"}, "The family or the LLVM filter hides"),
+        ({"q": f"T4 {MMA}"}, "none for T4"),
+        ({"q": "H100 fp6"}, "none for H100"),
+        ({"q": "MI300X fp4"}, "They are for gfx950/w64"),
+        ({"q": "A100 H100"}, "use Compare"),
+        ({"q": "???"}, "has “???”"),
         ({"q": "mma banana"}, "has “banana”"),
     ],
 )
@@ -372,3 +384,17 @@ def test_a_report_for_one_target_offers_no_other(page, tmp_path):
     assert page.locator("[name=target] optgroup").count() == 1
     page.fill("[name=q]", "B200")
     expect(page.locator("#problem")).to_have_text("This page was made without sm_100a.")
+
+
+@pytest.mark.parametrize("before", ["", "wgmma.fence.sync.aligned; "])
+def test_a_part_of_a_name_is_not_passed_off_as_a_form(page, before):
+    part = MMA.removesuffix(".f32")
+    assert search(page, before + part)
+    expect(page.locator("#problem")).to_contain_text(f"No form is called “{part}”")
+
+
+def test_the_focus_follows_a_link_into_the_next_view(page):
+    search(page, "T4 bf16")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator("#matrix a").first).to_be_focused()

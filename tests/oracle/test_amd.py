@@ -204,7 +204,8 @@ def test_check_reads_the_target_and_wave_of_a_function(outputs):
         ('"target-cpu"="gfx1201"', {True}),
         ('"target-cpu"="gfx1200" "target-features"="+wavefrontsize64"', {False}),
         ('"target-cpu"="gfx1250" "target-features"="+wavefrontsize64"', {False}),
-        ('"target-cpu"="gfx1030"', {None}),
+        ('"target-cpu"="gfx1030"', {False}),
+        ('"target-cpu"="gfx1999"', {None}),
     ):
         text = source.replace(") {\n", f") {attributes} {{\n")
         found = json.loads(mmagen("check", "-", "--format=json", stdin=text).out)

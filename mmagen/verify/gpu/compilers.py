@@ -50,7 +50,7 @@ class Compilers:
         if not path:
             raise ToolError("found no nvcc; pass --nvcc or run 'make tools'")
         nvcc = identify(path, "release", "nvcc")
-        version = resolve_toolkit(job.isa, nvcc.release)
+        version = job.isa.toolkits[resolve_toolkit(job.isa, nvcc.release)]
         return [build_nvcc_route(nvcc, job, (pair[0], version))]
 
     def _build_clang_routes(self, job: Job, assembler: Assembler, pair: Pair) -> list[Route]:

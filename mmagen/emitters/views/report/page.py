@@ -9,7 +9,7 @@ from mmagen.emitters.common.render import render
 from mmagen.emitters.views.layout import COLOURS
 from mmagen.emitters.views.report import choices
 from mmagen.emitters.views.report.forms import FormWriter
-from mmagen.emitters.views.report.search import index_chips
+from mmagen.emitters.views.report.search import describe_vocabulary, index_chips
 from mmagen.emitters.views.report.store import Store
 from mmagen.emitters.views.summary import fold_ranges
 
@@ -45,6 +45,7 @@ def render_page(job: Job) -> str:
     data = {
         "vendors": list(map(_describe_vendor, choices.list_offered_pairs(job))),
         "chips": index_chips(job.full_catalog.isas.values()),
+        "vocabulary": describe_vocabulary(job.full_catalog.scope),
         "start": {"target": job.selection.target or "", "ptx": job.version or ""},
         "keys": list(forms[0]) if forms else [],
         "forms": [list(each.values()) for each in forms],

@@ -7,19 +7,22 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from intrinsics import Catalog, Form
-from intrinsics.audit.builtins import list_builtin_names
+from intrinsics.audit.builtins import OF_IR_WRAPPERS, QUALIFIED, list_builtin_names
 from intrinsics.audit.mnemonics import list_forms_reached
+from intrinsics.audit.resolve.calls import OVERLOAD
 from intrinsics.audit.resolve.opcodes import list_spellings
 from intrinsics.base.caching import cache_on_first_argument
+from intrinsics.base.wording import make_word
 from intrinsics.execution.multiply import is_sparse
 from intrinsics.language.values import Scope, Value
 from intrinsics.model.configuration import SIZES, TYPES, Row, format_shape
 from intrinsics.model.isa import Isa, normalise_name
 from intrinsics.model.roles import FamilyRole
-from intrinsics.model.selection import find_target
+from intrinsics.model.selection import TARGET_FEATURES, find_target
 from mmagen.emitters.views.report.store import Store
 
 INSTRUCTION = re.compile(r"^%\w+ = (\w+)")
+SHORT_TARGET = re.compile(r"(?<=_)\d+[a-z]$")  # such as 90a; a bare number may be a size
 MODEL_NUMBER = re.compile(r"(?<= )\d{4}\b.*")  # by which people call a card, as in RTX 4090
 
 
@@ -28,11 +31,21 @@ def _list_type_words(names: Iterable[Value], scope: Scope) -> Iterator[str]:
     for element in (scope.types[str(name)] for name in names if name in scope.types):
         yield element.name
         yield from (name for name, members in scope.sets.items() if element.name in members)
-        if element.attributes["integer"]:
+        if element.attributes["integer"] or element.bits == 1:
             yield f"int{element.bits}"
         # bf16 and tf32 are not what people mean by fp16 and fp32, nor is a scale's type fp8.
         elif element.attributes["float"] and element.name.startswith(("e", "f")):
             yield f"fp{element.bits}"
+
+
+def describe_vocabulary(scope: Scope) -> dict[str, object]:
+    """Return the words that must match in whole, and what may be cut from around a name."""
+    return {
+        "types": sorted({each.lower() for each in _list_type_words(scope.types, scope)}),
+        "overload": OVERLOAD.pattern,
+        "features": TARGET_FEATURES.pattern,
+        "wrapper_prefixes": ["".join(QUALIFIED), OF_IR_WRAPPERS],
+    }
 
 
 class Index:
@@ -47,6 +60,7 @@ class Index:
         """Return all that names the form, beside its id and its opcode."""
         names = [*form.names, *list_builtin_names(form), *self._former_names.get(form, ())]
         names += [each.opcode for each in list_spellings(form)]
+        names.append(make_word(form.id))  # its wrapper
         names += INSTRUCTION.findall(form.example)  # in SPIR-V, that is not the opcode
         return [name for name in dict.fromkeys(names) if name not in (form.id, form.opcode)]
 
@@ -88,6 +102,7 @@ def index_chips(isas: Iterable[Isa]) -> dict[str, dict[str, object]]:
         for name in [*isa.targets, *chips, *isa.processors, *isa.processors.values()]:
             chip = _describe_chip(isa, name)
             aliases = [name, *MODEL_NUMBER.findall(name), name.replace("sm_", "compute_")]
+            aliases += SHORT_TARGET.findall(name)
             for alias in aliases:
                 found.setdefault(normalise_name(alias), chip)
     return found

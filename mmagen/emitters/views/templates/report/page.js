@@ -35,18 +35,30 @@ function settleChoice(state, search) {
   return { ...choice, chipName, namesVersion: Boolean(state.ptx && choice.version) };
 }
 
+function describeOtherPlaces(matches, choice) {
+  // A form may exist here, and still take a type or be emulated only on other targets.
+  if (matches.some((form) => existsIn(form.limits, choice))) return "";
+  const needs = new Set(matches.map((form) => stored[form.limits.words[""]]));
+  if (needs.size === 1) return `That needs ${[...needs][0]}. `;
+  const targets = data.vendors.flatMap((vendor) => vendor.targets)
+    .filter((target) => matches.some((form) => existsOn(form.limits, target, "")));
+  return `They are for ${targets.map((target) => target.name).join(", ")}. `;
+}
+
 function explainNoMatch(state, search, choice) {
-  const elsewhere = findForms(state, search, null);
+  const matches = findForms(state, search, null);
+  const own = matches.filter((form) => form.vendor === choice.vendor.name);
+  const elsewhere = own.length ? own : matches;
   if (elsewhere.length) {
-    const needs = [...new Set(elsewhere.map((form) => stored[form.limits.words[""]]))];
+    const needs = describeOtherPlaces(elsewhere, choice);
     const q = search.chip ? search.words.join(" ") : state.q;
-    const which = needs.length > 1 ? "The first needs" : "That needs";
-    return [`The search finds ${count(elsewhere.length, "form")}, but none for ${choice.label}. ${which} ${needs[0]}. `,
+    return [`The search finds ${count(elsewhere.length, "form")} on other targets or versions, but none for ${choice.label}. ${needs}`,
       linkTo({ q, target: "", ptx: "", vendor: elsewhere[0].vendor, view: "forms" }, "Show all targets")];
   }
   const unfiltered = { family: "", wrong: "" };
   if (findForms(unfiltered, search, null).length) return ["The family or the LLVM filter hides all that matches. ", linkTo(unfiltered, "Clear them")];
-  const unknown = search.words.find((word) => !forms.some((form) => fitsSearch(form, { words: [word] }, null)));
+  const unknown = search.words.find((word) => !forms.some((form) => hasWord(form, word, null)));
+  if (chips.has(normalise(unknown || ""))) return ["The search takes one GPU. To see how two differ, use Compare."];
   if (unknown) return [`No form on this page has “${unknown}”. To learn why an instruction is not valid, give it to mmagen explain.`];
   return ["No form on this page has all of these words."];
 }
@@ -75,7 +87,7 @@ function findUnknownValue(state) {
 function showView(state) {
   const search = readSearch(state.q);
   const choice = settleChoice(state, search);
-  const view = state.view || (search.named || search.words.length || state.family || state.wrong ? "forms" : "summary");
+  const view = state.view || (search.words.length || state.family || state.wrong ? "forms" : "summary");
   const problem = choice.problem || findUnknownValue(state);
   const found = problem ? [] : findForms(state, search, choice);
   showControls(state, choice, view);
@@ -86,9 +98,10 @@ function showView(state) {
   if (!problem && view === "compare") showComparison(choice, state);
   else if (!problem && !found.length) problems = explainNoMatch(state, search, choice);
   else if (!problem) legend = view === "forms" ? showMatrix(found, choice) : showSummary(choice, state.family);
-  if (!problem && view !== "forms" && (search.named || search.words.length || state.wrong)) legend += " The search and the LLVM filter narrow only the forms.";
+  if (!problem && view !== "forms" && (search.words.length || state.wrong)) legend += " The search and the LLVM filter narrow only the forms.";
   $("#legend").textContent = legend;
   for (const name of Object.keys(VIEWS)) $(`#${name}`).hidden = name !== view || problems.length > 0;
+  if (!problems.length && search.unknown.length) problems = [`No form is called “${search.unknown[0]}”. If it is a whole instruction, mmagen explain says why.`];
   shown = { address: formatAddress({ form: "" }), choice, problems };
 }
 
@@ -114,13 +127,13 @@ function go(address, cause) {
 function changeFilter({ target: control }) {
   const changes = { [control.name]: control.type === "checkbox" ? (control.checked ? "1" : "") : control.value, form: "" };
   const search = readSearch(controls.q.value);
-  if (["q", "wrong"].includes(control.name)) changes.view = "";
+  if (["q", "wrong"].includes(control.name) && readState().view !== "compare") changes.view = "";
   // The new choice must not be overruled by a GPU in the search, nor keep another vendor's filters.
   if (["vendor", "target"].includes(control.name)) {
     if (search.chip) changes.q = search.words.join(" ");
     const vendor = control.name === "vendor" ? control.value : chips.get(normalise(control.value))?.vendor || shown.choice.vendor.name;
     changes.vendor = vendor === data.vendors[0].name ? "" : vendor;
-    if (vendor !== shown.choice.vendor.name) Object.assign(changes, { family: "", ptx: "" });
+    if (vendor !== shown.choice.vendor.name) Object.assign(changes, { family: "", ptx: "", old_ptx: "" });
     if (control.name === "vendor") changes.target = "";
   }
   go(formatAddress(changes), control.name);
@@ -131,6 +144,12 @@ function followLink(event) {
   if (!address || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   go(address, new URLSearchParams(address.slice(1)).has("form") ? "form" : "link");
+  // The link may be gone with the view that it stood in.
+  if (!$("#detail").open && !event.target.checkVisibility()) focusResults();
+}
+
+function focusResults() {
+  ($(":is(#problem, section):not([hidden]) a") || controls.q).focus();
 }
 
 // Going back leaves no entry for the closed form. One that a link opened has nowhere to go back to.
@@ -143,9 +162,9 @@ function leaveDetail() {
 function submitSearch(event) {
   if (event.key !== "Enter") return;
   event.preventDefault();
-  const first = $("section:not([hidden]) a");
-  first?.focus();
-  if (!$("#forms").hidden && table.lines.length === 1) first.click();
+  if (readSearch(controls.q.value).words.length && readState().view === "compare") go(formatAddress({ view: "forms" }), "link");
+  focusResults();
+  if (!$("#forms").hidden && table.lines.length === 1) $("#matrix a").click();
 }
 
 for (const [view, label] of Object.entries(VIEWS)) {

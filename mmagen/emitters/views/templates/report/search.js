@@ -1,7 +1,11 @@
 // Reads the search box, which may hold names of forms, a GPU, and words.
 const LONGEST_CHIP = 4; // words, as in "RTX PRO 6000 Blackwell"
-const OVERLOAD = /\.(p\d+|v\d+[a-z]+\d+|i\d+)$/;
+const OVERLOAD = new RegExp(data.vocabulary.overload);
+const TARGET_FEATURES = new RegExp(data.vocabulary.features, "g");
 const MEMORY = /^\d+gb$/;
+
+const typeWords = new Set(data.vocabulary.types);
+const heads = new Set(["llvm", ...forms.map((form) => form.opcode.split(".")[0])]);
 
 const normalise = (name) => name.toLowerCase().replace(/[\s_-]/g, "");
 
@@ -30,6 +34,8 @@ function indexNames() {
 
 function findByName(name) {
   formsByKey ??= indexNames();
+  const prefix = data.vocabulary.wrapper_prefixes.find((each) => name.startsWith(each));
+  if (prefix) return findByName(name.slice(prefix.length));
   if (!name.startsWith("llvm.")) return data.vendors.flatMap((vendor) => formsByKey.get(makeKey(name, vendor)) || []);
   if (formsByKey.has(name)) return formsByKey.get(name);
   return OVERLOAD.test(name) ? findByName(name.replace(OVERLOAD, "")) : [];
@@ -50,17 +56,26 @@ function takeChip(words) {
 }
 
 function readSearch(text) {
-  const tokens = text.replace(/\\[nt]/g, " ").match(/[\w.:+/]+/g) || [];
+  const plain = text.replace(/\\[nt]/g, " ").replace(TARGET_FEATURES, "");
+  const tokens = plain.match(/[\w.:+/]+/g) || plain.match(/\S+/g) || [];
   const named = new Set(tokens.flatMap(findByName));
-  // Beside a name, the other words are its operands.
-  if (named.size) return { named, chip: null, words: [] };
-  const [chip, words] = takeChip(tokens.map((token) => token.toLowerCase()));
-  return { named: null, chip, words };
+  const others = tokens.filter((token) => !findByName(token).length);
+  const unknown = others.filter((token) => token.split(".").length > 2 && heads.has(token.split(".")[0]));
+  const [chip, words] = takeChip(others.map((token) => token.toLowerCase()));
+  if (!named.size) return { named: null, chip, words, unknown };
+  // Beside a name, words with commas are its operands, of which a100 is no GPU.
+  return { named, chip: plain.includes(",") ? null : chip, words: tokens.filter((token) => !others.includes(token)), unknown };
 }
 
 // A form has some words only on some targets, such as the types that a descriptor may choose.
+function hasWord(form, word, choice) {
+  // A type must match in whole, or f16 would find bf16, and fp6 would find fp64.
+  const isType = typeWords.has(word);
+  if (!isType && form.text.includes(word)) return true;
+  const wanted = isType ? ` ${word} ` : ` ${word}`;
+  return form.words.some(([limits, words]) => ` ${stored[words]} `.includes(wanted) && (!choice || existsIn(stored[limits], choice)));
+}
+
 function fitsSearch(form, search, choice) {
-  if (search.named) return search.named.has(form);
-  return search.words.every((word) => form.text.includes(word)
-    || form.words.some(([limits, words]) => ` ${stored[words]}`.includes(` ${word}`) && (!choice || existsIn(stored[limits], choice))));
+  return search.named ? search.named.has(form) : search.words.every((word) => hasWord(form, word, choice));
 }

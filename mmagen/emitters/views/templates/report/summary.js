@@ -38,7 +38,10 @@ function listChanges(old, choice, familyName) {
   return [...novelties.filter(([, [names]]) => names), ...found];
 }
 
-function showComparison(choice, state) {
+function showComparison(chosen, state) {
+  // "Any" version would also count the forms that were removed long ago.
+  const isOpen = !chosen.target && !chosen.version && chosen.vendor.versions.length;
+  const choice = isOpen ? choose(chosen.vendor.name, "", chosen.vendor.versions.at(-1)) : chosen;
   const version = state.old_ptx || (state.old_target ? state.ptx : "");
   const old = choose(choice.vendor.name, state.old_target || choice.chipName, version);
   const controls = $("#base").elements;
