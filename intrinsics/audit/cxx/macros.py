@@ -75,12 +75,7 @@ def _resolve_optional(body: Sequence[Token], present: bool) -> Iterator[Token]:
         if token.text != "__VA_OPT__":
             yield token
             continue
-        held, depth = [], 0
-        for inner in tokens:
-            depth += NESTING.get(inner.text, 0)
-            held.append(inner)
-            if depth <= 0:
-                break
+        held = _read_call(lambda: next(tokens, None))
         if present:
             yield from held[1:-1]
 

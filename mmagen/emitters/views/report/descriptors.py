@@ -29,8 +29,6 @@ def _describe_field(codec: Codec, field: Field, values: Values) -> dict[str, obj
         entry["fixed"] = True
     if field.codes:
         entry["codes"] = {code: format_value(value) for value, code in field.codes.items()}
-    elif isinstance(field.decode(0, values), bool):
-        entry["codes"] = {code: format_value(field.decode(code, values)) for code in (0, 1)}
     else:
         numbers = field.list_numbers(values)
         entry |= {"least": numbers.start, "unit": numbers.step}
